@@ -1,0 +1,49 @@
+import type { Message } from "../recovery/messages.js";
+import type { Recovery } from "../recovery/outcome.js";
+import type { Action, State, TimedResult } from "../recovery/state.js";
+import { UsageError } from "../recovery/usage-error.js";
+
+export const CHECKPOINT_VERSION = 1;
+
+/** One entry of a run's checkpoint: verbatim JSON that holds only what is new since the entry before. */
+export type CheckpointEntry =
+  | {
+      type: "step";
+      version: number;
+      /** The setup is left out, so that a resumed run takes the limits and policy that it is given. */
+      state: Omit<State, "setup">;
+      next: Action;
+      /** True when `messages` is the whole history, as at the start and after a compaction. */
+      replaces: boolean;
+      messages: Message[];
+      recoveries: Recovery[];
+    }
+  | { type: "call_started"; id: string }
+  | { type: "call_finished"; result: TimedResult };
+
+export interface Restored {
+  state: Omit<State, "setup">;
+  next: Action;
+  messages: Message[];
+  recoveries: Recovery[];
+  /** Of the calls in `next`: each that had begun, with its result if it had one. */
+  begun: Map<string, TimedResult | undefined>;
+}
+
+export function restore(entries: readonly CheckpointEntry[]): Restored | undefined {
+  let restored: Restored | undefined;
+  for (const entry of entries) {
+    if (entry.type === "call_started") restored?.begun.set(entry.id, undefined);
+    else if (entry.type === "call_finished") restored?.begun.set(entry.result.id, entry.result);
+    else if (entry.version > CHECKPOINT_VERSION) {
+      throw new UsageError("newer_format", `this checkpoint has format ${entry.version}, and needs a newer unloop`);
+    } else {
+      const messages = entry.replaces ? [] : (restored?.messages ?? []);
+      const recoveries = restored?.recoveries ?? [];
+      messages.push(...entry.messages);
+      recoveries.push(...entry.recoveries);
+      restored = { state: entry.state, next: entry.next, messages, recoveries, begun: new Map() };
+    }
+  }
+  return restored;
+}

@@ -1,0 +1,225 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Model } from "../providers/model.js";
+import type { Json } from "../reading/json.js";
+import type { Contract } from "../recovery/contract.js";
+import type { Round } from "../recovery/cycles.js";
+import { diagnose } from "../recovery/diagnose.js";
+import { replyLength } from "../recovery/diagnose-ending.js";
+import { initialState, step } from "../recovery/machine.js";
+import type { Message, Reply } from "../recovery/messages.js";
+import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
+import { costOf } from "../recovery/spending.js";
+import type { Action, CheckedCall, EventBody, Notice, RequestPlan, Setup, State, Verdict } from "../recovery/state.js";
+import { askModel } from "./ask-model.js";
+import { CHECKPOINT_VERSION, type CheckpointEntry, type Restored } from "./checkpoint.js";
+import type { RunEvent, RunEventBody } from "./events.js";
+import { History } from "./history.js";
+import { Interruption, untilAborted } from "./interruption.js";
+import { type Approve, runCalls } from "./run-calls.js";
+import type { Tool } from "./tool.js";
+
+/** Everything that one run of the machine needs from the world. */
+export interface Session {
+  id: string;
+  setup: Setup;
+  contract: Contract;
+  model: Model;
+  system?: string;
+  messages: readonly Message[];
+  /** The text of the user message that states the task. */
+  task?: string;
+  /** Rounds of calls that came before this run, for it to see a cycle in. */
+  rounds?: Round[];
+  /** What runs the contract's tools. A run that hands off has none. */
+  tools?: readonly Tool[];
+  approve?: Approve;
+  check?(output: Json, signal: AbortSignal): Promise<Failure | undefined>;
+  signal?: AbortSignal;
+  onEvent?(event: RunEvent): void;
+  onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;
+  restored?: Restored;
+}
+
+const CHARACTERS_A_TOKEN = 4;
+
+/** Performs the machine's effects until it finishes. It decides nothing itself. */
+export const drive = (session: Session): Promise<Outcome<Json>> => new Driver(session).run();
+
+class Driver {
+  private state: State;
+  private readonly history: History;
+  private readonly recoveries: Recovery[];
+  private readonly interruption: Interruption;
+  private readonly began: number;
+  /** How much of the history and the recoveries the checkpoint holds; no messages when it must be written anew. */
+  private readonly saved: { messages: number; recoveries: number };
+
+  constructor(private readonly session: Session) {
+    const { setup, restored } = session;
+    this.state = restored ? { ...restored.state, setup } : initialState(setup);
+    this.history = new History(restored?.messages ?? session.messages, session.task);
+    this.recoveries = restored?.recoveries ?? [];
+    this.saved = { messages: restored?.messages.length ?? 0, recoveries: this.recoveries.length };
+    this.began = performance.now() - this.state.elapsedMs;
+    this.interruption = new Interruption(session.signal, setup.limits.time && setup.limits.time - this.state.elapsedMs);
+  }
+
+  async run(): Promise<Outcome<Json>> {
+    const { id, restored, rounds } = this.session;
+    try {
+      let action = restored?.next ?? (await this.advance({ type: "start", rounds }));
+      while (action.type !== "finish") action = await this.advance(await this.performOrStop(action));
+      const { recoveries, state, history } = this;
+      const outcome = {
+        id,
+        ...action.ending,
+        recoveries,
+        usage: state.usage,
+        durationMs: this.now(),
+        messages: history.messages,
+      };
+      return outcome as Outcome<Json>;
+    } finally {
+      this.interruption.release();
+    }
+  }
+
+  private async advance(event: EventBody): Promise<Action> {
+    const { state, effects } = step(this.state, { ...event, at: this.now(), random: Math.random() });
+    this.state = state;
+    const action = effects.at(-1) as Action;
+    for (const notice of effects.slice(0, -1) as Notice[]) this.apply(notice);
+    // A cancelled run is resumed from the step before.
+    if (this.session.onCheckpoint && event.type !== "cancelled")
+      await this.session.onCheckpoint(this.checkpoint(action));
+    return action;
+  }
+
+  private apply(notice: Notice): void {
+    if (notice.type !== "append") {
+      if (notice.type === "recovery") this.recoveries.push(notice.recovery);
+      this.emit(notice);
+      return;
+    }
+    this.history.append(notice.message);
+    if (notice.message.role === "user") this.emit({ type: "note", turn: this.turn, text: notice.message.text });
+  }
+
+  private async performOrStop(action: Exclude<Action, { type: "finish" }>): Promise<EventBody> {
+    const { interruption } = this;
+    try {
+      interruption.signal.throwIfAborted();
+      const event = await this.perform(action);
+      // A reply has been paid for, so it is taken in before the run stops.
+      if (event.type !== "reply") interruption.signal.throwIfAborted();
+      return event;
+    } catch (error) {
+      if (!interruption.cause) throw error;
+      return { type: interruption.cause };
+    }
+  }
+
+  private async perform(action: Exclude<Action, { type: "finish" }>): Promise<EventBody> {
+    const { signal } = this.interruption;
+    switch (action.type) {
+      case "request":
+        return this.request(action.plan);
+      case "run_calls":
+        return { type: "results", results: await untilAborted(this.runCalls(action.calls), signal) };
+      case "check_answer": {
+        const failure = await untilAborted(
+          this.session.check?.(action.output, signal) ?? Promise.resolve(undefined),
+          signal,
+        );
+        this.emit({ type: "checked", turn: this.turn, failure });
+        return { type: "checked", failure };
+      }
+      case "compact": {
+        const before = this.history.characters;
+        const shrank = this.history.compact(action.share);
+        if (!shrank) return { type: "compacted", shrank };
+        this.saved.messages = 0;
+        this.emit({ type: "compacted", turn: this.turn, before, after: this.history.characters });
+        return { type: "compacted", shrank };
+      }
+    }
+  }
+
+  private async request(plan: RequestPlan): Promise<EventBody> {
+    const { model, system, contract, setup } = this.session;
+    const { signal } = this.interruption;
+    const { choice, maxTokens, adaptations, delayMs } = plan;
+    const turn = this.turn + 1;
+    if (delayMs) await sleep(delayMs, undefined, { signal });
+    this.emit({ type: "request", turn, plan });
+    const sent = this.now();
+    const request = { system, messages: this.history.messages, tools: contract.tools, choice, maxTokens, adaptations };
+    const result = await askModel(model, request, signal, (type, text) => this.emit({ type, turn, text }));
+    const durationMs = this.now() - sent;
+    if (result.type === "fault") {
+      this.emit({ type: "fault", turn, fault: result, durationMs });
+      return { type: "fault", fault: result };
+    }
+    const tokens = result.usage ?? {
+      inputTokens: Math.ceil((this.history.characters + (system?.length ?? 0)) / CHARACTERS_A_TOKEN),
+      outputTokens: Math.ceil(replyLength(result) / CHARACTERS_A_TOKEN),
+    };
+    this.emit({
+      type: "reply",
+      turn,
+      reply: result,
+      durationMs,
+      cost: setup.model.price && costOf(tokens, setup.model.price),
+    });
+    const verdict =
+      this.silentOverflow(result) ??
+      (await diagnose({ reply: result, state: this.state, contract, takenIds: this.history.callIds }));
+    return { type: "reply", verdict, tokens, estimated: !result.usage };
+  }
+
+  private silentOverflow({ usage }: Reply): Verdict | undefined {
+    const fits = usage && this.history.shareSilentlyKept(usage.inputTokens);
+    if (!fits) return undefined;
+    const message = `the server read only ${usage.inputTokens} tokens of a far longer history, and dropped the rest`;
+    return { kind: "failure", finding: { class: "context_overflow", kind: "overflow", message, fits } };
+  }
+
+  private runCalls(calls: CheckedCall[]) {
+    const { tools = [], approve, restored, onCheckpoint } = this.session;
+    return runCalls(calls, {
+      tools,
+      approve,
+      signal: this.interruption.signal,
+      begun: restored?.begun,
+      onStart: (call) => {
+        this.emit({ type: "call_started", turn: this.turn, call });
+        return onCheckpoint?.({ type: "call_started", id: call.id });
+      },
+      onFinish: (result) => {
+        this.emit({ type: "call_finished", turn: this.turn, result });
+        return onCheckpoint?.({ type: "call_finished", result });
+      },
+    });
+  }
+
+  private checkpoint(next: Action): CheckpointEntry {
+    const { setup, ...state } = this.state;
+    const { saved, history } = this;
+    const [messages, recoveries] = [history.messages.slice(saved.messages), this.recoveries.slice(saved.recoveries)];
+    const replaces = saved.messages === 0;
+    [saved.messages, saved.recoveries] = [history.messages.length, this.recoveries.length];
+    return { type: "step", version: CHECKPOINT_VERSION, state, next, replaces, messages, recoveries };
+  }
+
+  private emit(event: RunEventBody): void {
+    this.session.onEvent?.({ ...event, at: this.now() });
+  }
+
+  private get turn(): number {
+    return this.state.usage.turns;
+  }
+
+  private now(): number {
+    return Math.round(performance.now() - this.began);
+  }
+}

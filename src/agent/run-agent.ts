@@ -1,0 +1,168 @@
+import { randomBytes } from "node:crypto";
+import type { Model } from "../providers/model.js";
+import type { Json, JsonObject } from "../reading/json.js";
+import type { MarkupOptions } from "../reading/markup/reading.js";
+import { type Contract, isEmptyValue } from "../recovery/contract.js";
+import type { Message } from "../recovery/messages.js";
+import { outputContract } from "../recovery/notes.js";
+import { type Failure, type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
+import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
+import type { Limits } from "../recovery/spending.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { type CheckpointEntry, restore } from "./checkpoint.js";
+import { drive, type Session } from "./driver.js";
+import type { RunEvent } from "./events.js";
+import { resolveLimits } from "./limits.js";
+import type { Recorder, RunLog } from "./recorder.js";
+import type { Approve } from "./run-calls.js";
+import { type CompiledSchema, compileSchema, type Infer, type Schema } from "./schema.js";
+import { checkTools, type Tool } from "./tool.js";
+
+/** Why an answer is refused: a sentence, or a failure of a class from the policy. */
+export type Objection = string | (Omit<Failure, "class"> & { class?: Failure["class"] });
+
+export interface AgentOptions<S extends Schema | undefined = undefined, Output = OutputOf<S>> {
+  model: Model;
+  system?: string;
+  prompt?: string;
+  /** A conversation to carry on, such as an earlier outcome's. `prompt` follows it. */
+  messages?: readonly Message[];
+  tools?: readonly Tool[];
+  /** The run must end in JSON that fits this. Without one, the output is the final text. */
+  output?: S;
+  /** Whether an output says nothing. By default: every list and string in it is empty. */
+  isEmpty?(output: Output): boolean;
+  /** The caller's own test of a final answer. An objection goes back to the model, within a budget. */
+  check?(output: Output, context: { signal: AbortSignal }): Objection | undefined | Promise<Objection | undefined>;
+  approve?: Approve;
+  limits?: Limits;
+  policy?: PolicyOverrides;
+  markup?: MarkupOptions;
+  signal?: AbortSignal;
+  onEvent?(event: RunEvent): void;
+  journal?: Recorder;
+  /** How the run appears in the journal. */
+  id?: string;
+  kind?: string;
+  label?: string;
+  /** Gets what is needed to resume the run. Each entry is awaited before the run goes on. */
+  onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;
+  /** The entries that `onCheckpoint` got, in order, from a run that did not finish. */
+  resume?: readonly CheckpointEntry[];
+}
+
+type OutputOf<S> = S extends undefined ? string : Infer<S, Json>;
+
+export const newRunId = (): string => randomBytes(6).toString("hex");
+
+/** Runs an agent to its end. It throws only for the caller's own mistakes: every other failure is in the outcome. */
+export async function runAgent<S extends Schema | undefined = undefined>(
+  options: AgentOptions<S>,
+): Promise<Outcome<OutputOf<S>>> {
+  const given = options as AgentOptions<Schema | undefined, unknown>;
+  const output = given.output === undefined ? undefined : compileSchema(given.output, "output");
+  const session = sessionFor(given, output);
+  const log = beginLog(given, session, output?.json);
+  const onEvent = (event: RunEvent) => {
+    log?.event(event);
+    given.onEvent?.(event);
+  };
+  let outcome: Outcome;
+  try {
+    const ended = await drive(log || given.onEvent ? { ...session, onEvent } : session);
+    outcome = output && ended.output !== undefined ? { ...ended, output: await output.parse(ended.output) } : ended;
+  } catch (error) {
+    const thrown = outcomeWithoutRun(session.id, {
+      class: "environment",
+      message: `the caller's code threw: ${messageOf(error)}`,
+    });
+    await log?.end(thrown).catch((also: unknown) => {
+      throw new AggregateError([error, also], `${messageOf(error)}; and the journal could not be written`);
+    });
+    throw error;
+  }
+  return (log ? await endLog(log, outcome) : outcome) as Outcome<OutputOf<S>>;
+}
+
+function sessionFor(options: AgentOptions<Schema | undefined, unknown>, output: CompiledSchema | undefined): Session {
+  const { model, prompt, tools = [], check, isEmpty, approve, signal, onCheckpoint } = options;
+  if (typeof model?.send !== "function")
+    throw new UsageError("invalid_model", "model must come from a provider, such as anthropic(id)");
+  if (prompt === undefined ? !options.messages?.length : typeof prompt !== "string" || !prompt.trim()) {
+    throw new UsageError("missing_prompt", "prompt must be a string that is not blank");
+  }
+  checkTools(tools);
+  const parse = async (value: Json) => (output ? output.parse(value) : value);
+  const contract: Contract = {
+    tools,
+    markup: options.markup,
+    output: output && {
+      schema: output.json,
+      validate: output.validate,
+      isEmpty: isEmpty ? async (value) => isEmpty(await parse(value)) : isEmptyValue,
+    },
+  };
+  const { $schema, ...shown } = output?.json ?? {};
+  return {
+    id: options.id ?? newRunId(),
+    setup: {
+      policy: resolvePolicy(options.policy),
+      limits: resolveLimits(options.limits, model),
+      model: model.traits,
+      toolNames: tools.map((tool) => tool.name),
+      expects: output ? "output" : "text",
+      checksAnswer: check !== undefined,
+      handsOff: false,
+    },
+    contract,
+    model,
+    system: [options.system, output && outputContract(JSON.stringify(shown))].filter(Boolean).join("\n\n") || undefined,
+    messages: [...(options.messages ?? []), ...(prompt === undefined ? [] : [{ role: "user" as const, text: prompt }])],
+    task: prompt,
+    tools,
+    approve,
+    check: check && (async (value, checkSignal) => failureOf(await check(await parse(value), { signal: checkSignal }))),
+    signal,
+    onCheckpoint,
+    restored: options.resume && restore(options.resume),
+  };
+}
+
+function failureOf(objection: Objection | undefined): Failure | undefined {
+  if (!objection) return undefined;
+  return typeof objection === "string"
+    ? { class: "check_failed", message: objection }
+    : { ...objection, class: objection.class ?? "check_failed" };
+}
+
+function beginLog(
+  options: AgentOptions<Schema | undefined, unknown>,
+  { id, model }: Session,
+  output: JsonObject | undefined,
+) {
+  const { journal, kind = "agent", label, system, prompt, tools = [] } = options;
+  if (!journal) return undefined;
+  const specs = tools.map(({ validate, run, timeoutMs, ...spec }) => spec);
+  return journal.begin({
+    id,
+    kind,
+    label,
+    provider: model.provider,
+    model: model.id,
+    request: { system, prompt, tools: specs, output },
+  });
+}
+
+/** A run that could not be recorded would be missing from the review, so it does not count as a plain success. */
+async function endLog(log: RunLog, outcome: Outcome): Promise<Outcome> {
+  try {
+    await log.end(outcome);
+    return outcome;
+  } catch (error) {
+    return withError(
+      outcome,
+      { class: "environment", message: `the journal could not be written: ${messageOf(error)}` },
+      "partial",
+    );
+  }
+}

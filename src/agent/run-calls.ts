@@ -1,0 +1,81 @@
+import { copyJson, type JsonObject } from "../reading/json.js";
+import type { Call } from "../recovery/messages.js";
+import { INTERRUPTED } from "../recovery/notes.js";
+import type { CheckedCall, TimedResult } from "../recovery/state.js";
+import { messageOf } from "../recovery/usage-error.js";
+import { MAX_TIMER_MS, untilAborted } from "./interruption.js";
+import type { Tool } from "./tool.js";
+
+/** Sees each call as it will run, after any repair. A string refuses it, and is the reason that the model is given. */
+export type Approve = (call: Call) => boolean | string | Promise<boolean | string>;
+
+export interface CallRunner {
+  tools: readonly Tool[];
+  approve?: Approve;
+  signal: AbortSignal;
+  /** Calls that had begun when an earlier process stopped. None of them is run again. */
+  begun?: ReadonlyMap<string, TimedResult | undefined>;
+  onStart(call: Call): void | Promise<void>;
+  onFinish(result: TimedResult): void | Promise<void>;
+}
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+/** Runs neighbouring read-only calls side by side, and every other call alone and in order. */
+export async function runCalls(calls: readonly CheckedCall[], runner: CallRunner): Promise<TimedResult[]> {
+  const batches: CheckedCall[][] = [];
+  for (const call of calls) {
+    const last = batches.at(-1);
+    if (call.readOnly && last?.[0]?.readOnly) last.push(call);
+    else batches.push([call]);
+  }
+  const results: TimedResult[] = [];
+  for (const batch of batches) results.push(...(await Promise.all(batch.map((call) => runOne(call, runner)))));
+  return results;
+}
+
+async function runOne({ id, name, arguments: values }: CheckedCall, runner: CallRunner): Promise<TimedResult> {
+  const { begun, signal } = runner;
+  const failed = (content: string): TimedResult => ({ id, name, content, isError: true, durationMs: 0 });
+  if (begun?.has(id) || signal.aborted) return begun?.get(id) ?? failed(INTERRUPTED);
+  const approval = runner.approve
+    ? await runner.approve({ id, name, arguments: copyJson(values) as JsonObject })
+    : true;
+  const tool = runner.tools.find((offered) => offered.name === name);
+  if (signal.aborted) return failed(INTERRUPTED);
+  await runner.onStart({ id, name, arguments: values });
+  let result = failed(`This call was not approved${typeof approval === "string" && approval ? `: ${approval}` : "."}`);
+  if (!tool) result = failed(`The tool ${name} is no longer offered.`);
+  else if (approval === true) result = { id, name, ...(await execute(tool, values, id, signal)) };
+  if (!signal.aborted) await runner.onFinish(result);
+  return result;
+}
+
+async function execute(tool: Tool, values: JsonObject, callId: string, runSignal: AbortSignal) {
+  const controller = new AbortController();
+  const abort = () => controller.abort(runSignal.reason);
+  const timeoutMs = Math.min(tool.timeoutMs ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
+  const timer = setTimeout(
+    () => controller.abort(new Error(`${tool.name} timed out after ${timeoutMs / 1000} s`)),
+    timeoutMs,
+  );
+  runSignal.addEventListener("abort", abort);
+  const began = performance.now();
+  const ended = (content: string, isError: boolean) => ({
+    content,
+    isError,
+    durationMs: Math.round(performance.now() - began),
+  });
+  try {
+    runSignal.throwIfAborted();
+    const value = await untilAborted(tool.run(values, { signal: controller.signal, callId }), controller.signal);
+    return ended(typeof value === "string" ? value : (JSON.stringify(value, bigintAsText) ?? "Done."), false);
+  } catch (error) {
+    return ended(`Error: ${messageOf(error)}`, true);
+  } finally {
+    clearTimeout(timer);
+    runSignal.removeEventListener("abort", abort);
+  }
+}
+
+const bigintAsText = (_key: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value);

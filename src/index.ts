@@ -1,0 +1,27 @@
+export type { CheckpointEntry } from "./agent/checkpoint.js";
+export type { RunEvent } from "./agent/events.js";
+export { type LeakedCalls, readLeakedCalls } from "./agent/read-leaked-calls.js";
+export type { Recorder, RunInfo, RunLog } from "./agent/recorder.js";
+export { type AgentOptions, type Objection, runAgent } from "./agent/run-agent.js";
+export type { Approve } from "./agent/run-calls.js";
+export type { Infer, Schema } from "./agent/schema.js";
+export { defineTool, type Tool, type ToolContext, type ToolDefinition } from "./agent/tool.js";
+export type { AnthropicOptions } from "./providers/anthropic/encode.js";
+export { anthropic } from "./providers/anthropic/model.js";
+export { type CompatibleOptions, openaiCompatible } from "./providers/chat/model.js";
+export type { Quirks, ServerName } from "./providers/chat/quirks.js";
+export type { Model, ModelOptions, ModelRequest, SendOptions } from "./providers/model.js";
+export { openai } from "./providers/responses/model.js";
+export type { Json, JsonObject } from "./reading/json.js";
+export type { Call, Message, ModelResult, ProviderFault, Reply } from "./recovery/messages.js";
+export type { Failure, Outcome, Recovery, RunError, Status, Usage } from "./recovery/outcome.js";
+export {
+  defaultPolicy,
+  type FailureClass,
+  type Policy,
+  type PolicyOverrides,
+  type PolicyRow,
+  type Remedy,
+} from "./recovery/policy.js";
+export type { Limits, Price } from "./recovery/spending.js";
+export { UsageError } from "./recovery/usage-error.js";

@@ -1,0 +1,39 @@
+import { UsageError } from "../../recovery/usage-error.js";
+import { traitsFor } from "../catalog.js";
+import { checkBaseUrl, openaiClient } from "../clients.js";
+import type { Model, ModelOptions } from "../model.js";
+import { wireModel } from "../wire-model.js";
+import { ChatDecoder } from "./decode.js";
+import { encodeChat } from "./encode.js";
+import { type Quirks, SERVERS, type ServerName, STANDARD, serverAt } from "./quirks.js";
+
+export interface CompatibleOptions extends ModelOptions {
+  baseURL: string;
+  /** Sets the quirks of a known server. Hosted ones and Ollama are known by their URL. */
+  server?: ServerName;
+  quirks?: Partial<Quirks>;
+}
+
+/** A model on any Chat Completions server. No key is taken from the environment. */
+export function openaiCompatible(id: string, options: CompatibleOptions): Model {
+  if (!options?.baseURL)
+    throw new UsageError("missing_base_url", "a compatible server needs a base URL, such as http://localhost:8080/v1");
+  checkBaseUrl(options.baseURL);
+  const server = options.server ?? serverAt(options.baseURL);
+  if (server && !Object.hasOwn(SERVERS, server)) {
+    throw new UsageError("unknown_server", `unknown server "${server}". Known: ${Object.keys(SERVERS).join(", ")}`);
+  }
+  const quirks: Quirks = { ...STANDARD, ...(server && SERVERS[server]), ...options.quirks };
+  return wireModel({
+    provider: "compatible",
+    id,
+    options,
+    traits: traitsFor({ forcedCalls: quirks.forcedCalls, ignoresToolChoice: quirks.ignoresToolChoice }, options),
+    connect: () => openaiClient(options, false),
+    codec: {
+      path: "/chat/completions",
+      encode: (request) => encodeChat(id, options, quirks, request),
+      decoder: (listener, tools) => new ChatDecoder(listener, tools),
+    },
+  });
+}

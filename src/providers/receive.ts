@@ -1,0 +1,78 @@
+import { createParser } from "eventsource-parser";
+import { clip } from "../reading/clip.js";
+import { asObject, parseJson } from "../reading/json.js";
+import { MAX_REPLY_LENGTH } from "../recovery/diagnose-ending.js";
+import type { Adaptation, ModelResult } from "../recovery/messages.js";
+import { messageOf } from "../recovery/usage-error.js";
+import type { Decoder } from "./codec.js";
+import { readError, transient } from "./faults.js";
+import type { RawResponse } from "./transport.js";
+
+const MAX_ERROR_LENGTH = 1024 * 1024;
+/** One event or whole body, which may spend several characters of JSON on each of the reply's. */
+const MAX_UNPARSED_LENGTH = MAX_REPLY_LENGTH * 4;
+
+class StopReading extends Error {}
+
+/** Reads a response, streamed or not, into a reply or a fault. Whatever the server does, this does not throw. */
+export async function receive(
+  response: RawResponse,
+  decoder: Decoder,
+  applicable: readonly Adaptation[],
+): Promise<ModelResult> {
+  const { status, header } = response;
+  const failed = status < 200 || status >= 300;
+  let [body, unparsed, isStream] = ["", 0, failed ? false : (undefined as boolean | undefined)];
+  let garbled: string | undefined;
+  const parser = createParser({
+    onEvent({ event, data }) {
+      unparsed = 0;
+      if (data === "[DONE]" || !data || event === "ping") return;
+      const payload = asObject(parseJson(data));
+      if (event === "error" && !payload?.error) decoder.event({ type: "error", error: payload ?? data });
+      else if (payload) decoder.event(payload);
+      else garbled ??= data;
+    },
+  });
+  let broke: unknown;
+  try {
+    await response.read((text) => {
+      unparsed += text.length;
+      if (isStream) parser.feed(text);
+      else body += text;
+      // The content type is not to be trusted, in either direction.
+      if (isStream === undefined && text.trim()) {
+        isStream = !/^\s*[{[<]/.test(body);
+        if (isStream) parser.feed(body.trimStart());
+      }
+      if (unparsed > (failed ? MAX_ERROR_LENGTH : MAX_UNPARSED_LENGTH))
+        throw new StopReading("the response is too large");
+      if (decoder.error !== undefined) throw new StopReading();
+    });
+    if (isStream) parser.feed("\n\n");
+  } catch (error) {
+    broke = error;
+  }
+
+  if (status >= 300 && status < 400) {
+    return {
+      type: "fault",
+      kind: "fatal",
+      status,
+      message: `HTTP ${status}: redirects are not followed. Use the base URL that ${header("location")} belongs to`,
+    };
+  }
+  if (failed) return readError({ status, body, header }, applicable);
+  if (!isStream && !broke) {
+    const parsed = parseJson(body);
+    const whole = asObject(Array.isArray(parsed) ? parsed[0] : parsed);
+    if (!whole) return transient(`HTTP ${status} with a body that is no reply: ${JSON.stringify(clip(body, 120))}`);
+    decoder.whole(whole);
+  }
+  if (decoder.error !== undefined) return readError({ body: decoder.error, header }, applicable);
+  if (broke && !decoder.isDone) return transient(`the stream broke off: ${messageOf(broke)}`);
+  // A lost event may have held part of a value.
+  if (garbled !== undefined)
+    return transient(`the stream held an event that is not JSON: ${JSON.stringify(clip(garbled, 80))}`);
+  return decoder.result();
+}

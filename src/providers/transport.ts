@@ -1,0 +1,88 @@
+import type { IncomingMessage } from "node:http";
+
+export interface RawResponse {
+  status: number;
+  header(name: string): string | undefined;
+  /** Resolves when the body has ended, and rejects when it broke off. */
+  read(onText: (text: string) => void): Promise<void>;
+}
+
+/** One request's way past the official client, which builds it but must not read or judge the response. */
+export interface Exchange {
+  signal: AbortSignal;
+  fetch?: typeof fetch;
+  response?: RawResponse;
+}
+
+/** The clients copy `fetchOptions` into the options of their `fetch`, which is how an exchange reaches ours. */
+export const carrying = (exchange: Exchange): Record<string, unknown> => ({ exchange });
+
+/**
+ * The `fetch` that the official clients are given. It keeps the real response for our codec and shows the client an
+ * empty success, since the client's errors drop the bodies that Gemini and Mistral send.
+ */
+export async function exchangeFetch(
+  url: string | URL | Request,
+  init?: RequestInit & { exchange?: Exchange },
+): Promise<Response> {
+  const { exchange, ...options } = init ?? {};
+  if (!exchange) throw new Error("a request was made outside an exchange");
+  exchange.response = exchange.fetch
+    ? fromFetch(await exchange.fetch(url, { ...options, signal: exchange.signal }))
+    : await sendWithNode(new URL(String(url)), options, exchange.signal);
+  return new Response(null);
+}
+
+function fromFetch(response: Response): RawResponse {
+  return {
+    status: response.status,
+    header: (name) => response.headers.get(name) ?? undefined,
+    async read(onText) {
+      for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) onText(text);
+    },
+  };
+}
+
+/** Node's own `fetch` gives up on a silent response after five minutes, which a long buffered argument can take. */
+async function sendWithNode(
+  url: URL,
+  { method, headers, body }: RequestInit,
+  signal: AbortSignal,
+): Promise<RawResponse> {
+  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const fields = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
+    const outgoing = request(url, { method, headers: fields }, (incoming) => {
+      incoming.on("error", reject);
+      resolve(fromNode(incoming));
+    });
+    const abort = () => outgoing.destroy(new Error("the request was aborted"));
+    signal.addEventListener("abort", abort);
+    outgoing.on("close", () => signal.removeEventListener("abort", abort));
+    outgoing.on("error", reject);
+    outgoing.end(body);
+  });
+}
+
+function fromNode(incoming: IncomingMessage): RawResponse {
+  return {
+    status: incoming.statusCode ?? 0,
+    header: (name) => incoming.headers[name]?.toString(),
+    read: (onText) =>
+      new Promise((resolve, reject) => {
+        if (incoming.destroyed) return reject(incoming.errored ?? new Error("the connection was closed"));
+        incoming.setEncoding("utf8");
+        incoming.on("data", (text: string) => {
+          try {
+            onText(text);
+          } catch (error) {
+            reject(error);
+            incoming.destroy();
+          }
+        });
+        incoming.on("end", resolve);
+        incoming.on("error", reject);
+      }),
+  };
+}

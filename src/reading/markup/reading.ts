@@ -1,0 +1,31 @@
+import type { JsonObject } from "../json.js";
+
+export interface LeakedCall {
+  /** The offered tool's own name. */
+  name: string;
+  /** Raw values are typed by the tool's schema. Nothing is validated yet. */
+  arguments: JsonObject;
+  dialect: string;
+}
+
+/** An attempted call that must not run. `tool` is the name as written, when there is one. */
+export interface MarkupProblem {
+  kind: "cut_off" | "unreadable" | "unknown_tool";
+  tool?: string;
+  detail: string;
+}
+
+export interface MarkupReading {
+  /** Empty whenever there is a problem: the model is asked for the whole reply again. */
+  calls: LeakedCall[];
+  problem?: MarkupProblem;
+  /** The reply's text without the markup of its calls. With no markup in it, this is the text unchanged. */
+  text: string;
+  /** `text` without the reasoning and channel tokens that a server left in it. */
+  answer: string;
+}
+
+export interface MarkupOptions {
+  /** False when the reply's own JSON could be mistaken for a call that has no marker. */
+  bareJson?: boolean;
+}

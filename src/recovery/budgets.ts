@@ -1,0 +1,78 @@
+import { own } from "../reading/json.js";
+import type { Failure, RunError, Status } from "./outcome.js";
+import { type PolicyRow, type Remedy, rowFor } from "./policy.js";
+import type { Action, Draft, Finding, OpenFailure, State } from "./state.js";
+
+export const budgetOf = ({ setup }: State, failure: Pick<Failure, "class" | "tool">): string =>
+  rowFor(setup.policy, failure.class).refill === "same_tool" ? `${failure.class}:${failure.tool}` : failure.class;
+
+/** Counts one more failure against its budget, and returns how many there have now been. */
+export function spend({ state }: Draft, failure: Failure): number {
+  const budget = budgetOf(state, failure);
+  const count = (own(state.spent, budget)?.count ?? 0) + 1;
+  state.spent = { ...state.spent, [budget]: { class: failure.class, tool: failure.tool, count } };
+  return count;
+}
+
+function publicPart(finding: Finding): Failure {
+  const { template, attempt, adaptation, maxTokens, fits, ...failure } = finding;
+  return Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== undefined)) as typeof failure;
+}
+
+/** Reports a failure, which stays open, and so a cause of a bad ending, until it is mended. */
+export function record(
+  { state, notices }: Draft,
+  finding: Finding,
+  remedy: Remedy | undefined,
+  remaining: number,
+): void {
+  const failure = publicPart(finding);
+  const { turns: turn } = state.usage;
+  notices.push({ type: "failure", turn, failure, remedy, remaining });
+  const budget = budgetOf(state, failure);
+  const { class: name, message, tool, field } = failure;
+  const tried = remedy ? [{ class: name, remedy, message, ...(tool && { tool }), ...(field && { field }), turn }] : [];
+  const earlier = state.open.find((entry) => entry.budget === budget);
+  if (!earlier) {
+    state.open = [...state.open, { budget, error: { ...failure, turn, count: 1 }, tried }];
+    return;
+  }
+  // The first message names the cause; the latest detail and advice on waiting are the ones that still hold.
+  const { detail, kind, retryAfterMs } = failure;
+  const latest = { ...(detail && { detail }), ...(kind && { kind }), ...(retryAfterMs && { retryAfterMs }) };
+  const error = { ...earlier.error, ...latest, count: earlier.error.count + 1 };
+  const updated = { budget, error, tried: [...earlier.tried, ...tried] };
+  state.open = state.open.map((entry) => (entry === earlier ? updated : entry));
+}
+
+/** Turns the open failures that `isMended` picks into recoveries. */
+export function settle({ state, notices }: Draft, isMended: (entry: OpenFailure, row: PolicyRow) => boolean): void {
+  if (!state.open.length) return;
+  state.open = state.open.filter((entry) => {
+    if (!isMended(entry, rowFor(state.setup.policy, entry.error.class))) return true;
+    for (const [at, tried] of entry.tried.entries()) {
+      notices.push({ type: "recovery", recovery: { ...tried, worked: at === entry.tried.length - 1 } });
+    }
+    return false;
+  });
+}
+
+/** Refills the budgets that `refills` picks. Their failures are mended, unless a rejected call is still outstanding. */
+export function refill(draft: Draft, refills: (row: PolicyRow, tool: string | undefined) => boolean): void {
+  const { state } = draft;
+  const stays = Object.entries(state.spent).filter(
+    ([, spent]) => !refills(rowFor(state.setup.policy, spent.class), spent.tool),
+  );
+  state.spent = Object.fromEntries(stays);
+  const isOwed = ({ tool }: RunError) => state.owed.some((attempt) => attempt.tool === tool);
+  settle(draft, ({ budget, error }) => !Object.hasOwn(state.spent, budget) && !isOwed(error));
+}
+
+/** The only way that a run ends. Whatever is still open becomes its errors, so a success must settle all first. */
+export function finish({ state }: Draft, wanted: Status): Action {
+  const errors = state.open.map((entry) => entry.error);
+  const status = wanted === "succeeded" && errors.length ? "partial" : wanted;
+  const hasOutput = (status === "succeeded" || status === "partial") && state.answer !== undefined;
+  state.ending = { status, errors, ...(hasOutput && { output: state.answer }) };
+  return { type: "finish", ending: state.ending };
+}

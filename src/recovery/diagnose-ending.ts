@@ -1,0 +1,52 @@
+import { clip } from "../reading/clip.js";
+import { runawayUnit } from "../reading/repetition.js";
+import { attemptAt } from "./check-call.js";
+import type { Contract } from "./contract.js";
+import { type Reply, reasoningOf, textOf } from "./messages.js";
+import type { Finding, State } from "./state.js";
+
+/** Characters in one reply: some thirty times what the largest output cap allows. */
+export const MAX_REPLY_LENGTH = 16 * 1024 * 1024;
+export const MAX_CALLS = 512;
+
+/** A reply that hit the cap needs less repetition to count as runaway than one that is still streaming. */
+const RUNAWAY_AT_CAP = 1024;
+
+export const replyLength = ({ parts }: Reply): number =>
+  parts.reduce(
+    (sum, part) => sum + (part.type === "call" ? part.raw.length : part.type === "opaque" ? 0 : part.text.length),
+    0,
+  );
+
+export const runaway = (message: string): Finding => ({ class: "runaway_text", message });
+
+/** What the way that a reply ended says against it, whatever it holds. */
+export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" | undefined {
+  const { finish, finishDetail, usage } = reply;
+  const detail = finishDetail ? `: ${clip(finishDetail, 200)}` : "";
+  if (replyLength(reply) > MAX_REPLY_LENGTH) return runaway(`the reply was longer than ${MAX_REPLY_LENGTH} characters`);
+  if (finish === "runaway") return runaway("the reply kept repeating itself and was discarded");
+  if (finish === "refusal") return { class: "refusal", message: `the model declined${detail}` };
+  if (finish === "window") {
+    return { class: "context_overflow", kind: "overflow", message: "the reply ran into the end of the context window" };
+  }
+  if (finish === "length" || (usage && state.maxTokens && usage.outputTokens >= state.maxTokens)) {
+    const repeats = [textOf(reply.parts), reasoningOf(reply.parts)].some((text) => runawayUnit(text, RUNAWAY_AT_CAP));
+    return repeats ? runaway("the reply kept repeating itself and was discarded") : "cut_off";
+  }
+  if (finish === "unknown") return { class: "unclassified", message: `the reply ended for an unknown reason${detail}` };
+  return undefined;
+}
+
+export function cutOff(reply: Reply, written: string | undefined, contract: Contract): Finding {
+  const attempt = written === undefined ? undefined : attemptAt(written, contract);
+  const subject = attempt?.tool ? `a call to \`${attempt.tool}\`` : "the reply";
+  const tokens = reply.usage?.outputTokens;
+  return {
+    class: "cut_off",
+    message: `${subject} was cut off${tokens ? ` after ${tokens} output tokens` : ""}`,
+    tool: attempt?.tool,
+    attempt: attempt?.writes ? attempt : undefined,
+    maxTokens: reply.finish === "length" ? tokens : undefined,
+  };
+}

@@ -1,0 +1,158 @@
+/**
+ * The state machine behind every surface of unloop.
+ *
+ * `step` is pure: time and randomness arrive in events, and all that must happen leaves as effects. A step gives any
+ * number of notices and then exactly one action, whose result is the next event:
+ *
+ *   start -> request -> reply -> run_calls -> results -> request -> ... -> reply -> check_answer -> checked -> finish
+ *                    -> fault -> request (later), or compact -> compacted -> request
+ *
+ * `cancelled` and `out_of_time` may stand in for any event.
+ *
+ * Three rules hold the promises up. Every failure goes through `treat`, which spends a budget that only progress
+ * refills, and every request goes through `request`, which checks the limits: so every run ends. Every ending goes
+ * through `finish`, which makes errors of the failures that are still open: so no broken run succeeds. The history
+ * changes only by `append` notices, and a turn's calls are answered in one place: so it stays valid.
+ */
+import type { Json } from "../reading/json.js";
+import { finish, settle } from "./budgets.js";
+import { NO_CYCLES } from "./cycles.js";
+import type { ProviderFault } from "./messages.js";
+import { append, endAtLimit, follow, giveUp, recover, request } from "./next-request.js";
+import * as notes from "./notes.js";
+import { NO_USAGE } from "./outcome.js";
+import type { FailureClass } from "./policy.js";
+import { WORK } from "./remedies.js";
+import { adoptRounds, beginCalls, endCalls } from "./rounds.js";
+import { addTokens } from "./spending.js";
+import type { Action, Draft, Event, Notice, Setup, State } from "./state.js";
+
+export function initialState(setup: Setup): State {
+  return {
+    setup,
+    usage: setup.model.price ? { ...NO_USAGE, cost: 0 } : NO_USAGE,
+    elapsedMs: 0,
+    purpose: WORK,
+    maxTokens: setup.model.maxTokens,
+    maxTokensCeiling: setup.model.maxTokensCeiling,
+    contextTokens: 0,
+    adaptations: [],
+    spent: {},
+    open: [],
+    owed: [],
+    calls: [],
+    held: [],
+    cycles: NO_CYCLES,
+    lastProgressMs: 0,
+    templateShown: false,
+  };
+}
+
+export function step(state: State, event: Event): { state: State; effects: [...Notice[], Action] } {
+  if (state.ending) return { state, effects: [{ type: "finish", ending: state.ending }] };
+  const draft: Draft = { state: { ...state, elapsedMs: event.at }, notices: [], random: event.random };
+  const action = decide(draft, event);
+  return { state: draft.state, effects: [...draft.notices, action] };
+}
+
+function decide(draft: Draft, event: Event): Action {
+  const { state } = draft;
+  switch (event.type) {
+    case "start":
+      return adoptRounds(draft, event.rounds ?? []);
+    case "reply":
+      return onReply(draft, event);
+    case "fault":
+      return onFault(draft, event.fault);
+    case "results":
+      return endCalls(draft, event.results);
+    case "checked":
+      return event.failure ? recover(draft, event.failure) : succeed(draft);
+    case "compacted":
+      return onCompacted(draft, event.shrank);
+    case "cancelled":
+      abandonCalls(draft);
+      return finish(draft, "cancelled");
+    case "out_of_time":
+      abandonCalls(draft);
+      return endAtLimit(draft, {
+        field: "time",
+        message: `the limit of ${(state.setup.limits.time ?? 0) / 1000} s is spent`,
+      });
+  }
+}
+
+function onReply(draft: Draft, { verdict, tokens, estimated }: Extract<Event, { type: "reply" }>): Action {
+  const { state } = draft;
+  const counted = { ...state.usage, turns: state.usage.turns + 1, requests: state.usage.requests + 1 };
+  state.usage = addTokens(estimated ? { ...counted, estimated } : counted, tokens, state.setup.model.price);
+  state.contextTokens = tokens.inputTokens + (verdict.message ? tokens.outputTokens : 0);
+  state.acceptedTokens = state.maxTokens;
+  state.answer = undefined;
+  const current = verdict.kind === "failure" ? verdict.finding.class : undefined;
+  settle(draft, ({ error }, row) => row.passing && error.class !== current);
+  if (verdict.kind === "calls" || verdict.kind === "answer") {
+    for (const mend of verdict.mends) {
+      draft.notices.push({ type: "recovery", recovery: { ...mend, turn: state.usage.turns, worked: true } });
+    }
+  }
+  if (verdict.kind === "calls") return beginCalls(draft, verdict.message, verdict.calls);
+  append(draft, verdict.message);
+  if (verdict.kind === "failure") return recover(draft, verdict.finding);
+  if (verdict.kind === "answer") return onAnswer(draft, verdict.output, verdict.isEmpty);
+  return follow(draft, state.purpose.kind === "reflect" ? { purpose: WORK, note: notes.AFTER_REFLECTION } : {});
+}
+
+function onAnswer(draft: Draft, output: Json, isEmpty: boolean): Action {
+  const { state } = draft;
+  if (isEmpty && state.purpose.kind !== "work" && state.setup.toolNames.length) {
+    return recover(draft, { class: "forced_empty", message: "the result was empty on a turn whose tools were off" });
+  }
+  state.answer = output;
+  const [owed] = state.owed;
+  if (owed) {
+    const message = `the final answer came after a ${owed.tool ? `call to ${owed.tool}` : "call"} that never ran`;
+    return recover(draft, { class: "abandoned_call", message, tool: owed.tool });
+  }
+  if (!state.setup.checksAnswer) return succeed(draft);
+  settle(draft, (_, row) => row.refill !== "never");
+  return { type: "check_answer", output };
+}
+
+function succeed(draft: Draft): Action {
+  settle(draft, () => true);
+  return finish(draft, "succeeded");
+}
+
+const FAULT_CLASSES: Record<ProviderFault["kind"], FailureClass> = {
+  rate_limit: "provider_transient",
+  transient: "provider_transient",
+  auth: "provider_fatal",
+  quota: "provider_fatal",
+  fatal: "provider_fatal",
+  overflow: "context_overflow",
+  cap_too_high: "unsupported_option",
+  refused_option: "unsupported_option",
+  unknown: "unclassified",
+};
+
+function onFault(draft: Draft, { type, status, usage, ...fault }: ProviderFault): Action {
+  const { state } = draft;
+  const counted = { ...state.usage, requests: state.usage.requests + 1 };
+  state.usage = usage ? addTokens(counted, usage, state.setup.model.price) : counted;
+  return recover(draft, { ...fault, class: FAULT_CLASSES[fault.kind] });
+}
+
+function onCompacted(draft: Draft, shrank: boolean): Action {
+  const { state } = draft;
+  state.contextTokens = 0;
+  const overflow = state.open.find(({ error }) => error.class === "context_overflow")?.error;
+  // A window that is only nearly full may still hold the next turn.
+  return shrank || overflow?.kind !== "overflow" ? request(draft) : giveUp(draft, overflow);
+}
+
+function abandonCalls(draft: Draft): void {
+  const results = draft.state.calls.map(({ id, name }) => ({ id, name, content: notes.INTERRUPTED, isError: true }));
+  if (results.length) append(draft, { role: "tool", results });
+  draft.state.calls = [];
+}

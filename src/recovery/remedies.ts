@@ -1,0 +1,129 @@
+import { record, spend } from "./budgets.js";
+import type { Adaptation } from "./messages.js";
+import * as notes from "./notes.js";
+import { type Remedy, rowFor } from "./policy.js";
+import type { Draft, Finding, Purpose, State } from "./state.js";
+
+/** How a remedy changes the next request. With no `purpose`, the request that failed is made again. */
+export interface Plan {
+  purpose?: Purpose;
+  /** Said to the model in a message of its own. */
+  note?: string;
+  /** Stands for the note when the failure is a rejected call, as that call's result. */
+  result?: string;
+  maxTokens?: number;
+  maxTokensCeiling?: number;
+  adaptation?: Adaptation;
+  delayMs?: number;
+  /** Compact the history to this share of its size first. */
+  compactTo?: number;
+}
+
+interface Case {
+  finding: Finding;
+  /** Failures of this budget so far, this one included. */
+  count: number;
+  state: State;
+  random: number;
+}
+
+export const WORK: Purpose = { kind: "work" };
+const CAP_GROWTH = 4;
+const MIN_CAP = 256;
+
+const say = (note: string): Plan => ({ purpose: WORK, note });
+const special = (kind: "template" | "reflect" | "answer" | "forced", { class: cause, tool }: Finding): Purpose => ({
+  kind,
+  cause,
+  ...(tool && { tool }),
+});
+
+/** Each gives nothing when it cannot be used on this failure, this provider or at this point. */
+const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
+  plain_error: ({ finding }) => ({ ...say(notes.plainError(finding)), result: notes.plainError(finding) }),
+  precise_error: ({ finding, state }) => ({
+    ...say(notes.preciseError(finding, state.setup)),
+    result: notes.rejectedCall(finding),
+  }),
+  reflect: ({ finding }) => ({ purpose: special("reflect", finding), note: notes.reflect(finding) }),
+  template_turn: ({ finding, state }) => {
+    if (!finding.template) return undefined;
+    const isRetry = state.purpose.kind === "template" || !finding.tool;
+    const request = notes.fillTemplate(finding, finding.template);
+    const note = isRetry ? `${[finding.message, finding.detail].filter(Boolean).join("\n")}\n${request}` : request;
+    return { purpose: special("template", finding), note };
+  },
+  forced_call: ({ finding, state }) => {
+    const isAllowed = state.setup.model.forcedCalls && !state.adaptations.includes("no_forcing");
+    if (!isAllowed || !state.setup.toolNames.includes(finding.tool ?? "")) return undefined;
+    return { purpose: special("forced", finding), note: notes.forcedCall(finding) };
+  },
+  raise_cap: ({ finding, state }) => {
+    const { contextWindow = Infinity } = state.setup.model;
+    const current = state.maxTokens ?? finding.maxTokens ?? 0;
+    const room = contextWindow - state.contextTokens + current;
+    const maxTokens = Math.min(current * CAP_GROWTH, state.maxTokensCeiling ?? Infinity, room);
+    return maxTokens > current ? { maxTokens } : undefined;
+  },
+  ask_smaller: ({ finding }) => say(notes.askSmaller(finding)),
+  list_tools: ({ finding, state }) => {
+    const note = notes.listTools(finding, state.setup);
+    return { ...say(note), result: `This call was not run. ${note}` };
+  },
+  ask_again: ({ finding, state }) => say(notes.askAgain(finding, state.setup)),
+  remind: ({ finding, state }) => say(notes.remind(finding, state.setup)),
+  tools_off: ({ finding, state }) =>
+    state.setup.expects === "output" && state.setup.toolNames.length
+      ? { purpose: special("answer", finding), note: notes.TOOLS_OFF }
+      : undefined,
+  warn: ({ finding }) => say(notes.warn(finding)),
+  compact: ({ finding, state }) =>
+    state.setup.handsOff ? undefined : { compactTo: Math.min(0.5, (finding.fits ?? 1) * 0.6) },
+  back_off: ({ finding, count, state, random }) => {
+    const { firstDelayMs, maxDelayMs, maxRetryAfterMs } = state.setup.policy.provider_transient;
+    const asked = finding.retryAfterMs ?? 0;
+    if (asked > Math.min(maxRetryAfterMs, (state.setup.limits.time ?? Infinity) - state.elapsedMs)) return undefined;
+    const own = Math.min(maxDelayMs, firstDelayMs * 2 ** (count - 1)) * (1 - random / 4);
+    return { delayMs: Math.ceil(Math.max(own, asked + (random * Math.min(asked, firstDelayMs)) / 2)) };
+  },
+  adapt: ({ finding, state }) => {
+    if (finding.kind === "cap_too_high") return lowerCap(finding, state);
+    const { adaptation } = finding;
+    return adaptation && !state.adaptations.includes(adaptation) ? { adaptation } : undefined;
+  },
+  resend: () => ({}),
+};
+
+function lowerCap(finding: Finding, { maxTokens: refused, acceptedTokens, open }: State): Plan | undefined {
+  if (refused === undefined) return undefined;
+  const known = [finding.maxTokens, acceptedTokens].find((cap) => cap !== undefined && cap < refused);
+  const maxTokens = known ?? Math.floor(refused / 2);
+  if (maxTokens < MIN_CAP) return undefined;
+  // With no more room than the reply that was cut off had, sending the same request again would be cut off too.
+  const cut = open.find((entry) => entry.error.class === "cut_off");
+  const asksSmaller = cut && maxTokens <= (acceptedTokens ?? 0);
+  return { maxTokens, maxTokensCeiling: maxTokens, ...(asksSmaller && say(notes.askSmaller(cut.error))) };
+}
+
+export const changesTools = (plan: Plan): boolean => plan.purpose !== undefined && plan.purpose.kind !== "work";
+
+/**
+ * Spends a failure's budget and picks its remedy. Gives nothing when the run must end. `toolsAreTaken` says that
+ * another failure of the same turn has already claimed the next one.
+ */
+export function treat(draft: Draft, finding: Finding, toolsAreTaken = false): Plan | undefined {
+  const { state, random } = draft;
+  const { budget, remedies } = rowFor(state.setup.policy, finding.class);
+  const count = spend(draft, finding);
+  const rung = Math.min(count, remedies.length) - 1;
+  const candidates = count > budget ? [] : [...remedies.slice(rung), ...remedies.slice(0, Math.max(0, rung)).reverse()];
+  if (candidates.length && toolsAreTaken) candidates.push("precise_error");
+  for (const remedy of candidates) {
+    const plan = PLANS[remedy]({ finding, count, state, random });
+    if (!plan || (toolsAreTaken && changesTools(plan))) continue;
+    record(draft, finding, remedy, budget - count);
+    return plan;
+  }
+  record(draft, finding, undefined, 0);
+  return undefined;
+}

@@ -1,0 +1,174 @@
+import type { Json } from "../reading/json.js";
+import type { Cycles, Round } from "./cycles.js";
+import type {
+  Adaptation,
+  AssistantMessage,
+  Call,
+  Message,
+  ProviderFault,
+  TokenCounts,
+  ToolResult,
+} from "./messages.js";
+import type { Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
+import type { ClassName, Policy, Remedy } from "./policy.js";
+import type { Limits, Price } from "./spending.js";
+
+/** What the machine must know of a model. */
+export interface ModelTraits {
+  /** The output cap of the first request. Absent when the server's own default is to apply. */
+  maxTokens?: number;
+  /** The highest that the cap may be raised to. */
+  maxTokensCeiling?: number;
+  contextWindow?: number;
+  price?: Price;
+  /** Whether a request can require a call of one named tool. */
+  forcedCalls?: boolean;
+  /** The server ignores `tool_choice`, so tools go off by being left out. */
+  ignoresToolChoice?: boolean;
+}
+
+/** What stays the same throughout a run. */
+export interface Setup {
+  policy: Policy;
+  limits: Limits;
+  model: ModelTraits;
+  toolNames: string[];
+  /** How a run must end: in any text, in JSON for an output schema, or in a call. */
+  expects: "text" | "output" | "call";
+  /** The final answer goes to the caller's own check before the run ends. */
+  checksAnswer: boolean;
+  /** Somebody else runs the tools, so the run ends with the first reply whose calls are all valid. */
+  handsOff: boolean;
+}
+
+/** Why a request is made. Tools are off for all but `work` and `forced`. */
+export type Purpose =
+  { kind: "work" } | { kind: "template" | "reflect" | "answer" | "forced"; cause: ClassName; tool?: string };
+
+/** A failure as diagnosed, with what a remedy may need. */
+export interface Finding extends Failure {
+  /** The skeleton for a template turn. */
+  template?: string;
+  /** The call that the model attempted and now owes. */
+  attempt?: Attempt;
+  adaptation?: Adaptation;
+  maxTokens?: number;
+  /** The share of the history that would fit. */
+  fits?: number;
+}
+
+export interface Attempt {
+  tool?: string;
+  /** Only a call that can write makes this one good. */
+  writes: boolean;
+}
+
+export interface CheckedCall extends Call {
+  readOnly: boolean;
+  polling: boolean;
+  /** Why the call must not run. */
+  rejection?: Finding;
+}
+
+/** A slip that was mended for free. */
+export type Mend = Pick<Recovery, "class" | "remedy" | "message" | "tool">;
+
+/** What a reply amounts to. `message` is its form in history; a failure without one is discarded. */
+export type Verdict =
+  | { kind: "calls"; message: AssistantMessage; calls: CheckedCall[]; mends: Mend[] }
+  | { kind: "answer"; message: AssistantMessage; output: Json; isEmpty: boolean; mends: Mend[] }
+  | { kind: "continue"; message?: AssistantMessage }
+  | { kind: "failure"; finding: Finding; message?: AssistantMessage };
+
+export interface TimedResult extends ToolResult {
+  durationMs: number;
+}
+
+export type EventBody =
+  /** `rounds` are those of a history that began before this run. */
+  | { type: "start"; rounds?: Round[] }
+  | { type: "reply"; verdict: Verdict; tokens: TokenCounts; estimated?: boolean }
+  | { type: "fault"; fault: ProviderFault }
+  | { type: "results"; results: TimedResult[] }
+  | { type: "checked"; failure?: Failure }
+  | { type: "compacted"; shrank: boolean }
+  | { type: "cancelled" }
+  | { type: "out_of_time" };
+
+/** `at` is milliseconds since the run began, and `random` lies in [0, 1). */
+export type Event = EventBody & { at: number; random: number };
+
+export interface RequestPlan {
+  purpose: Purpose;
+  /** `omit` leaves the tools out of the request, for a server that ignores `none`. */
+  choice: "auto" | "none" | "omit" | { tool: string };
+  maxTokens?: number;
+  adaptations: Adaptation[];
+  delayMs: number;
+}
+
+export interface Ending {
+  status: Status;
+  errors: RunError[];
+  output?: Json;
+}
+
+/** What the driver must do next. Its result is the next event. */
+export type Action =
+  | { type: "request"; plan: RequestPlan }
+  | { type: "run_calls"; calls: CheckedCall[] }
+  | { type: "check_answer"; output: Json }
+  | { type: "compact"; share: number }
+  | { type: "finish"; ending: Ending };
+
+export type Notice =
+  | { type: "append"; message: Message }
+  /** With no `remedy`, the budget is spent and the run ends. `remaining` is what is left of that budget. */
+  | { type: "failure"; turn: number; failure: Failure; remedy?: Remedy; remaining: number }
+  | { type: "recovery"; recovery: Recovery };
+
+export type Effect = Notice | Action;
+
+/** A failure that has not been mended yet, with each remedy that it has had. */
+export interface OpenFailure {
+  budget: string;
+  error: RunError;
+  tried: Omit<Recovery, "worked">[];
+}
+
+/** Plain JSON. The history is not part of it, so a step costs the same on turn 2,000 as on turn 2. */
+export interface State {
+  setup: Setup;
+  usage: Usage;
+  elapsedMs: number;
+  purpose: Purpose;
+  maxTokens?: number;
+  /** The highest cap that a server has accepted in this run, and the highest that it still might. */
+  acceptedTokens?: number;
+  maxTokensCeiling?: number;
+  /** How much of the window the last turn filled. */
+  contextTokens: number;
+  adaptations: Adaptation[];
+  /** Failures since the last refill, by budget. */
+  spent: Record<string, { class: ClassName; tool?: string; count: number }>;
+  open: OpenFailure[];
+  /** Rejected calls that have not been made good. */
+  owed: Attempt[];
+  /** The calls of the current turn, until their results arrive. */
+  calls: CheckedCall[];
+  /** In a run that hands off: valid calls that wait for a rejected sibling's template. */
+  held: CheckedCall[];
+  /** The final answer, while it is being checked. */
+  answer?: Json;
+  cycles: Cycles;
+  lastProgressMs: number;
+  templateShown: boolean;
+  ending?: Ending;
+}
+
+/** One step in the making. Its state is a shallow copy, so fields are replaced and never changed in place. */
+export interface Draft {
+  state: State;
+  notices: Notice[];
+  random: number;
+}

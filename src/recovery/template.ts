@@ -1,0 +1,96 @@
+import { asString, findInStrings, isObject, type Json, type JsonObject } from "../reading/json.js";
+import { foldName } from "../reading/names.js";
+import {
+  choicesOf,
+  itemSchemaOf,
+  type JsonSchema,
+  propertiesOf,
+  requiredOf,
+  shapesOf,
+  type ToolSpec,
+  typesOf,
+} from "../reading/schema.js";
+
+/** A recursive or very large schema gets a placeholder in place of what lies past these. */
+const MAX_DEPTH = 6;
+const MAX_NODES = 200;
+const MAX_ALTERNATIVES = 4;
+
+interface Drawing {
+  root: JsonSchema;
+  nodes: number;
+}
+
+/** The skeleton of a value. It is valid JSON, so an untouched copy parses and is then known by its placeholders. */
+export const outputTemplate = (schema: JsonSchema): string => JSON.stringify(skeletonOf(schema), null, 2);
+
+export const callTemplate = (tool: ToolSpec): string =>
+  JSON.stringify({ name: tool.name, arguments: skeletonOf({ type: "object", ...tool.schema }) }, null, 2);
+
+const skeletonOf = (root: JsonSchema): Json => draw(root, "", [], { root, nodes: 0 });
+
+function draw(schema: Json | undefined, note: string, path: Json[], drawing: Drawing): Json {
+  const all = shapesOf(schema, drawing.root);
+  const shapes = all.length > 1 ? all.filter((shape) => shape.type !== "null") : all;
+  const [shape = {}] = shapes;
+  const hasRoom = path.length < MAX_DEPTH && drawing.nodes++ < MAX_NODES && !path.includes(schema ?? null);
+  const inside = [...path, schema ?? {}];
+  if (hasRoom && Object.keys(propertiesOf(shape)).length) return drawObject(shape, note, inside, drawing);
+  if (hasRoom && typesOf(shape).includes("array")) return drawArray(shape, note, inside, drawing);
+  if (!path.length && typesOf(shape).includes("object")) return {};
+  const choices = shapes.flatMap(choicesOf);
+  if (choices.length === 1 && shapes.length === 1 && !note) return choices[0] ?? null;
+  return `<<fill in: ${all.map(describe).join(" or ")}${note}>>`;
+}
+
+function drawObject(shape: JsonSchema, note: string, path: Json[], drawing: Drawing): JsonObject {
+  const required = requiredOf(shape);
+  return Object.fromEntries(
+    Object.entries(propertiesOf(shape)).map(([key, property]) => [
+      key,
+      draw(property, required.includes(key) ? note : "; optional, delete if unused", path, drawing),
+    ]),
+  );
+}
+
+function drawArray(shape: JsonSchema, note: string, path: Json[], drawing: Drawing): Json[] {
+  const tuple = [shape.prefixItems, shape.items].find(Array.isArray);
+  if (tuple) return tuple.map((item) => draw(item, note, path, drawing));
+  const item = itemSchemaOf(shape, 0);
+  const alternatives = shapesOf(item, drawing.root).filter((option) => option.properties);
+  const shown = alternatives.length > 1 ? alternatives.slice(0, MAX_ALTERNATIVES) : [item];
+  return shown.map((option) => draw(option, note, path, drawing));
+}
+
+/** What a value must be, in a few words. */
+export function describe(shape: JsonSchema): string {
+  const choices = choicesOf(shape).map((choice) => asString(choice) ?? JSON.stringify(choice));
+  return choices.length ? `one of ${choices.join(" | ")}` : typesOf(shape).join(" or ") || "any value";
+}
+
+const OWN_PLACEHOLDER = /<<fill in: [^>]{1,2000}>>/;
+const STOCK_PLACEHOLDER =
+  /^(?:\.{3}|…|<<.*>>|<(?:string|value|text)>|\W?(?:your|insert|put|the) [\w ]+ here\W?|TODO)$/i;
+
+/** The key of a value that still holds one of our placeholders. */
+export const ownPlaceholderIn = (value: Json): string | undefined =>
+  findInStrings(value, (text, key) => (OWN_PLACEHOLDER.test(text) ? key : undefined));
+
+/** The key of a value in a filled template that stands in for the real one, in our words or the model's. */
+export const placeholderIn = (value: Json): string | undefined =>
+  ownPlaceholderIn(value) ??
+  findInStrings(value, (text, key) => {
+    if (text.length > 120) return undefined;
+    const bracketed = /^(?:<(.+)>|\[(.+)\]|\{\{?(.+?)\}?\})$/.exec(text.trim())?.slice(1).join("");
+    const namesItself = bracketed !== undefined && key !== "" && foldName(bracketed).endsWith(foldName(key));
+    return (namesItself && !/["<>]/.test(bracketed)) || STOCK_PLACEHOLDER.test(text.trim()) ? key : undefined;
+  });
+
+/** The arguments in a filled template, with or without the envelope that was shown. */
+export function filledArguments(value: Json, tool: ToolSpec): JsonObject | undefined {
+  if (!isObject(value)) return undefined;
+  const inner = [value.arguments, value.input, value.parameters].find(isObject);
+  if (!inner || typeof value.name !== "string") return value;
+  if (foldName(value.name) === foldName(tool.name)) return inner;
+  return Object.hasOwn(propertiesOf(tool.schema), "name") ? value : undefined;
+}
