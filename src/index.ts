@@ -6,6 +6,8 @@ export { type AgentOptions, type Objection, runAgent } from "./agent/run-agent.j
 export type { Approve } from "./agent/run-calls.js";
 export type { Infer, Schema } from "./agent/schema.js";
 export { defineTool, type Tool, type ToolContext, type ToolDefinition } from "./agent/tool.js";
+export type { Journal, JournalOptions, StoredRun } from "./journal/journal.js";
+export { openJournal } from "./journal/open-lazily.js";
 export type { AnthropicOptions } from "./providers/anthropic/encode.js";
 export { anthropic } from "./providers/anthropic/model.js";
 export { type CompatibleOptions, openaiCompatible } from "./providers/chat/model.js";

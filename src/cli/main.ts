@@ -1,1 +1,47 @@
-export {};
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { COMMANDS } from "./command-list.js";
+import { EXIT, printJson, say } from "./output.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json");
+const words = process.argv.slice(2);
+
+async function main(): Promise<void> {
+  const program = new Command("unloop")
+    .description("Runs LLM agents unattended, gets them out of their mistakes, and never calls a broken run done.")
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  const wanted = words[0] === "help" ? words[1] : words[0];
+  for (const [name, summary, load] of COMMANDS) {
+    const command = program.command(name).description(summary);
+    // Only the command that runs is loaded, with its database and its servers.
+    if (name === wanted) (await load()).define(command);
+  }
+  await program.parseAsync(words, { from: "user" });
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.succeeded;
+  if (error instanceof CommanderError && error.code === "commander.help") return EXIT.usage;
+  const isUsage = error instanceof UsageError || error instanceof CommanderError;
+  const message = messageOf(error).replace(/^error: /, "");
+  say(`unloop: ${message.replace(/\s*\n\s*/g, " ")}`);
+  if (!isUsage && error instanceof Error && process.env.UNLOOP_DEBUG) say(error.stack ?? "");
+  const code = error instanceof UsageError ? error.code : isUsage ? "usage" : "internal";
+  if (words.includes("--json")) printJson({ status: "failed", runs: [], error: { code, message } });
+  return isUsage ? EXIT.usage : EXIT.failed;
+}
+
+// A reader that has seen enough, as `head` has, is no error.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+await main().catch((error: unknown) => {
+  process.exitCode = report(error);
+});

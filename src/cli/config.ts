@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { SERVERS, type ServerName } from "../providers/chat/quirks.js";
+import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
+import { UsageError } from "../recovery/usage-error.js";
+import { durationMs } from "./flag-values.js";
+import { readSettings } from "./settings-file.js";
+
+const count = z.int().positive();
+const dollars = z.number().nonnegative();
+export const durationSetting = z
+  .string()
+  .transform(durationMs)
+  .pipe(z.number({ error: "must be a duration with its unit, such as 90s or 10m" }));
+
+export const limitsSetting = z
+  .strictObject({ turns: count, tokens: count, cost: z.number().positive(), time: durationSetting })
+  .partial();
+
+const CONFIG = z
+  .strictObject({
+    // The model
+    model: z.string(),
+    baseUrl: z.string(),
+    server: z.enum(Object.keys(SERVERS) as ServerName[]),
+    price: z.strictObject({
+      input: dollars,
+      output: dollars,
+      cacheRead: dollars.optional(),
+      cacheWrite: dollars.optional(),
+    }),
+    contextWindow: count,
+    maxOutputTokens: count,
+    stall: durationSetting,
+    extraBody: z.record(z.string(), z.unknown()),
+
+    // Every run
+    limits: limitsSetting,
+    policy: z.record(z.string(), z.record(z.string(), z.unknown())).transform((rows) => rows as PolicyOverrides),
+
+    // Coding
+    verify: z.string(),
+
+    // Tools from elsewhere
+
+    // The gateway
+  })
+  .partial();
+
+export type Config = z.output<typeof CONFIG>;
+
+const NAMES = ["unloop.yaml", "unloop.yml", "unloop.json"];
+
+/** The file named by `--config`, or else the one in `folder`, if there is one. */
+export function loadConfig(named: string | undefined, folder = "."): Config {
+  const path = named ?? NAMES.map((name) => join(folder, name)).find((candidate) => existsSync(candidate));
+  if (!path) return {};
+  const { value, errorAt } = readSettings(path, CONFIG);
+  for (const [name, row] of Object.entries(value.policy ?? {})) {
+    try {
+      resolvePolicy({ [name]: row });
+    } catch (error) {
+      throw error instanceof UsageError ? errorAt(["policy", name], error.message) : error;
+    }
+  }
+  return value;
+}

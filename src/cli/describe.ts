@@ -1,0 +1,75 @@
+import type { RunEvent } from "../agent/events.js";
+import { clip } from "../reading/clip.js";
+import { asString } from "../reading/json.js";
+import { plainLine } from "../reading/plain-text.js";
+import type { Call } from "../recovery/messages.js";
+import type { RunError, Usage } from "../recovery/outcome.js";
+import type { FailureClass } from "../recovery/policy.js";
+
+const line = (text: string, length = 200): string => clip(plainLine(text.slice(0, length * 4)), length);
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function describeCall({ name, arguments: values }: Call): string {
+  const subject = [values.file_path, values.command, ...Object.values(values)].find(asString);
+  return line(`${name} ${subject ?? ""}`, 100);
+}
+
+/** One line for an event that a person watching should see; nothing for the rest. */
+export function describeEvent(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "call_started":
+      return describeCall(event.call);
+    case "call_finished":
+      return event.result.isError ? `  ${line(event.result.content, 160)}` : undefined;
+    case "failure":
+      return `! ${event.failure.class}: ${line(event.failure.message)} -> ${event.remedy ?? "giving up"}`;
+    case "recovery": {
+      const { class: name, remedy, message, worked } = event.recovery;
+      const isFree = remedy === "repair" || remedy === "rescue";
+      return worked ? `+ recovered from ${name} by ${remedy}${isFree ? `: ${line(message)}` : ""}` : undefined;
+    }
+    case "compacted":
+      return `compacted the history from ${event.before} to ${counted(event.after, "character")}`;
+    default:
+      return undefined;
+  }
+}
+
+export const describeError = ({ class: name, message, count }: RunError): string =>
+  `${name}: ${line(message, 400)}${count > 1 ? ` (${count} times)` : ""}`;
+
+export function describeUsage({ turns, inputTokens, outputTokens, cost, estimated }: Usage): string {
+  const tokens = `${estimated ? "about " : ""}${inputTokens.toLocaleString("en-US")} in and ${counted(outputTokens, "token")} out`;
+  return `${counted(turns, "turn")}, ${tokens}, ${cost === undefined ? "cost unknown" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
+}
+
+const STRONGER_MODEL = "The model cannot use its tools reliably: try a stronger one.";
+
+const ADVICE: Record<FailureClass, string> & Record<string, string> = {
+  cut_off: "Raise --max-output-tokens, or split the task.",
+  invalid_arguments: STRONGER_MODEL,
+  unknown_tool: STRONGER_MODEL,
+  leaked_markup: "Check that the server's tool-call parser and chat template suit this model.",
+  prose: STRONGER_MODEL,
+  invalid_output: "The model cannot produce the answer's format: try a stronger one.",
+  empty_reply: "Check the server's chat template and tool-call parser, or try another model.",
+  no_progress: "See what the repeated call returned: the task may need something that is missing.",
+  runaway_text: "Try a stronger model, or a repetition penalty on the server.",
+  abandoned_call: "The model stopped before its work was done: check the result, and run the task again.",
+  forced_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",
+  check_failed: "Read what the check said, and make the task more precise.",
+  context_overflow: "Use a model with a larger window, or split the task.",
+  unsupported_option: "Name the server with --server, so that its quirks are known.",
+  provider_transient: "Check that the server is up, and run it again later.",
+  provider_fatal: "Check the key, the quota, the model id and the base URL.",
+  refusal: "Reword the task.",
+  limit: "Raise the limit, or split the task.",
+  environment: "Mend what the message names, and run it again.",
+  unclassified: "unloop does not know this failure: please report it, with what `unloop show` prints.",
+  verify_failed: "Read the command's output in the run, and make the task more precise.",
+  empty_diff: "Say what must change, or pass --allow-empty if nothing has to.",
+};
+
+/** What a person can do about a first cause. */
+export const adviceFor = (error: RunError): string => ADVICE[error.class] ?? ADVICE.check_failed;

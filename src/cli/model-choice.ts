@@ -1,0 +1,109 @@
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { anthropic } from "../providers/anthropic/model.js";
+import { openaiCompatible } from "../providers/chat/model.js";
+import { SERVERS } from "../providers/chat/quirks.js";
+import type { Model, ModelOptions } from "../providers/model.js";
+import { replayModel } from "../providers/recording.js";
+import { openai } from "../providers/responses/model.js";
+import { own } from "../reading/json.js";
+import type { Limits } from "../recovery/spending.js";
+import { UsageError } from "../recovery/usage-error.js";
+import type { Config } from "./config.js";
+import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+
+/** All that is needed to make the same model again. It holds no key, so a job can store it. */
+export type ModelChoice = { model: string } & Pick<
+  Config,
+  "baseUrl" | "server" | "price" | "contextWindow" | "maxOutputTokens" | "stall" | "extraBody"
+>;
+
+export interface ModelFlags
+  extends Partial<Pick<ModelChoice, "model" | "baseUrl" | "server" | "contextWindow" | "maxOutputTokens">> {
+  config?: string;
+  maxTurns?: number;
+  maxTokens?: number;
+  maxCost?: number;
+  maxTime?: number;
+}
+
+export function addModelFlags(command: Command): Command {
+  return command
+    .option("--model <provider:id>", `${Object.keys(PROVIDERS).join(", ")} (default: UNLOOP_MODEL, then the config)`)
+    .option("--base-url <url>", "the server, as its official client takes it")
+    .addOption(new Option("--server <name>", "the quirks of a compatible server").choices(Object.keys(SERVERS)))
+    .option("--context-window <tokens>", "the model's window, to compact before it is full", positiveInteger)
+    .option("--max-output-tokens <tokens>", "the output cap of the first request", positiveInteger)
+    .option("--max-turns <n>", "replies from the model in one run", positiveInteger)
+    .option("--max-tokens <n>", "input and output tokens in one run", positiveInteger)
+    .option("--max-cost <dollars>", "money for one run", positiveNumber)
+    .option("--max-time <duration>", "time for one run, such as 20m", duration)
+    .option("--config <file>", "settings (default: unloop.yaml)");
+}
+
+/** A model is used only when it was named: a key that merely lies in the environment starts nothing. */
+export const namedModel = (flags: ModelFlags, config: Config): string | undefined =>
+  flags.model ?? (process.env.UNLOOP_MODEL || config.model);
+
+export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
+  const named = namedModel(flags, config);
+  if (!named)
+    throw new UsageError(
+      "missing_model",
+      "name a model with --model PROVIDER:ID, UNLOOP_MODEL, or `model` in unloop.yaml",
+    );
+  // The config's URL and price describe the config's model, and another provider's key must not be sent there.
+  const isOwn = !config.model || config.model === named;
+  const { baseUrl, server } =
+    isOwn || split(config.model ?? "").provider === split(named).provider ? config : ({} as Config);
+  const { price, contextWindow, maxOutputTokens, extraBody } = isOwn ? config : ({} as Config);
+  const { provider, id } = split(named);
+  return {
+    model: provider === "replay" && id ? `replay:${resolve(id)}` : named,
+    baseUrl: flags.baseUrl ?? baseUrl,
+    server: flags.server ?? server,
+    contextWindow: flags.contextWindow ?? contextWindow,
+    maxOutputTokens: flags.maxOutputTokens ?? maxOutputTokens,
+    stall: config.stall,
+    price,
+    extraBody,
+  };
+}
+
+export function chooseLimits(flags: ModelFlags, { limits }: Config): Limits {
+  return {
+    turns: flags.maxTurns ?? limits?.turns,
+    tokens: flags.maxTokens ?? limits?.tokens,
+    cost: flags.maxCost ?? limits?.cost,
+    time: flags.maxTime ?? limits?.time,
+  };
+}
+
+const PROVIDERS: Record<string, (id: string, options: ModelOptions, choice: ModelChoice) => Model | Promise<Model>> = {
+  anthropic: (id, options) => anthropic(id, options),
+  openai: (id, options) => openai(id, options),
+  compatible(id, { baseURL, ...options }, { server }) {
+    if (!baseURL)
+      throw new UsageError("missing_base_url", "a compatible model needs --base-url, such as http://localhost:8080/v1");
+    return openaiCompatible(id, { ...options, baseURL, server, apiKey: process.env.UNLOOP_API_KEY });
+  },
+  replay: (path) => replayModel(path),
+};
+
+function split(model: string): { provider: string; id: string } {
+  const [provider = "", ...rest] = model.split(":");
+  return { provider: provider.toLowerCase(), id: rest.join(":") };
+}
+
+export async function createModel(choice: ModelChoice): Promise<Model> {
+  const { provider, id } = split(choice.model);
+  const create = own(PROVIDERS, provider);
+  if (!create)
+    throw new UsageError(
+      "unknown_provider",
+      `unknown provider "${provider}". Write --model PROVIDER:ID, with one of: ${Object.keys(PROVIDERS).join(", ")}`,
+    );
+  if (!id) throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
+  const { baseUrl: baseURL, price, contextWindow, maxOutputTokens: maxTokens, stall: stallMs, extraBody } = choice;
+  return create(id, { baseURL, price, contextWindow, maxTokens, stallMs, extraBody }, choice);
+}

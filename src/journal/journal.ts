@@ -1,0 +1,72 @@
+import type { Kysely } from "kysely";
+import type { CheckpointEntry } from "../agent/checkpoint.js";
+import type { RunEvent } from "../agent/events.js";
+import type { Recorder, RunInfo } from "../agent/recorder.js";
+import type { JsonObject } from "../reading/json.js";
+import type { Outcome } from "../recovery/outcome.js";
+import { UsageError } from "../recovery/usage-error.js";
+import { openDatabase } from "./database.js";
+import { homeFolder } from "./home.js";
+import { environmentSecrets } from "./redact.js";
+import { JournalLog, type JournalRunInfo } from "./run-log.js";
+import type { RunRow, Tables } from "./tables.js";
+
+export interface JournalOptions {
+  /** Defaults to `UNLOOP_HOME`, or the platform's state folder. */
+  home?: string;
+  /** Values to mask wherever they stand, besides the secrets in the environment and whatever looks like one. */
+  secrets?: readonly string[];
+}
+
+/** A run as people read it, with its secrets masked. */
+export interface StoredRun {
+  run: RunRow;
+  request?: RunInfo["request"];
+  outcome?: Omit<Outcome, "messages">;
+  details?: JsonObject;
+  events: RunEvent[];
+}
+
+/** The record of runs. */
+export class Journal implements Recorder {
+  constructor(
+    readonly db: Kysely<Tables>,
+    readonly home: string,
+    private readonly secrets: readonly string[],
+  ) {}
+
+  begin(info: JournalRunInfo): JournalLog {
+    return new JournalLog(this.db, info, this.secrets);
+  }
+
+  /** The run whose id is, or alone begins with, `id`. */
+  async readRun(id: string): Promise<StoredRun> {
+    const found = await this.db.selectFrom("runs").selectAll().where("id", ">=", id).orderBy("id").limit(2).execute();
+    const [run, rival] = found.filter((candidate) => id && candidate.id.startsWith(id));
+    if (!run) throw new UsageError("unknown_run", `there is no run ${id}`);
+    if (rival && run.id !== id)
+      throw new UsageError("unknown_run", `${id} could be run ${run.id} or ${rival.id}: give more of the id`);
+    const body = await this.db.selectFrom("run_bodies").selectAll().where("run_id", "=", run.id).executeTakeFirst();
+    const parse = (json: string | null | undefined) => (json ? JSON.parse(json) : undefined);
+    const events = await this.entries<RunEvent>("events", run.id);
+    return { run, request: parse(body?.request), outcome: parse(body?.outcome), details: parse(body?.details), events };
+  }
+
+  /** What `runAgent` takes as `resume`. Empty when the run has not begun, or is over. */
+  readCheckpoint(runId: string): Promise<CheckpointEntry[]> {
+    return this.entries("checkpoints", runId);
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+
+  private async entries<Entry>(table: "events" | "checkpoints", runId: string): Promise<Entry[]> {
+    const rows = await this.db.selectFrom(table).select("data").where("run_id", "=", runId).orderBy("seq").execute();
+    return rows.map(({ data }) => JSON.parse(data));
+  }
+}
+
+export async function openJournal({ home = homeFolder(), secrets = [] }: JournalOptions = {}): Promise<Journal> {
+  return new Journal(await openDatabase(home), home, [...secrets.filter(Boolean), ...environmentSecrets()]);
+}

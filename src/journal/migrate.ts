@@ -1,0 +1,25 @@
+import { type Kysely, sql } from "kysely";
+import { UsageError } from "../recovery/usage-error.js";
+import { statements as runs } from "./migrations/001-runs.js";
+import type { Tables } from "./tables.js";
+
+/** In order. A migration that has been released is never edited: a change is a new one. Its SQL suits both databases. */
+const MIGRATIONS: [name: string, statements: readonly string[]][] = [["001-runs", runs]];
+
+/** Brings a database up to date in one transaction, so that of two processes only one does the work. */
+export async function migrate(db: Kysely<Tables>): Promise<void> {
+  await db.transaction().execute(async (transaction) => {
+    await sql`create table if not exists migrations (name text primary key)`.execute(transaction);
+    const applied = (await transaction.selectFrom("migrations").select("name").execute()).map(({ name }) => name);
+    const unknown = applied.find((name) => !MIGRATIONS.some(([known]) => known === name));
+    if (unknown)
+      throw new UsageError(
+        "newer_format",
+        `the journal was written by a newer unloop (migration ${unknown}): upgrade unloop`,
+      );
+    for (const [name, statements] of MIGRATIONS.filter(([known]) => !applied.includes(known))) {
+      for (const statement of statements) await sql.raw(statement).execute(transaction);
+      await transaction.insertInto("migrations").values({ name }).execute();
+    }
+  });
+}
