@@ -178,6 +178,7 @@ class Driver {
   }
 
   private silentOverflow({ usage }: Reply): Verdict | undefined {
+    if (this.session.setup.model.prunesHistory) return undefined;
     const fits = usage && this.history.shareSilentlyKept(usage.inputTokens);
     if (!fits) return undefined;
     const message = `the server read only ${usage.inputTokens} tokens of a far longer history, and dropped the rest`;

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../reading/json.js";
 import type { ToolSpec } from "../reading/schema.js";
-import type { Outcome } from "../recovery/outcome.js";
+import { type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
+import { messageOf } from "../recovery/usage-error.js";
 import type { RunEvent } from "./events.js";
 
 export interface RunInfo {
@@ -29,4 +30,36 @@ export interface RunLog {
 /** Where runs are recorded. */
 export interface Recorder {
   begin(info: RunInfo): RunLog;
+}
+
+/** Does a run and ends its log, also when the caller's own code throws. */
+export async function recorded(log: RunLog | undefined, id: string, run: () => Promise<Outcome>): Promise<Outcome> {
+  let outcome: Outcome;
+  try {
+    outcome = await run();
+  } catch (error) {
+    const thrown = outcomeWithoutRun(id, {
+      class: "environment",
+      message: `the caller's code threw: ${messageOf(error)}`,
+    });
+    await log?.end(thrown).catch((also: unknown) => {
+      throw new AggregateError([error, also], `${messageOf(error)}; and the journal could not be written`);
+    });
+    throw error;
+  }
+  return log ? endLog(log, outcome) : outcome;
+}
+
+/** A run that could not be recorded would be missing from the review, so it does not count as a plain success. */
+async function endLog(log: RunLog, outcome: Outcome): Promise<Outcome> {
+  try {
+    await log.end(outcome);
+    return outcome;
+  } catch (error) {
+    return withError(
+      outcome,
+      { class: "environment", message: `the journal could not be written: ${messageOf(error)}` },
+      "partial",
+    );
+  }
 }

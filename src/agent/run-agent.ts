@@ -5,15 +5,15 @@ import type { MarkupOptions } from "../reading/markup/reading.js";
 import { type Contract, isEmptyValue } from "../recovery/contract.js";
 import type { Message } from "../recovery/messages.js";
 import { outputContract } from "../recovery/notes.js";
-import { type Failure, type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
+import type { Failure, Outcome } from "../recovery/outcome.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { UsageError } from "../recovery/usage-error.js";
 import { type CheckpointEntry, restore } from "./checkpoint.js";
 import { drive, type Session } from "./driver.js";
 import type { RunEvent } from "./events.js";
 import { resolveLimits } from "./limits.js";
-import type { Recorder, RunLog } from "./recorder.js";
+import { type Recorder, recorded } from "./recorder.js";
 import type { Approve } from "./run-calls.js";
 import { type CompiledSchema, compileSchema, type Infer, type Schema } from "./schema.js";
 import { checkTools, type Tool } from "./tool.js";
@@ -67,21 +67,11 @@ export async function runAgent<S extends Schema | undefined = undefined>(
     log?.event(event);
     given.onEvent?.(event);
   };
-  let outcome: Outcome;
-  try {
+  const outcome = await recorded(log, session.id, async () => {
     const ended = await drive(log || given.onEvent ? { ...session, onEvent } : session);
-    outcome = output && ended.output !== undefined ? { ...ended, output: await output.parse(ended.output) } : ended;
-  } catch (error) {
-    const thrown = outcomeWithoutRun(session.id, {
-      class: "environment",
-      message: `the caller's code threw: ${messageOf(error)}`,
-    });
-    await log?.end(thrown).catch((also: unknown) => {
-      throw new AggregateError([error, also], `${messageOf(error)}; and the journal could not be written`);
-    });
-    throw error;
-  }
-  return (log ? await endLog(log, outcome) : outcome) as Outcome<OutputOf<S>>;
+    return output && ended.output !== undefined ? { ...ended, output: await output.parse(ended.output) } : ended;
+  });
+  return outcome as Outcome<OutputOf<S>>;
 }
 
 function sessionFor(options: AgentOptions<Schema | undefined, unknown>, output: CompiledSchema | undefined): Session {
@@ -151,18 +141,4 @@ function beginLog(
     model: model.id,
     request: { system, prompt, tools: specs, output },
   });
-}
-
-/** A run that could not be recorded would be missing from the review, so it does not count as a plain success. */
-async function endLog(log: RunLog, outcome: Outcome): Promise<Outcome> {
-  try {
-    await log.end(outcome);
-    return outcome;
-  } catch (error) {
-    return withError(
-      outcome,
-      { class: "environment", message: `the journal could not be written: ${messageOf(error)}` },
-      "partial",
-    );
-  }
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../reading/json.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import type { JsonSchema, ToolSpec } from "../reading/schema.js";
+import type { Reply } from "./messages.js";
 
 export interface Issue {
   /** Such as `items[0].title`; empty for the value as a whole. */
@@ -26,6 +27,11 @@ export interface Contract {
   markup?: MarkupOptions;
   /** False when a reply that only announces its next step may stand as an answer, as it may in a chat. */
   announcementsFail?: boolean;
+  /**
+   * Picks the replies that somebody else's loop must get though they are no whole answer: text that ends at the client's
+   * own cap, a paused turn, an image. It is asked only of a reply that attempts no call.
+   */
+  stands?(reply: Reply): boolean;
 }
 
 /** True when the value holds a list or a string, and every one of them is empty; or holds nothing at all. */

@@ -30,7 +30,8 @@ export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" 
   if (finish === "window") {
     return { class: "context_overflow", kind: "overflow", message: "the reply ran into the end of the context window" };
   }
-  if (finish === "length" || (usage && state.maxTokens && usage.outputTokens >= state.maxTokens)) {
+  const isAtCap = usage && state.maxTokens && usage.outputTokens >= state.maxTokens && !reply.passedCap;
+  if (finish === "length" || isAtCap) {
     const repeats = [textOf(reply.parts), reasoningOf(reply.parts)].some((text) => runawayUnit(text, RUNAWAY_AT_CAP));
     return repeats ? runaway("the reply kept repeating itself and was discarded") : "cut_off";
   }

@@ -41,6 +41,10 @@ export async function diagnose(given: Case): Promise<Verdict> {
     return judgeCalls(written.filter((calls) => calls !== "open").flat(), kept, given);
   }
   const markup = readText(given);
+  if (state.purpose.kind === "work" && !markup.problem && !markup.calls.length && contract.stands?.(reply)) {
+    const message = messageOf(reply) ?? { role: "assistant", parts: [] };
+    return { kind: "answer", message, output: markup.answer, isEmpty: false, mends: [] };
+  }
   if (ending || markup.problem?.kind === "cut_off") {
     const filling = state.purpose.kind === "template" ? state.purpose.tool : undefined;
     return failure(cutOff(reply, markup.problem?.tool ?? markup.calls.at(-1)?.name ?? filling, contract));

@@ -105,6 +105,8 @@ export interface Reply {
   usage?: TokenCounts;
   /** Strict tool use made the model write null for the optional values that it left out. */
   nullMeansAbsent?: boolean;
+  /** The provider let the output run past the cap, as some do for reasoning, so its count is no sign of a cut. */
+  passedCap?: boolean;
 }
 
 /** A change to every later request of a run, made after the server refused one. */

@@ -25,6 +25,8 @@ export interface ModelTraits {
   forcedCalls?: boolean;
   /** The server ignores `tool_choice`, so tools go off by being left out. */
   ignoresToolChoice?: boolean;
+  /** The server was asked to shorten the history, so a low count of input tokens is no sign of an overflow. */
+  prunesHistory?: boolean;
 }
 
 /** What stays the same throughout a run. */

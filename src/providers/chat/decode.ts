@@ -16,6 +16,9 @@ const FINISHES: [RegExp, Finish | "failed"][] = [
   [/error|abort|insufficient_system_resource|timeout|cancel/i, "failed"],
 ];
 
+export const finishNamed = (reason: string): Finish | "failed" | undefined =>
+  FINISHES.find(([pattern]) => pattern.test(reason))?.[1];
+
 export class ChatDecoder implements Decoder {
   error: Json | undefined;
   private text = "";
@@ -56,7 +59,7 @@ export class ChatDecoder implements Decoder {
     const usage = this.usage && countsOf(this.usage);
     if (finishReason === undefined) return { ...transient("the stream ended before the reply did"), usage };
     const calls = this.calls.parts();
-    const known = FINISHES.find(([pattern]) => pattern.test(finishReason))?.[1];
+    const known = finishNamed(finishReason);
     if (known === "failed") return { ...transient(`the server gave up on the reply: ${finishReason}`), usage };
     const finish = refusal ? "refusal" : (known ?? (calls.length ? "calls" : "unknown"));
     const parts: ReplyPart[] = [];
