@@ -4,6 +4,8 @@ type Entry = [name: string, summary: string, load: () => Promise<{ define(comman
 
 export const COMMANDS: Entry[] = [
   // Coding
+  ["run", "do coding tasks, each on a branch of its own", () => import("./commands/run.js")],
+  ["demo", "do a task on a bundled example repository", () => import("./commands/demo.js")],
 
   // Jobs
 

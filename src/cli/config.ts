@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { codingPolicy } from "../coding/policy.js";
 import { SERVERS, type ServerName } from "../providers/chat/quirks.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import { UsageError } from "../recovery/usage-error.js";
@@ -41,6 +42,8 @@ const CONFIG = z
 
     // Coding
     verify: z.string(),
+    verifyTimeout: durationSetting,
+    passEnv: z.array(z.string()),
 
     // Tools from elsewhere
 
@@ -59,7 +62,7 @@ export function loadConfig(named: string | undefined, folder = "."): Config {
   const { value, errorAt } = readSettings(path, CONFIG);
   for (const [name, row] of Object.entries(value.policy ?? {})) {
     try {
-      resolvePolicy({ [name]: row });
+      resolvePolicy(codingPolicy({ [name]: row }));
     } catch (error) {
       throw error instanceof UsageError ? errorAt(["policy", name], error.message) : error;
     }

@@ -1,0 +1,45 @@
+import { isUtf8 } from "node:buffer";
+import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
+import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+const MAX_BYTES = 32 * 1024 * 1024;
+
+/** The bytes of a regular file, or nothing when there is none. `name` is what the model called it. */
+export async function readBytes(path: string, name: string): Promise<Buffer | undefined> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  if (!stats.isFile())
+    throw new Error(`${name} is ${stats.isDirectory() ? "a folder. Use list_files" : "not a regular file"}.`);
+  if (stats.size > MAX_BYTES) throw new Error(`${name} is larger than 32 MiB. Use search or run_command.`);
+  return readFile(path);
+}
+
+export async function readExisting(path: string, name: string): Promise<Buffer> {
+  const bytes = await readBytes(path, name);
+  if (!bytes) throw new Error(`${name} does not exist. Use list_files to see what does.`);
+  return bytes;
+}
+
+/** Text that can be written back without changing a byte that was not meant to change. */
+export function editableText(bytes: Buffer, name: string): string {
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new Error(`${name} is not UTF-8 text. Use replace_file or run_command.`);
+  return bytes.toString();
+}
+
+/** A crash leaves the old file or the new one, never a part. The file keeps its mode. */
+export async function writeAtomically(path: string, content: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  const temporary = join(dirname(path), `.unloop-${randomBytes(6).toString("hex")}.tmp`);
+  try {
+    await writeFile(temporary, content, { flag: "wx" });
+    if (mode !== undefined) await chmod(temporary, mode);
+    await rename(temporary, path);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}

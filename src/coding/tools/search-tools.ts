@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import { rgPath } from "@vscode/ripgrep";
+import { execa } from "execa";
+import { z } from "zod";
+import { defineTool, type Tool } from "../../agent/tool.js";
+import { pathInside } from "./paths.js";
+
+const MAX_FILES = 500;
+const MAX_MATCHES = 200;
+
+const SCOPE = {
+  path: z.string().optional().describe("A folder or file; the whole repository if absent"),
+  glob: z.string().optional().describe("Such as *.ts"),
+};
+const LIST = z.strictObject(SCOPE);
+const SEARCH = z.strictObject({ pattern: z.string().min(1).describe("A regular expression"), ...SCOPE });
+const PATH_ALIASES = ["file_path", "directory", "dir"];
+
+/** The first `count` lines from ripgrep, which leaves out ignored files and follows no link. */
+async function ripgrep(
+  root: string,
+  words: string[],
+  scope: z.output<typeof LIST>,
+  count: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const path = await pathInside(root, scope.path ?? ".", "read");
+  if (!existsSync(path)) throw new Error(`${scope.path} does not exist.`);
+  const globs = [...(scope.glob ? [scope.glob] : []), "!.git"].map((glob) => `--glob=${glob}`);
+  const common = ["--no-config", "--hidden", "--sort=path", ...globs];
+  const child = execa(rgPath, [...common, ...words, "--", relative(root, path) || "."], {
+    cwd: root,
+    stdin: "ignore",
+    buffer: { stdout: false },
+    reject: false,
+    cancelSignal: signal,
+  });
+  const lines: string[] = [];
+  for await (const line of child.iterable()) {
+    if (lines.length < count) lines.push(line.replace(/^\.\//, ""));
+    else if (lines.length === count && child.kill())
+      lines.push(`[Only the first ${count} are shown. Narrow the path or the glob.]`);
+  }
+  const { exitCode, stderr, shortMessage } = await child;
+  if (!lines.length && exitCode !== 0 && exitCode !== 1) throw new Error(stderr || shortMessage);
+  return lines.join("\n");
+}
+
+export const listFilesTool = (root: string): Tool =>
+  defineTool({
+    name: "list_files",
+    description: "List the files that git does not ignore.",
+    input: LIST,
+    readOnly: true,
+    parameterAliases: { path: PATH_ALIASES, glob: ["pattern"] },
+    execute: async (scope, { signal }) => (await ripgrep(root, ["--files"], scope, MAX_FILES, signal)) || "No files.",
+  });
+
+export const searchTool = (root: string): Tool =>
+  defineTool({
+    name: "search",
+    description: "Find the lines in files that match a pattern.",
+    input: SEARCH,
+    readOnly: true,
+    aliases: ["grep"],
+    parameterAliases: { pattern: ["query", "regex"], path: PATH_ALIASES },
+    async execute({ pattern, ...scope }, { signal }) {
+      const format = ["--line-number", "--with-filename", "--smart-case", "--max-columns=300", "--max-columns-preview"];
+      return (await ripgrep(root, [...format, `--regexp=${pattern}`], scope, MAX_MATCHES, signal)) || "No matches.";
+    },
+  });
