@@ -9,7 +9,17 @@ import { initialState, step } from "../recovery/machine.js";
 import type { Message, Reply } from "../recovery/messages.js";
 import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
 import { costOf } from "../recovery/spending.js";
-import type { Action, CheckedCall, EventBody, Notice, RequestPlan, Setup, State, Verdict } from "../recovery/state.js";
+import type {
+  Action,
+  CheckedCall,
+  EventBody,
+  Notice,
+  RequestPlan,
+  Setup,
+  State,
+  TimedResult,
+  Verdict,
+} from "../recovery/state.js";
 import { askModel } from "./ask-model.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry, type Restored } from "./checkpoint.js";
 import type { RunEvent, RunEventBody } from "./events.js";
@@ -38,6 +48,8 @@ export interface Session {
   onEvent?(event: RunEvent): void;
   onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;
   restored?: Restored;
+  /** A replay's stand-ins for the clock and the tools. With them nothing waits and no tool runs. */
+  standIns?: { now(): number; runCalls(calls: CheckedCall[]): Promise<TimedResult[]> };
 }
 
 const CHARACTERS_A_TOKEN = 4;
@@ -150,7 +162,7 @@ class Driver {
     const { signal } = this.interruption;
     const { choice, maxTokens, adaptations, delayMs } = plan;
     const turn = this.turn + 1;
-    if (delayMs) await sleep(delayMs, undefined, { signal });
+    if (delayMs && !this.session.standIns) await sleep(delayMs, undefined, { signal });
     this.emit({ type: "request", turn, plan });
     const sent = this.now();
     const request = { system, messages: this.history.messages, tools: contract.tools, choice, maxTokens, adaptations };
@@ -186,7 +198,8 @@ class Driver {
   }
 
   private runCalls(calls: CheckedCall[]) {
-    const { tools = [], approve, restored, onCheckpoint } = this.session;
+    const { tools = [], approve, restored, onCheckpoint, standIns } = this.session;
+    if (standIns) return standIns.runCalls(calls);
     return runCalls(calls, {
       tools,
       approve,
@@ -221,6 +234,6 @@ class Driver {
   }
 
   private now(): number {
-    return Math.round(performance.now() - this.began);
+    return this.session.standIns?.now() ?? Math.round(performance.now() - this.began);
   }
 }

@@ -1,6 +1,11 @@
 import type { JsonObject } from "../reading/json.js";
+import type { MarkupOptions } from "../reading/markup/reading.js";
 import type { ToolSpec } from "../reading/schema.js";
+import type { Message } from "../recovery/messages.js";
 import { type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
+import type { PolicyOverrides } from "../recovery/policy.js";
+import type { Limits } from "../recovery/spending.js";
+import type { ModelTraits } from "../recovery/state.js";
 import { messageOf } from "../recovery/usage-error.js";
 import type { RunEvent } from "./events.js";
 
@@ -18,6 +23,12 @@ export interface RunInfo {
     prompt?: string;
     tools: (ToolSpec & { readOnly?: boolean; polling?: boolean })[];
     output?: JsonObject;
+    /** The conversation that the run carried on. */
+    messages?: readonly Message[];
+    policy?: PolicyOverrides;
+    limits?: Limits;
+    traits?: ModelTraits;
+    markup?: MarkupOptions;
   };
 }
 

@@ -130,7 +130,7 @@ function beginLog(
   { id, model }: Session,
   output: JsonObject | undefined,
 ) {
-  const { journal, kind = "agent", label, system, prompt, tools = [] } = options;
+  const { journal, kind = "agent", label, system, prompt, tools = [], messages, policy, limits, markup } = options;
   if (!journal) return undefined;
   const specs = tools.map(({ validate, run, timeoutMs, ...spec }) => spec);
   return journal.begin({
@@ -139,6 +139,6 @@ function beginLog(
     label,
     provider: model.provider,
     model: model.id,
-    request: { system, prompt, tools: specs, output },
+    request: { system, prompt, tools: specs, output, messages, policy, limits, traits: model.traits, markup },
   });
 }
