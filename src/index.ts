@@ -27,3 +27,5 @@ export {
 } from "./recovery/policy.js";
 export type { Limits, Price } from "./recovery/spending.js";
 export { UsageError } from "./recovery/usage-error.js";
+export { metricsText } from "./telemetry/metrics-lazily.js";
+export { type TraceOptions, tracing } from "./telemetry/spans.js";

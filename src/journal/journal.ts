@@ -5,6 +5,7 @@ import type { Recorder, RunInfo } from "../agent/recorder.js";
 import type { JsonObject } from "../reading/json.js";
 import type { Outcome } from "../recovery/outcome.js";
 import { UsageError } from "../recovery/usage-error.js";
+import { beginSpans, type TraceOptions } from "../telemetry/spans.js";
 import { openDatabase } from "./database.js";
 import { homeFolder } from "./home.js";
 import { environmentSecrets } from "./redact.js";
@@ -16,6 +17,8 @@ export interface JournalOptions {
   home?: string;
   /** Values to mask wherever they stand, besides the secrets in the environment and whatever looks like one. */
   secrets?: readonly string[];
+  /** Runs are traced whenever the process has an OpenTelemetry provider. `false` turns that off. */
+  traces?: TraceOptions | false;
 }
 
 /** A run as people read it, with its secrets masked. */
@@ -32,11 +35,13 @@ export class Journal implements Recorder {
   constructor(
     readonly db: Kysely<Tables>,
     readonly home: string,
-    private readonly secrets: readonly string[],
+    readonly secrets: readonly string[],
+    private readonly traces: JournalOptions["traces"] = {},
   ) {}
 
   begin(info: JournalRunInfo): JournalLog {
-    return new JournalLog(this.db, info, this.secrets);
+    const spans = this.traces ? beginSpans(info, this.traces, this.secrets) : undefined;
+    return new JournalLog(this.db, info, this.secrets, spans);
   }
 
   /** The run whose id is, or alone begins with, `id`. */
@@ -67,6 +72,10 @@ export class Journal implements Recorder {
   }
 }
 
-export async function openJournal({ home = homeFolder(), secrets = [] }: JournalOptions = {}): Promise<Journal> {
-  return new Journal(await openDatabase(home), home, [...secrets.filter(Boolean), ...environmentSecrets()]);
+export async function openJournal({
+  home = homeFolder(),
+  secrets = [],
+  traces,
+}: JournalOptions = {}): Promise<Journal> {
+  return new Journal(await openDatabase(home), home, [...secrets.filter(Boolean), ...environmentSecrets()], traces);
 }

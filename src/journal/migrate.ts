@@ -1,10 +1,14 @@
 import { type Kysely, sql } from "kysely";
 import { UsageError } from "../recovery/usage-error.js";
 import { statements as runs } from "./migrations/001-runs.js";
+import { statements as review } from "./migrations/003-review.js";
 import type { Tables } from "./tables.js";
 
 /** In order. A migration that has been released is never edited: a change is a new one. Its SQL suits both databases. */
-const MIGRATIONS: [name: string, statements: readonly string[]][] = [["001-runs", runs]];
+const MIGRATIONS: [name: string, statements: readonly string[]][] = [
+  ["001-runs", runs],
+  ["003-review", review],
+];
 
 /** Brings a database up to date in one transaction, so that of two processes only one does the work. */
 export async function migrate(db: Kysely<Tables>): Promise<void> {

@@ -2,9 +2,14 @@ import type { Kysely, Transaction } from "kysely";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
 import type { Recorder, RunInfo, RunLog } from "../agent/recorder.js";
+import { clip } from "../reading/clip.js";
+import { asObject } from "../reading/json.js";
 import { plainLine } from "../reading/plain-text.js";
 import type { Outcome } from "../recovery/outcome.js";
+import type { PolicyOverrides } from "../recovery/policy.js";
+import type { RunSpans } from "../telemetry/spans.js";
 import { redact, redactedJson } from "./redact.js";
+import { storeEnding } from "./run-ending.js";
 import type { Tables } from "./tables.js";
 
 export interface JournalRunInfo extends RunInfo {
@@ -18,6 +23,13 @@ export interface EndOptions {
   alongside?(transaction: Transaction<Tables>): Promise<void>;
 }
 
+/** Where the next event and checkpoint go, and whether the journal had the run before this log did. */
+interface Position {
+  event: number;
+  checkpoint: number;
+  isKnown: boolean;
+}
+
 /** Events wait this long to be written together. A crash loses no more of them, and no checkpoint. */
 const FLUSH_MS = 200;
 const ROWS_AN_INSERT = 200;
@@ -26,17 +38,24 @@ const ROWS_AN_INSERT = 200;
 export class JournalLog implements RunLog {
   private events: RunEvent[] = [];
   private request: RunInfo["request"];
-  private next: { event: number; checkpoint: number } | undefined;
+  private policy: PolicyOverrides | undefined;
+  private firstTurn: number | undefined;
+  private next: Position | undefined;
   private writes: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private readonly startedAt = Date.now();
+  private shownAt = this.startedAt;
+  private readonly names: { kind: string; model: string };
 
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly info: JournalRunInfo,
     private readonly secrets: readonly string[],
+    private readonly spans?: RunSpans,
   ) {
+    this.names = { kind: plainLine(info.kind), model: clip(plainLine(info.model), 200) };
     this.request = info.request;
+    this.policy = info.request?.policy;
     this.schedule();
   }
 
@@ -45,14 +64,18 @@ export class JournalLog implements RunLog {
     return {
       begin: ({ request }) => {
         this.request = request;
+        this.policy = request?.policy;
+        this.spans?.asked(request);
         return { event: (event) => this.event(event), end: async () => {} };
       },
     };
   }
 
   event(event: RunEvent): void {
+    this.spans?.event(event);
     // The pieces of a stream are all in its reply.
     if (event.type === "text" || event.type === "reasoning") return;
+    if (event.type === "request") this.firstTurn ??= event.turn;
     this.events.push(event);
     this.schedule();
   }
@@ -65,71 +88,72 @@ export class JournalLog implements RunLog {
         .insertInto("checkpoints")
         .values({ run_id: this.info.id, seq: next.checkpoint++, data: JSON.stringify(entry) })
         .execute();
+      await this.showProgress(transaction);
     });
   }
 
   end(outcome: Outcome, { details, alongside }: EndOptions = {}): Promise<void> {
     const { id } = this.info;
-    const { status, usage, durationMs, messages, ...rest } = outcome;
-    return this.write(async (transaction) => {
+    const { messages, ...stored } = outcome;
+    const isEmpty = asObject(details)?.empty === true;
+    this.spans?.end(outcome);
+    return this.write(async (transaction, { isKnown, checkpoint }) => {
       await alongside?.(transaction);
-      await transaction
-        .updateTable("runs")
-        .set({
-          status,
-          ended_at: Date.now(),
-          duration_ms: durationMs,
-          turns: usage.turns,
-          input_tokens: usage.inputTokens,
-          output_tokens: usage.outputTokens,
-          cost: usage.cost ?? null,
-          recoveries: outcome.recoveries.length,
-        })
-        .where("id", "=", id)
-        .execute();
-      const body = {
-        outcome: this.json({ status, usage, durationMs, ...rest }),
-        details: details ? this.json(details) : null,
-      };
-      await transaction.updateTable("run_bodies").set(body).where("run_id", "=", id).execute();
       // Only a cancelled run can still be resumed, and a checkpoint holds secrets verbatim.
-      if (status !== "cancelled") await transaction.deleteFrom("checkpoints").where("run_id", "=", id).execute();
+      if (outcome.status !== "cancelled" && checkpoint > 0)
+        await transaction.deleteFrom("checkpoints").where("run_id", "=", id).execute();
+      const { names, policy, secrets, startedAt, firstTurn } = this;
+      await storeEnding(transaction, {
+        id,
+        ...names,
+        outcome,
+        isEmpty,
+        policy,
+        secrets,
+        startedAt,
+        firstTurn,
+        isKnown,
+      });
+      const body = { outcome: this.json(stored), details: details ? this.json(details) : null };
+      await transaction.updateTable("run_bodies").set(body).where("run_id", "=", id).execute();
     });
   }
 
   private schedule(): void {
     // A write that fails keeps its events, so the next one, at the latest `end`, stores them or reports why it cannot.
-    this.timer ??= setTimeout(() => this.write(async () => {}).catch(() => this.schedule()), FLUSH_MS).unref();
+    this.timer ??= setTimeout(
+      () => this.write((transaction) => this.showProgress(transaction)).catch(() => this.schedule()),
+      FLUSH_MS,
+    ).unref();
+  }
+
+  /** For the live view, and to tell a run that is working from one whose process has gone. */
+  private async showProgress(transaction: Transaction<Tables>): Promise<void> {
+    if (Date.now() - this.shownAt < FLUSH_MS) return;
+    this.shownAt = Date.now();
+    await transaction
+      .updateTable("runs")
+      .set({ active_at: this.shownAt })
+      .where("id", "=", this.info.id)
+      .where("status", "=", "running")
+      .execute();
   }
 
   /** Does `work` in a transaction with all that is waiting, after every earlier write. */
-  private write(
-    work: (transaction: Transaction<Tables>, next: { checkpoint: number }) => Promise<void>,
-  ): Promise<void> {
+  private write(work: (transaction: Transaction<Tables>, next: Position) => Promise<void>): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
     const attempt = async () => {
       const [events, request] = [this.events.slice(), this.request];
       this.next = await this.db.transaction().execute(async (transaction) => {
-        const next = { ...(this.next ?? (await this.insertRun(transaction))) };
-        if (request)
+        const next = { ...(this.next ?? (await this.insertRun(transaction, request))) };
+        if (request && (this.next || next.isKnown))
           await transaction
             .updateTable("run_bodies")
             .set({ request: this.json(request) })
             .where("run_id", "=", this.info.id)
             .execute();
-        const rows = events.map((event) => ({
-          run_id: this.info.id,
-          seq: next.event++,
-          type: event.type,
-          data: this.json(event),
-        }));
-        for (let at = 0; at < rows.length; at += ROWS_AN_INSERT) {
-          await transaction
-            .insertInto("events")
-            .values(rows.slice(at, at + ROWS_AN_INSERT))
-            .execute();
-        }
+        await this.insertEvents(transaction, events, next);
         await work(transaction, next);
         return next;
       });
@@ -141,25 +165,39 @@ export class JournalLog implements RunLog {
     return written;
   }
 
-  private async insertRun(transaction: Transaction<Tables>): Promise<{ event: number; checkpoint: number }> {
-    const { id, kind, label, provider, model, jobId } = this.info;
-    const names = {
-      kind: plainLine(kind),
-      model: plainLine(model),
-      label: label ? plainLine(redact(label, this.secrets)) : null,
-    };
+  private async insertEvents(transaction: Transaction<Tables>, events: RunEvent[], next: Position): Promise<void> {
+    const rows = events.map((event) => ({
+      run_id: this.info.id,
+      seq: next.event++,
+      type: event.type,
+      data: this.json(event),
+    }));
+    for (let at = 0; at < rows.length; at += ROWS_AN_INSERT) {
+      await transaction
+        .insertInto("events")
+        .values(rows.slice(at, at + ROWS_AN_INSERT))
+        .execute();
+    }
+  }
+
+  private async insertRun(transaction: Transaction<Tables>, request: RunInfo["request"]): Promise<Position> {
+    const { id, label, provider, jobId } = this.info;
+    const names = { ...this.names, provider, label: label ? plainLine(redact(label, this.secrets)) : null };
     const counts = { turns: 0, input_tokens: 0, output_tokens: 0, recoveries: 0 };
+    const running = { status: "running", active_at: Date.now() } as const;
     await transaction
       .insertInto("runs")
-      .values({ id, provider, ...names, job_id: jobId, status: "running", started_at: this.startedAt, ...counts })
-      .onConflict((conflict) => conflict.column("id").doUpdateSet({ status: "running", ended_at: null }))
+      .values({ id, ...names, job_id: jobId, started_at: this.startedAt, ...running, ...counts })
+      .onConflict((conflict) =>
+        conflict.column("id").doUpdateSet({ ...running, ended_at: null, ended_day: null, fingerprint: null }),
+      )
       .execute();
     const body = await transaction
       .insertInto("run_bodies")
-      .values({ run_id: id })
+      .values({ run_id: id, request: request ? this.json(request) : null })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirst();
-    if (body.numInsertedOrUpdatedRows) return { event: 0, checkpoint: 0 };
+    if (body.numInsertedOrUpdatedRows) return { event: 0, checkpoint: 0, isKnown: false };
     const nextIn = async (table: "events" | "checkpoints") => {
       const last = await transaction
         .selectFrom(table)
@@ -170,7 +208,7 @@ export class JournalLog implements RunLog {
         .executeTakeFirst();
       return (last?.seq ?? -1) + 1;
     };
-    return { event: await nextIn("events"), checkpoint: await nextIn("checkpoints") };
+    return { event: await nextIn("events"), checkpoint: await nextIn("checkpoints"), isKnown: true };
   }
 
   private json(value: unknown): string {

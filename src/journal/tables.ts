@@ -1,4 +1,5 @@
 import type { Status } from "../recovery/outcome.js";
+import type { PolicyRow } from "../recovery/policy.js";
 
 /** Times are milliseconds since 1970, held as doubles so that both databases give them back as numbers. */
 export interface RunRow {
@@ -17,6 +18,14 @@ export interface RunRow {
   output_tokens: number;
   cost: number | null;
   recoveries: number;
+  /** When the run was last heard from. */
+  active_at: number | null;
+  /** `ended_at` in whole days. */
+  ended_day: number | null;
+  /** 1 when there was nothing to give, as for an extraction that found nothing to remember. */
+  empty: number | null;
+  /** The group of its first cause, when it is partial or failed. */
+  fingerprint: string | null;
 }
 
 /** The large parts of a run, kept apart so that scanning runs stays quick. Each is redacted JSON. */
@@ -42,6 +51,48 @@ export interface CheckpointRow {
   data: string;
 }
 
+/** Runs with the same first cause. `message` and `repeats` are the latest run's. */
+export interface GroupRow {
+  fingerprint: string;
+  class: string;
+  source: PolicyRow["source"];
+  tool: string | null;
+  field: string | null;
+  message: string;
+  repeats: number;
+  first_seen: number;
+  last_seen: number;
+  mark: "open" | "resolved" | "regressed" | "muted";
+  marked_at: number;
+  /** When a mute ends. With none, it lasts. */
+  muted_until: number | null;
+}
+
+/** What one remedy did for one class of failure in one run. The run's facts are repeated so that sums need no join. */
+export interface TreatmentRow {
+  run_id: string;
+  class: string;
+  /** `none` for the failure that ended the run. */
+  remedy: string;
+  kind: string;
+  model: string;
+  ended_at: number;
+  ended_day: number;
+  tried: number;
+  worked: number;
+  turns: number;
+  tokens: number;
+  cost: number | null;
+}
+
+/** A total that only grows, whatever becomes of the runs behind it. */
+export interface CounterRow {
+  /** A JSON list: the metric, then its label values. */
+  series: string;
+  value: number;
+  first_seen: number;
+}
+
 /** A part of unloop with tables of its own adds them with `db.withTables`. */
 export interface Tables {
   migrations: { name: string };
@@ -49,4 +100,7 @@ export interface Tables {
   run_bodies: RunBodyRow;
   events: EventRow;
   checkpoints: CheckpointRow;
+  failure_groups: GroupRow;
+  treatments: TreatmentRow;
+  counters: CounterRow;
 }

@@ -1,0 +1,121 @@
+import { type Kysely, sql } from "kysely";
+import type { RunEvent } from "../agent/events.js";
+import { clip } from "../reading/clip.js";
+import { own } from "../reading/json.js";
+import { plainLine } from "../reading/plain-text.js";
+import type { RunError } from "../recovery/outcome.js";
+import { defaultPolicy, type PolicyOverrides } from "../recovery/policy.js";
+import { type CountedOutcome, countEnding } from "./counters.js";
+import { fingerprintOf } from "./fingerprint.js";
+import { redact } from "./redact.js";
+import type { Tables } from "./tables.js";
+import { isFreeRemedy, NO_REMEDY, treatmentsOf } from "./treatments.js";
+
+export const dayOf = (time: number): number => Math.floor(time / 86_400_000);
+
+export interface EndedRun {
+  id: string;
+  kind: string;
+  model: string;
+  outcome: CountedOutcome;
+  isEmpty: boolean;
+  policy?: PolicyOverrides;
+  secrets: readonly string[];
+  /** When this stretch of the run began, and the turn of its first request. */
+  startedAt: number;
+  firstTurn?: number;
+  /** The id was in the journal already, so it may have an outcome that was counted. */
+  isKnown: boolean;
+}
+
+/** Stores all that the review and the metrics take from an outcome. Call it before the outcome replaces an older one. */
+export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<void> {
+  const { id, kind, model, outcome } = run;
+  const { status, usage, errors, recoveries } = outcome;
+  const now = Date.now();
+  const ended = { ended_at: now, ended_day: dayOf(now) };
+  const isEmpty = run.isEmpty && status === "succeeded";
+  const earlier = run.isKnown ? await countedBefore(db, run) : undefined;
+  const cause = status === "cancelled" ? undefined : errors[0];
+  await db
+    .updateTable("runs")
+    .set({
+      status,
+      ...ended,
+      active_at: now,
+      duration_ms: outcome.durationMs,
+      turns: usage.turns,
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+      cost: usage.cost ?? null,
+      recoveries: recoveries.length,
+      empty: Number(isEmpty),
+      fingerprint: cause ? await joinGroup(db, cause, run, now) : null,
+    })
+    .where("id", "=", id)
+    .execute();
+  const hadRemedies = errors.length > 0 || recoveries.some(({ remedy }) => !isFreeRemedy(remedy));
+  const treatments = treatmentsOf(outcome, hadRemedies ? await recoveryEvents(db, id) : []);
+  if (run.isKnown) await db.deleteFrom("treatments").where("run_id", "=", id).execute();
+  if (treatments.length)
+    await db
+      .insertInto("treatments")
+      .values(treatments.map((treatment) => ({ run_id: id, kind, model, ...ended, ...treatment })))
+      .execute();
+  const exhausted = treatments.find(({ remedy }) => remedy === NO_REMEDY)?.class;
+  // Last, because every ending needs these rows, and holds them until it commits.
+  await countEnding(db, { kind, outcome, earlier, isEmpty, exhausted }, now);
+}
+
+/** The outcome that this one includes. A run that started over under the same id includes none. */
+async function countedBefore(db: Kysely<Tables>, { id, firstTurn }: EndedRun): Promise<CountedOutcome | undefined> {
+  const body = await db.selectFrom("run_bodies").select("outcome").where("run_id", "=", id).executeTakeFirst();
+  if (!body?.outcome) return undefined;
+  const earlier: CountedOutcome = JSON.parse(body.outcome);
+  const wasCancelled = earlier.status === "cancelled";
+  if (firstTurn === undefined) return wasCancelled ? earlier : undefined;
+  return firstTurn > (wasCancelled ? earlier.usage.turns : 1) ? earlier : undefined;
+}
+
+async function recoveryEvents(db: Kysely<Tables>, id: string): Promise<RunEvent[]> {
+  const rows = await db
+    .selectFrom("events")
+    .select("data")
+    .where("run_id", "=", id)
+    .where("type", "in", ["reply", "fault", "failure"])
+    .orderBy("seq")
+    .execute();
+  return rows.map(({ data }) => JSON.parse(data));
+}
+
+async function joinGroup(db: Kysely<Tables>, cause: RunError, run: EndedRun, now: number): Promise<string> {
+  const safe = (text: string | undefined) => text && clip(plainLine(redact(text, run.secrets)), 400);
+  const [message = "", tool, field] = [cause.message, cause.tool, cause.field].map(safe);
+  const fingerprint = fingerprintOf({ class: cause.class, message, tool, field });
+  const source = own(run.policy ?? {}, cause.class)?.source ?? own(defaultPolicy, cause.class)?.source ?? "model";
+  const latest = { message, repeats: cause.count, last_seen: now };
+  // A run that was under way when its group was resolved cannot have had the fix.
+  const isBack = sql`failure_groups.mark = 'resolved' and failure_groups.marked_at <= ${run.startedAt}`;
+  await db
+    .insertInto("failure_groups")
+    .values({
+      fingerprint,
+      class: cause.class,
+      source,
+      tool,
+      field,
+      ...latest,
+      first_seen: now,
+      mark: "open",
+      marked_at: now,
+    })
+    .onConflict((conflict) =>
+      conflict.column("fingerprint").doUpdateSet({
+        ...latest,
+        mark: sql`case when ${isBack} then 'regressed' else failure_groups.mark end`,
+        marked_at: sql`case when ${isBack} then excluded.marked_at else failure_groups.marked_at end`,
+      }),
+    )
+    .execute();
+  return fingerprint;
+}
