@@ -1,0 +1,97 @@
+import type { Content, Part, SdkCall } from "./spec.js";
+
+type Block = Extract<Content, { type: "text" | "reasoning" }>;
+
+/** A call that the client is to run, as opposed to one that the provider runs itself. */
+export const isClientCall = (item: Content | Part): item is SdkCall =>
+  item.type === "tool-call" && !item.providerExecuted;
+
+export const textIn = (content: readonly Content[]): string =>
+  content.reduce((text, item) => (item.type === "text" ? text + item.text : text), "");
+
+/** Parts that describe a response and are no part of its content. `ping` is new in AI SDK 7. */
+const ABOUT_THE_RESPONSE = new Set(["stream-start", "response-metadata", "finish", "raw", "error", "ping"]);
+
+/** Folds the parts of a stream into the content that `doGenerate` would have given. */
+export class ContentBuilder {
+  readonly content: Content[] = [];
+  private readonly blocks = new Map<string, Block>();
+  private readonly unfinished = new Map<string, SdkCall>();
+
+  take(part: Part): void {
+    switch (part.type) {
+      case "text-start":
+      case "text-delta":
+      case "text-end":
+      case "reasoning-start":
+      case "reasoning-delta":
+      case "reasoning-end":
+        this.extend(part);
+        break;
+      case "tool-input-start": {
+        const call = { type: "tool-call", toolCallId: part.id, toolName: part.toolName, input: "" } as const;
+        if (!part.providerExecuted) this.unfinished.set(part.id, { ...call });
+        break;
+      }
+      case "tool-input-delta": {
+        const call = this.unfinished.get(part.id);
+        if (call) call.input += part.delta;
+        break;
+      }
+      case "tool-input-end":
+        break;
+      default:
+        if (part.type === "tool-call") this.unfinished.delete(part.toolCallId);
+        if (!ABOUT_THE_RESPONSE.has(part.type)) this.content.push(part as Content);
+    }
+  }
+
+  /** The calls that began and never ended. One with no input yet must not pass for a call without arguments. */
+  get unfinishedCalls(): SdkCall[] {
+    return [...this.unfinished.values()].map((call) => ({ ...call, input: call.input.trim() || "{" }));
+  }
+
+  /** The parts that would end the blocks that are still open. */
+  get closers(): Part[] {
+    return [...this.blocks].map(([key, { type }]) => ({ type: `${type}-end`, id: key.slice(type.length) }));
+  }
+
+  private extend(part: Extract<Part, { type: `${Block["type"]}-${string}` }>): void {
+    const { type: event, id, delta = "", providerMetadata, ...rest } = part as typeof part & { delta?: string };
+    const type: Block["type"] = event.startsWith("text") ? "text" : "reasoning";
+    let block = this.blocks.get(type + id);
+    if (!block) {
+      block = { type, text: "" } as Block;
+      this.blocks.set(type + id, block);
+      this.content.push(block);
+    }
+    block.text += delta;
+    if (providerMetadata) block.providerMetadata = providerMetadata;
+    if (!event.endsWith("-end")) return;
+    Object.assign(block, rest);
+    this.blocks.delete(type + id);
+  }
+}
+
+/** The parts that would have streamed this content. */
+export function partsOf(content: readonly Content[]): Part[] {
+  return content.flatMap((item, at): Part[] => {
+    if (item.type === "text" || item.type === "reasoning") {
+      const { type, text, ...rest } = item;
+      const id = `unloop-${at}`;
+      return [
+        { type: `${type}-start`, id },
+        { type: `${type}-delta`, id, delta: text },
+        { ...rest, type: `${type}-end`, id },
+      ];
+    }
+    if (!isClientCall(item)) return [item];
+    const { toolCallId: id, toolName, input } = item;
+    return [
+      { type: "tool-input-start", id, toolName },
+      { type: "tool-input-delta", id, delta: input },
+      { type: "tool-input-end", id },
+      item,
+    ];
+  });
+}

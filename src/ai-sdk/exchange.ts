@@ -1,0 +1,118 @@
+import { untilAborted } from "../agent/interruption.js";
+import { transient } from "../providers/faults.js";
+import type { ModelRequest, SendOptions } from "../providers/model.js";
+import { StallWatch } from "../providers/stall-watch.js";
+import { isObject, parseJson } from "../reading/json.js";
+import type { ModelResult } from "../recovery/messages.js";
+import { ContentBuilder, isClientCall } from "./content.js";
+import { isUnexpectedShape, readSdkError, unreadBody } from "./faults.js";
+import { adaptationsFor } from "./prompt.js";
+import { RawReading } from "./raw-reading.js";
+import { type Ending, readReply } from "./reply.js";
+import type { CallOptions, Content, GenerateResult, Part, SdkModel, StreamResult } from "./spec.js";
+
+export interface StreamOptions extends SendOptions {
+  stallMs?: number;
+  onOpen?(response: Omit<StreamResult, "stream">): void;
+  onPart?(part: Part): void;
+}
+
+/** Stands for a cap that the caller left to the provider, in working out how long a quiet stream may be at work. */
+const ASSUMED_CAP = 32_000;
+
+/** One request to a provider package, and all that came of it. Whatever the package does, this does not throw. */
+export class Exchange {
+  ending: Ending | undefined;
+  /** What `doGenerate` returned. */
+  generated: GenerateResult | undefined;
+  /** The first thing that the package threw or reported. */
+  failure: { error: unknown } | undefined;
+  /** The content was read from the raw response, so the package's own parts must not be used. */
+  isReread = false;
+  private readonly builder = new ContentBuilder();
+  content: Content[] = this.builder.content;
+  private readonly raw: RawReading;
+
+  constructor(
+    private readonly model: SdkModel,
+    private readonly params: CallOptions,
+    private readonly request: ModelRequest,
+  ) {
+    this.raw = new RawReading(request.tools);
+  }
+
+  async generate(signal: AbortSignal): Promise<ModelResult> {
+    try {
+      const result = await this.model.doGenerate({ ...this.params, abortSignal: signal });
+      [this.generated, this.content, this.ending] = [result, result.content, result];
+    } catch (error) {
+      this.failure = { error };
+      this.raw.take(unreadBody(error), "whole");
+    }
+    return this.result();
+  }
+
+  async stream(options: StreamOptions): Promise<ModelResult> {
+    const controller = new AbortController();
+    const abort = () => controller.abort(options.signal.reason);
+    let stalled: ModelResult | undefined;
+    // The SDK does not say when a provider is holding output back, so it always may be.
+    const mayBeBuffering = () => true;
+    const watch = new StallWatch(options.stallMs, this.params.maxOutputTokens ?? ASSUMED_CAP, mayBeBuffering, (ms) => {
+      stalled = transient(`the model made no progress for ${Math.round(ms / 1000)} s`);
+      abort();
+    });
+    options.signal.addEventListener("abort", abort);
+    try {
+      await untilAborted(this.read(controller.signal, watch, options), controller.signal);
+    } catch (error) {
+      this.failure ??= { error };
+      abort();
+    } finally {
+      watch.stop();
+      options.signal.removeEventListener("abort", abort);
+    }
+    this.content = [...this.content, ...this.builder.unfinishedCalls];
+    return stalled ?? this.result();
+  }
+
+  private async read(signal: AbortSignal, watch: StallWatch, { onOpen, onPart, onDelta }: StreamOptions) {
+    const { stream, ...response } = await this.model.doStream({
+      ...this.params,
+      includeRawChunks: true,
+      abortSignal: signal,
+    });
+    onOpen?.(response);
+    for await (const part of stream) {
+      signal.throwIfAborted();
+      if (part.type === "raw") this.raw.take(part.rawValue);
+      else if (part.type === "finish") this.ending = part;
+      else if (part.type === "error") this.failure ??= { error: part.error };
+      // The raw chunks may still hold the whole reply when the package only failed to recognize one.
+      if (part.type === "error" && !isUnexpectedShape(part.error)) throw part.error;
+      this.builder.take(part);
+      if (!this.failure && part.type !== "finish" && (part.type !== "raw" || this.params.includeRawChunks))
+        onPart?.(part);
+      if (part.type.endsWith("-delta")) watch.progress();
+      if (part.type === "text-delta" && part.delta) onDelta("text", part.delta);
+      if (part.type === "reasoning-delta" && part.delta) onDelta("reasoning", part.delta);
+    }
+  }
+
+  private result(): ModelResult {
+    const reread = this.raw.reply();
+    if (reread && (this.failure || wholeCalls(reread.content) > wholeCalls(this.content))) {
+      [this.content, this.ending, this.failure, this.isReread] = [reread.content, reread.ending, undefined, true];
+    }
+    const { failure, ending } = this;
+    if (ending && !failure) return readReply(this.content, ending, this.params);
+    const result = failure
+      ? readSdkError(failure.error, adaptationsFor(this.request))
+      : transient("the stream ended before the reply did");
+    return { ...result, usage: this.raw.usage };
+  }
+}
+
+/** A package that cannot tell which call a delta belongs to drops it, or adds it to the wrong one. */
+const wholeCalls = (content: readonly Content[]): number =>
+  content.filter((item) => isClientCall(item) && isObject(parseJson(item.input))).length;

@@ -1,0 +1,5 @@
+export { fromAiSdk } from "./from-ai-sdk.js";
+export { unloopMiddleware } from "./middleware.js";
+export type { MiddlewareOptions } from "./options.js";
+export { RecoveryError } from "./recovery-error.js";
+export type { AiSdkTraits } from "./traits.js";

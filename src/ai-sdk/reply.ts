@@ -1,0 +1,99 @@
+import { finishNamed } from "../providers/chat/decode.js";
+import { transient } from "../providers/faults.js";
+import { isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
+import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../recovery/messages.js";
+import { isClientCall } from "./content.js";
+import type { CallOptions, Content, FinishReason, Metadata, SdkUsage } from "./spec.js";
+
+const WIRE = "ai-sdk";
+
+/** Some tools that a provider defines take plain text. The machine knows only objects, so it gets the text boxed. */
+const BOX = "unloop:input";
+export const boxed = (input: unknown): JsonObject => (isObject(input) ? input : { [BOX]: (input ?? null) as Json });
+export const inputOf = (call: Call): Json => own(call.arguments, BOX) ?? call.arguments;
+
+/** What this adapter stored with a part. Another wire's data means nothing to a provider package. */
+export const nativeData = (native: Native | undefined): JsonObject | undefined =>
+  native?.wire === WIRE ? native.data : undefined;
+
+export const metadataOf = (native: Native | undefined): Metadata | undefined =>
+  nativeData(native)?.providerMetadata as Metadata | undefined;
+
+/** Content that a provider expects back in the history, besides text, reasoning and the client's calls. */
+const CARRIED = new Set(["tool-call", "tool-result", "custom"]);
+
+export interface Ending {
+  finishReason: FinishReason;
+  usage: SdkUsage;
+  providerMetadata?: Metadata;
+}
+
+/** A provider package's reply as the machine reads it. */
+export function readReply(content: readonly Content[], ending: Ending, params: CallOptions): ModelResult {
+  const { unified, raw } = ending.finishReason;
+  const usage = countsOf(ending.usage);
+  const finish = finishOf(ending.finishReason, content.some(isClientCall));
+  if (finish === "failed") {
+    const message = raw ? `the server gave up on the reply: ${raw}` : "the response ended before the reply did";
+    return { ...transient(message), usage };
+  }
+  // Anthropic leaves out the call that broke its schema and all after it, so what remains is not the whole reply.
+  const parts = raw === "schema_enforcement_failed" ? [] : content.flatMap((item) => partOf(item, params));
+  const passedCap = usage !== undefined && usage.outputTokens > (params.maxOutputTokens ?? Infinity);
+  return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage, ...(passedCap && { passedCap }) };
+}
+
+function partOf(item: Content, { tools }: CallOptions): ReplyPart[] {
+  const native = (data: object): Native => ({ wire: WIRE, data: data as JsonObject });
+  const { providerMetadata } = item;
+  const kept = providerMetadata && { native: native({ providerMetadata }) };
+  if (item.type === "text") return [{ type: "text", text: item.text, ...kept }];
+  if (item.type === "reasoning") return [{ type: "reasoning", text: item.text, native: native({}), ...kept }];
+  if (!isClientCall(item)) return CARRIED.has(item.type) ? [{ type: "opaque", native: native(item) }] : [];
+  const isProviders = tools?.some((tool) => tool.type === "provider" && tool.name === item.toolName);
+  const input = isProviders ? parseJson(item.input) : undefined;
+  const raw = input === undefined ? item.input : JSON.stringify(boxed(input));
+  return [{ type: "call", id: item.toolCallId, name: item.toolName, raw, ...kept }];
+}
+
+const OWN_WORDS: Record<string, Finish> = {
+  pause_turn: "pause",
+  compaction: "pause",
+  schema_enforcement_failed: "malformed",
+};
+
+const UNIFIED: Record<string, Finish | "failed"> = {
+  stop: "stop",
+  "tool-calls": "calls",
+  length: "length",
+  "content-filter": "refusal",
+  error: "failed",
+  interrupted: "failed",
+};
+
+/** The provider's own word decides where the SDK's is too coarse: a full window is a "length" to it. */
+function finishOf({ unified, raw }: FinishReason, hasCalls: boolean): Finish | "failed" {
+  if (raw === undefined) return own(UNIFIED, unified) ?? "failed";
+  const named = own(OWN_WORDS, raw) ?? finishNamed(raw);
+  if (named === "pause" || named === "malformed" || named === "window") return named;
+  return own(UNIFIED, unified) ?? named ?? (hasCalls ? "calls" : "unknown");
+}
+
+function countsOf({ inputTokens, outputTokens }: SdkUsage): TokenCounts | undefined {
+  if (inputTokens.total === undefined && outputTokens.total === undefined) return undefined;
+  return {
+    inputTokens: inputTokens.total ?? 0,
+    outputTokens: outputTokens.total ?? 0,
+    cacheReadTokens: inputTokens.cacheRead ?? 0,
+    cacheWriteTokens: inputTokens.cacheWrite ?? 0,
+  };
+}
+
+export function usageOf(counts: TokenCounts | undefined, reasoning?: number): SdkUsage {
+  const { inputTokens, outputTokens, cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite } = counts ?? {};
+  const noCache = inputTokens && inputTokens - (cacheRead ?? 0) - (cacheWrite ?? 0);
+  return {
+    inputTokens: { total: inputTokens, noCache, cacheRead, cacheWrite },
+    outputTokens: { total: outputTokens, text: outputTokens && outputTokens - (reasoning ?? 0), reasoning },
+  };
+}

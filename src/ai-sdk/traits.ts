@@ -1,0 +1,14 @@
+import { knownTraits } from "../providers/catalog.js";
+import type { ModelOptions } from "../providers/model.js";
+import type { ModelTraits } from "../recovery/state.js";
+
+/** What the AI SDK does not say of a model. */
+export interface AiSdkTraits
+  extends Pick<ModelOptions, "maxTokens" | "maxTokensCeiling" | "contextWindow" | "price" | "forcedCalls" | "stallMs">,
+    Pick<ModelTraits, "ignoresToolChoice"> {}
+
+export function defaultTraits(model: { provider: string; modelId: string }, given: AiSdkTraits): ModelTraits {
+  // Where Claude refuses a forced call, its package sends that tool alone, which breaks signed thinking and the cache.
+  const forcedCalls = !/anthropic|claude/i.test(`${model.provider} ${model.modelId}`);
+  return { ...knownTraits(model.modelId), forcedCalls, ignoresToolChoice: given.ignoresToolChoice };
+}
