@@ -1,6 +1,6 @@
-import { createParser } from "eventsource-parser";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { clip } from "../reading/clip.js";
-import { asObject, parseJson } from "../reading/json.js";
+import { asObject, type JsonObject, parseJson } from "../reading/json.js";
 import { MAX_REPLY_LENGTH } from "../recovery/diagnose-ending.js";
 import type { Adaptation, ModelResult } from "../recovery/messages.js";
 import { messageOf } from "../recovery/usage-error.js";
@@ -14,24 +14,35 @@ const MAX_UNPARSED_LENGTH = MAX_REPLY_LENGTH * 4;
 
 class StopReading extends Error {}
 
+/** For a relay, which must pass on what arrived and not only what it meant. Each is called after the decoder. */
+export interface ResponseTap {
+  /** `payload` is absent when the event's data is no JSON object. */
+  onEvent(message: EventSourceMessage, payload: JsonObject | undefined): void;
+  /** A body that was no stream. `whole` is absent for an error status. */
+  onBody(text: string, whole: JsonObject | undefined): void;
+}
+
 /** Reads a response, streamed or not, into a reply or a fault. Whatever the server does, this does not throw. */
 export async function receive(
   response: RawResponse,
   decoder: Decoder,
   applicable: readonly Adaptation[],
+  tap?: ResponseTap,
 ): Promise<ModelResult> {
   const { status, header } = response;
   const failed = status < 200 || status >= 300;
   let [body, unparsed, isStream] = ["", 0, failed ? false : (undefined as boolean | undefined)];
   let garbled: string | undefined;
   const parser = createParser({
-    onEvent({ event, data }) {
+    onEvent(message) {
+      const { event, data } = message;
       unparsed = 0;
-      if (data === "[DONE]" || !data || event === "ping") return;
+      if (data === "[DONE]" || !data || event === "ping") return tap?.onEvent(message, undefined);
       const payload = asObject(parseJson(data));
       if (event === "error" && !payload?.error) decoder.event({ type: "error", error: payload ?? data });
       else if (payload) decoder.event(payload);
       else garbled ??= data;
+      tap?.onEvent(message, payload);
     },
   });
   let broke: unknown;
@@ -62,12 +73,16 @@ export async function receive(
       message: `HTTP ${status}: redirects are not followed. Use the base URL that ${header("location")} belongs to`,
     };
   }
-  if (failed) return readError({ status, body, header }, applicable);
+  if (failed) {
+    tap?.onBody(body, undefined);
+    return readError({ status, body, header }, applicable);
+  }
   if (!isStream && !broke) {
     const parsed = parseJson(body);
     const whole = asObject(Array.isArray(parsed) ? parsed[0] : parsed);
     if (!whole) return transient(`HTTP ${status} with a body that is no reply: ${JSON.stringify(clip(body, 120))}`);
     decoder.whole(whole);
+    tap?.onBody(body, whole);
   }
   if (decoder.error !== undefined) return readError({ body: decoder.error, header }, applicable);
   if (broke && !decoder.isDone) return transient(`the stream broke off: ${messageOf(broke)}`);
