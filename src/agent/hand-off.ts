@@ -8,7 +8,7 @@ import { drive, type Session } from "./driver.js";
 import { resolveLimits } from "./limits.js";
 
 export interface HandOffOptions
-  extends Pick<Session, "id" | "model" | "contract" | "system" | "messages" | "signal" | "onEvent"> {
+  extends Pick<Session, "id" | "model" | "contract" | "system" | "messages" | "signal" | "onEvent" | "standIns"> {
   policy: Policy;
   limits?: Limits;
   /** The client requires a call. */

@@ -74,7 +74,10 @@ export async function runAgent<S extends Schema | undefined = undefined>(
   return outcome as Outcome<OutputOf<S>>;
 }
 
-function sessionFor(options: AgentOptions<Schema | undefined, unknown>, output: CompiledSchema | undefined): Session {
+export function sessionFor(
+  options: AgentOptions<Schema | undefined, unknown>,
+  output: CompiledSchema | undefined,
+): Session {
   const { model, prompt, tools = [], check, isEmpty, approve, signal, onCheckpoint } = options;
   if (typeof model?.send !== "function")
     throw new UsageError("invalid_model", "model must come from a provider, such as anthropic(id)");
