@@ -15,6 +15,8 @@ export type { Quirks, ServerName } from "./providers/chat/quirks.js";
 export type { Model, ModelOptions, ModelRequest, SendOptions } from "./providers/model.js";
 export { openai } from "./providers/responses/model.js";
 export type { Json, JsonObject } from "./reading/json.js";
+export type { Dialect } from "./reading/markup/dialect.js";
+export type { MarkupOptions, MarkupProblem } from "./reading/markup/reading.js";
 export type { Call, Message, ModelResult, ProviderFault, Reply } from "./recovery/messages.js";
 export type { Failure, Outcome, Recovery, RunError, Status, Usage } from "./recovery/outcome.js";
 export {

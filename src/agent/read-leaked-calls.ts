@@ -28,7 +28,7 @@ export function readLeakedCalls(
   for (const { name, arguments: written } of calls) {
     const tool = tools.find((offered) => offered.name === name);
     if (!tool) continue;
-    const { value } = fitArguments(written, tool, { source: reply.text ?? "" });
+    const { value } = fitArguments(written, tool, { source: `${reply.reasoning ?? ""}\n${reply.text ?? ""}` });
     const issues = compileJsonSchema(tool.schema)(value);
     const invalid = issues.length ? explainIssues(`\`${name}\``, issues, value, tool.schema).message : undefined;
     const reason = tool.rescue === false ? `rescue is off for \`${name}\`` : invalid;

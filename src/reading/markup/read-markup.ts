@@ -1,29 +1,31 @@
-import { type JsonObject, setOwn } from "../json.js";
-import { resolveTool } from "../names.js";
 import type { ToolSpec } from "../schema.js";
-import type { LeakedCall, MarkupOptions, MarkupReading } from "./reading.js";
+import type { MarkupOptions, MarkupReading } from "./reading.js";
+import { Scanner } from "./scanner.js";
+import { settle } from "./settle.js";
 
-const OPENER = /```[\s\S]*?```|`[^`\n]*`|<(｜DSML｜|)(?:tool_calls|function_calls|invoke)\b/g;
+interface ReplyText {
+  text: string;
+  reasoning?: string;
+}
 
-/** Reads the DSML and invoke/parameter calls that a server left in a reply's text. */
-export function readMarkup(
-  reply: { text: string; reasoning?: string },
+/** Reads the calls that a server left in a reply's text or reasoning. */
+export function readMarkup(reply: ReplyText, tools: readonly ToolSpec[], options: MarkupOptions = {}): MarkupReading {
+  const scanner = new Scanner(tools, options);
+  scanner.finish(reply.text, 0);
+  return finishReading(scanner, reply, tools, options);
+}
+
+/** Settles a finished scan of the text. The reasoning field is read only when the text says nothing. */
+export function finishReading(
+  scanner: Scanner,
+  { text, reasoning }: ReplyText,
   tools: readonly ToolSpec[],
-  _options: MarkupOptions = {},
+  options: MarkupOptions,
 ): MarkupReading {
-  const opener = [...reply.text.matchAll(OPENER)].find((found) => found[1] !== undefined);
-  if (!opener || !tools.length) return { calls: [], text: reply.text, answer: reply.text };
-  const [prefix, text] = [opener[1], reply.text.slice(0, opener.index).trimEnd()];
-  const invoke = new RegExp(`<${prefix}invoke name="([^"]+)">([\\s\\S]*?)</${prefix}invoke>`, "g");
-  const parameter = new RegExp(`<${prefix}parameter name="([^"]+)"[^>]*>([\\s\\S]*?)</${prefix}parameter>`, "g");
-  const calls: LeakedCall[] = [];
-  for (const [, name = "", body = ""] of reply.text.slice(opener.index).matchAll(invoke)) {
-    const tool = resolveTool(name, tools);
-    if (!tool) return { calls: [], problem: { kind: "unknown_tool", tool: name, detail: name }, text, answer: text };
-    const values: JsonObject = {};
-    for (const [, key = "", value = ""] of body.matchAll(parameter)) setOwn(values, key, value);
-    calls.push({ name: tool.name, arguments: values, dialect: prefix ? "dsml" : "invoke_xml" });
-  }
-  const problem = calls.length ? undefined : ({ kind: "unreadable", detail: "no whole call in it" } as const);
-  return { calls, problem, text, answer: text };
+  const reading = settle(text, scanner, tools);
+  if (!reasoning || reading.calls.length || reading.problem || reading.answer.trim()) return reading;
+  const thoughts = new Scanner(tools, options, true);
+  thoughts.finish(reasoning, 0);
+  const { calls, problem } = settle(reasoning, thoughts, tools, true);
+  return { ...reading, calls, ...(problem && { problem }) };
 }

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../json.js";
+import type { Dialect } from "./dialect.js";
 
 export interface LeakedCall {
   /** The offered tool's own name. */
@@ -28,4 +29,6 @@ export interface MarkupReading {
 export interface MarkupOptions {
   /** False when the reply's own JSON could be mistaken for a call that has no marker. */
   bareJson?: boolean;
+  /** Dialects to read as well as the built-in ones, and tried before them. Pass the same array each time: it is compiled once. */
+  dialects?: readonly Dialect[];
 }

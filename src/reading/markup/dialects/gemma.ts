@@ -1,0 +1,31 @@
+import type { Dialect } from "../dialect.js";
+import { pattern } from "../patterns.js";
+import { NAME } from "./parts.js";
+
+const body = { kind: "delimited" } as const;
+
+/** Calls written as `call:NAME{…}`. */
+export const gemmaFamily: Dialect[] = [
+  {
+    name: "gemma4",
+    opener: pattern`(?:(?:<\|tool_call>|<call>)\s*(?:call:|:)? ?|\bcall:)${NAME} ?(?=\{)`,
+    body,
+    closer: /<tool_call\|>|<turn\|>|<\/call>|<\|tool_response>/,
+    tokens: /<\|tool_call>|<tool_call\|>/,
+  },
+  {
+    name: "functiongemma",
+    opener: pattern`<start_function_call>\s*call:${NAME} ?(?=\{)`,
+    body,
+    closer: /<end_function_call>|<start_function_response>/,
+    tokens: /<(?:start|end)_function_call>/,
+  },
+];
+
+/** What is left of a Gemma or Mistral call when a server strips the special tokens: an offered name, then braces. */
+export const nameAndBraces: Dialect = {
+  name: "gemma4",
+  opener: pattern`${NAME}(?:\[ARGS\])?(?=\{)`,
+  body,
+  unmarked: "leading",
+};

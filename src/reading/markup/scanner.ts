@@ -1,0 +1,214 @@
+import { skipSpace } from "../loose-json.js";
+import type { ToolSpec } from "../schema.js";
+import { CHANNEL_TOKENS, type ChannelRole } from "./channels.js";
+import type { Dialect } from "./dialect.js";
+import { nameAndBraces } from "./dialects/gemma.js";
+import { type Lexicon, lexiconOf, type Token } from "./lexicon.js";
+import { anyOf, findFrom, matchAt } from "./patterns.js";
+import { Quoting } from "./quoting.js";
+import { type CallReading, readCall } from "./read-call.js";
+import type { LeakedCall, MarkupOptions, MarkupProblem } from "./reading.js";
+import { followsWord, isMention } from "./sentences.js";
+
+/** A stretch of the reply that is not prose. Positions count from the start of the reply. */
+export type Mark = { start: number; end: number } & (
+  | { role: ChannelRole }
+  | { role: "fragment" }
+  | { role: "call"; dialect: Dialect; calls: LeakedCall[]; problem?: MarkupProblem; isUnmarked: boolean }
+  | { role: "broken"; problem: MarkupProblem }
+);
+
+/** A failed body may have been read to the end of the reply, so only this many are read again as prose. */
+const MAX_REREADS = 32;
+const REASONING_END = new RegExp(anyOf([...CHANNEL_TOKENS.reasoning_end, ...CHANNEL_TOKENS.boundary]), "g");
+const PIECE = /^[<[](?=.*(?:[|｜]|tool|func|invo))/is;
+const BLANKS = /[ \t\r]*/y;
+/** What the scanner returns in place of a position when it needs the whole reply to go on. */
+const WAIT = -1;
+
+const skipBlanks = (text: string, at: number): number => at + (matchAt(BLANKS, text, at)?.[0].length ?? 0);
+
+/**
+ * Walks a reply once and marks what is not prose. Prose can be fed in windows. From the first real opener on it waits
+ * for the whole reply, since what follows a call decides whether that was a call at all.
+ */
+export class Scanner {
+  readonly marks: Mark[] = [];
+  /** Where unquoted tags of no known dialect start. */
+  readonly tagStarts: number[] = [];
+  readonly quoting = new Quoting();
+  /** Where the first thing that may be call markup starts. Nothing from here on is released before the end. */
+  heldFrom = Infinity;
+  private readonly lexicon: Lexicon;
+  private hasProse = false;
+  private rereads = 0;
+  private text = "";
+  private offset = 0;
+  private isWhole = false;
+
+  constructor(
+    private readonly tools: readonly ToolSpec[],
+    private readonly options: MarkupOptions,
+    private isReasoning = false,
+  ) {
+    this.lexicon = lexiconOf(options.dialects);
+  }
+
+  /** Scans a window that starts at `offset` in the reply, and returns the position in it that is not decided yet. */
+  advance(window: string, offset: number, from: number): number {
+    [this.text, this.offset] = [window, offset];
+    return this.scan(from, this.lexicon.undecidedFrom(window, from));
+  }
+
+  /** Scans the rest of the whole reply. */
+  finish(text: string, from: number): void {
+    [this.text, this.offset, this.isWhole] = [text, 0, true];
+    this.scan(from, text.length);
+  }
+
+  private scan(from: number, limit: number): number {
+    const { text, quoting } = this;
+    const { stops } = this.lexicon;
+    let at = from;
+    while (at < limit) {
+      const stop = Math.min(findFrom(stops, text, at)?.index ?? limit, limit);
+      const word = !this.hasProse || quoting.isLineBlank ? skipBlanks(text, at) : stop;
+      if (word < stop) {
+        const end = this.hasProse ? undefined : this.takeLeadingName(word);
+        if (end === WAIT) return word;
+        if (end !== undefined) {
+          at = end;
+          continue;
+        }
+        [this.hasProse, quoting.isLineBlank] = [true, false];
+      }
+      if (stop === limit) return limit;
+      at = this.take(stop);
+      if (at === WAIT) return stop;
+    }
+    return at;
+  }
+
+  private take(at: number): number {
+    const { text } = this;
+    const first = text[at];
+    const token = first === "\n" || first === '"' ? undefined : this.lexicon.tokenAt(text, at);
+    const end = (token && this.takeToken(token)) ?? this.takeLeadingName(at) ?? this.takePiece(at);
+    if (end !== undefined) return end;
+    if ((first === "<" || first === "[") && !this.quoting.isQuoting) this.tagStarts.push(this.offset + at);
+    this.hasProse ||= first !== "\n";
+    return this.quoting.step(text, at);
+  }
+
+  /** Returns the position after the token and what belongs to it, or nothing when it is prose after all. */
+  private takeToken(token: Token): number | undefined {
+    const { text, quoting } = this;
+    const start = token.match.index;
+    const end = start + token.match[0].length;
+    if (token.role !== "opener" && token.role !== "fragment" && token.role !== "foreign") {
+      return this.takeChannelToken(token.role, start, end);
+    }
+    if (!this.tools.length) return undefined;
+    if (token.role === "opener" && token.dialect.unmarked) return this.takeUnmarked(token.match, token.dialect);
+    if (quoting.isQuoting) return void quoting.noteMarkup(token.role === "opener");
+    if (end === start || isMention(text, start, end)) return undefined;
+    if (this.mustWait(start)) return WAIT;
+    if (token.role === "opener") return this.takeCall(token.match, token.dialect);
+    if (token.role === "foreign") return undefined;
+    return this.mark({ role: "fragment", start, end });
+  }
+
+  private takeChannelToken(role: ChannelRole, start: number, end: number): number | undefined {
+    const { text, quoting } = this;
+    const endsReasoning = this.isReasoning && role !== "reasoning_start";
+    if (endsReasoning ? quoting.isInCode : quoting.isQuoting) return undefined;
+    const isInSentence = !quoting.isLineBlank && text[start - 1] === " ";
+    if (!endsReasoning && isInSentence && isMention(text, start, end)) return undefined;
+    if (endsReasoning || role === "reasoning_end") this.hasProse = false;
+    this.isReasoning = role === "reasoning_start";
+    quoting.startAfresh();
+    return this.mark({ role, start, end });
+  }
+
+  private takeCall(opener: RegExpExecArray, dialect: Dialect): number | undefined {
+    const { text } = this;
+    const start = opener.index;
+    const reading = readCall(opener, dialect, this.tools);
+    if (reading.kind === "whole") return this.markCall(start, reading, dialect);
+    const canReread = ++this.rereads <= MAX_REREADS;
+    if (reading.kind === "data") {
+      const problem = { kind: "unreadable", detail: "it holds a tool's definition" } as const;
+      return canReread ? undefined : this.mark({ role: "broken", start, end: text.length, problem });
+    }
+    const { problem, namesOfferedTool } = reading;
+    if (canReread && !namesOfferedTool && problem.kind !== "cut_off" && followsWord(text, start)) return undefined;
+    // Nothing after a broken call can be trusted to lie outside its values, except the end of open reasoning.
+    const resume = canReread && this.isReasoning ? findFrom(REASONING_END, text, start + 1)?.index : undefined;
+    return this.mark({ role: "broken", start, end: resume ?? text.length, problem });
+  }
+
+  private takeUnmarked(opener: RegExpExecArray, dialect: Dialect): number | undefined {
+    const isBarred = this.options.bareJson === false && dialect.body.kind === "calls";
+    if (isBarred || this.isReasoning || this.quoting.isQuoting || this.rereads >= MAX_REREADS) return undefined;
+    if (this.hasProse && dialect.unmarked === "leading") return undefined;
+    const start = opener.index;
+    if (this.mustWait(start)) return WAIT;
+    const reading = readCall(opener, dialect, this.tools);
+    if (reading.kind === "whole") return this.markCall(start, reading, dialect);
+    this.rereads++;
+    if (reading.kind === "data" || !reading.namesOfferedTool) return undefined;
+    if (this.hasProse && reading.problem.kind !== "cut_off") return undefined;
+    return this.mark({ role: "broken", start, end: this.text.length, problem: reading.problem });
+  }
+
+  private takeLeadingName(at: number): number | undefined {
+    if (this.hasProse) return undefined;
+    const { text } = this;
+    for (const { name } of this.tools) {
+      if (name[0] !== text[at]) continue;
+      const head = text.slice(at, at + name.length + "[ARGS]{".length);
+      if (head.startsWith(`${name}{`) || head === `${name}[ARGS]{`) {
+        const opener = matchAt(nameAndBraces.opener, text, at);
+        return opener ? this.takeUnmarked(opener, nameAndBraces) : undefined;
+      }
+      if (!this.isWhole && `${name}[ARGS]`.startsWith(head)) return WAIT;
+    }
+    return undefined;
+  }
+
+  /** The reply may end part of the way through an opener. */
+  private takePiece(at: number): number | undefined {
+    const { text } = this;
+    if (!this.isWhole || text.length - at > 200 || !this.tools.length || this.quoting.isQuoting) return undefined;
+    const piece = text.slice(at);
+    if (!PIECE.test(piece) || /[>\]]/.test(piece) || this.lexicon.undecidedFrom(piece, 0) > 0) return undefined;
+    this.mustWait(at);
+    return this.mark({ role: "fragment", start: at, end: text.length });
+  }
+
+  private markCall(start: number, reading: CallReading & { kind: "whole" }, dialect: Dialect): number {
+    const { text } = this;
+    const { calls, problem } = reading;
+    let { end } = reading;
+    let isUnmarked = Boolean(dialect.unmarked);
+    for (;;) {
+      const closer = matchAt(this.lexicon.closers, text, skipSpace(text, end));
+      if (!closer?.[0]) break;
+      // A closer that only call markup uses vouches for a call that has lost its opener.
+      isUnmarked &&= this.lexicon.tokenAt(text, closer.index)?.role !== "fragment";
+      end = closer.index + closer[0].length;
+    }
+    this.quoting.isLineBlank = false;
+    return this.mark({ role: "call", start, end, dialect, calls, problem, isUnmarked });
+  }
+
+  private mustWait(at: number): boolean {
+    this.heldFrom = Math.min(this.heldFrom, this.offset + at);
+    return !this.isWhole;
+  }
+
+  private mark(mark: Mark): number {
+    this.marks.push({ ...mark, start: this.offset + mark.start, end: this.offset + mark.end });
+    return mark.end;
+  }
+}

@@ -1,0 +1,26 @@
+import { matchAt } from "./patterns.js";
+
+/** How many characters before a token are needed to tell that it stands inside a sentence. */
+export const CONTEXT = 2;
+
+const AFTER_WORD = /(?<=[\p{L},] |\()/uy;
+const BEFORE_WORD = / [\p{L}(]|[.,;:!?)…，。、]|\p{Script=Han}/uy;
+const AFTER_LEAD_IN = /(?<=[\p{L},:] |[('])/uy;
+const BEFORE_REST_OF_SENTENCE = / \p{Ll}|[.,)']/uy;
+const EXAMPLE_AHEAD =
+  /\b(?:(?:for|an?|this) (?:example|instance|illustration)|e\.g\.|looks? like|would (?:be|write|emit|send))[^.\n]*:\s*$|^example:\s*$/im;
+
+export const followsWord = (text: string, at: number): boolean => matchAt(AFTER_WORD, text, at) !== null;
+
+/** Whether prose is talking about a token, as in "calls go in <tool_call> tags". */
+export function isMention(text: string, start: number, end: number): boolean {
+  return matchAt(BEFORE_WORD, text, end) !== null || (text.startsWith("</", start) && followsWord(text, start));
+}
+
+/** Whether whole calls are shown rather than made: a sentence runs on through them, or calls them an example. */
+export function isShown(text: string, start: number, end: number): boolean {
+  if (text[end] === "`" && text[end + 1] !== "`") return true;
+  if (matchAt(AFTER_LEAD_IN, text, start) && matchAt(BEFORE_REST_OF_SENTENCE, text, end)) return true;
+  const before = text.slice(Math.max(0, start - 160), start).trimEnd();
+  return EXAMPLE_AHEAD.test(before.slice(before.lastIndexOf("\n") + 1));
+}

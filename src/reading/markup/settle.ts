@@ -1,0 +1,121 @@
+import type { ToolSpec } from "../schema.js";
+import { isCallMarkup, type Part, partsOf } from "./parts.js";
+import { anyOf, cached } from "./patterns.js";
+import type { LeakedCall, MarkupProblem, MarkupReading } from "./reading.js";
+import type { Scanner } from "./scanner.js";
+import { isShown } from "./sentences.js";
+import { findUntaught } from "./untaught.js";
+
+interface Attempt {
+  part: Part;
+  calls: LeakedCall[];
+  problem?: MarkupProblem;
+}
+
+const unreadable = (detail: string, tool?: string): MarkupProblem => ({
+  kind: "unreadable",
+  ...(tool && { tool }),
+  detail,
+});
+
+/** Decides, from a finished scan, which markup was meant as a call and whether all of it can run. */
+export function settle(text: string, scanner: Scanner, tools: readonly ToolSpec[], isReasoning = false): MarkupReading {
+  const { marks, tagStarts, quoting } = scanner;
+  if (!marks.length && !tagStarts.length && !quoting.leavesCallInDoubt && !isReasoning) {
+    return { calls: [], text, answer: text };
+  }
+  const parts = partsOf(text, marks, isReasoning);
+  const filled = parts.filter(({ start, end }) => text.slice(start, end).trim());
+  const attempts = attemptsIn(text, filled);
+  let removed = attempts.map(({ part }) => part);
+  let problem = attempts.find((attempt) => attempt.problem)?.problem ?? leftoverCloser(text, filled, removed);
+  if (quoting.leavesCallInDoubt) problem ??= unreadable("it stands in a fence or quotation that is never closed");
+  const untaught = attempts.length ? undefined : findUntaught(text, inAnswer(tagStarts, parts), tools);
+  if (untaught) {
+    problem ??= untaught.problem;
+    // What came before the first held position may have been released already.
+    if (untaught.start >= scanner.heldFrom)
+      removed = [{ start: untaught.start, end: text.length, marks: [], isReasoning }];
+  }
+  const hidden = new Set([...removed, ...parts.filter((part) => part.isReasoning)]);
+  const shown = parts.filter((part) => !hidden.has(part)).map(({ start, end }) => text.slice(start, end));
+  const kept = without(text, removed);
+  const answer = marks.every(isCallMarkup) ? kept : shown.join("").trim();
+  const calls = problem ? [] : attempts.flatMap((attempt) => attempt.calls);
+  return { calls, ...(problem && { problem }), text: kept, answer };
+}
+
+/** Markup in the answer is an attempt. Markup in reasoning is one only when nothing at all follows it. */
+function attemptsIn(text: string, parts: Part[]): Attempt[] {
+  const answer = parts.filter((part) => !part.isReasoning);
+  const inTheAnswer = answer.flatMap((part, at) => {
+    const place = { isFirst: at === 0, isLast: at === answer.length - 1 };
+    return (part.marks.length && attemptOf(text, part, place)) || [];
+  });
+  const last = parts.at(-1);
+  if (inTheAnswer.length || !last?.isReasoning || !last.marks.length) return inTheAnswer;
+  return [attemptOf(text, last, { isFirst: false, isLast: false }) ?? []].flat();
+}
+
+function attemptOf(text: string, part: Part, place: { isFirst: boolean; isLast: boolean }): Attempt | undefined {
+  const { marks } = part;
+  const read = marks.filter((mark) => mark.role === "call");
+  const calls = withoutEchoes(read);
+  const problem = marks.flatMap((mark) => (mark.role !== "fragment" && mark.problem) || [])[0];
+  const fail = (detail: string) => ({ part, calls: [], problem: unreadable(detail, calls[0]?.name) });
+  if (marks.every((mark) => mark.role === "call" && mark.isUnmarked)) {
+    const isWhole = place.isFirst && place.isLast;
+    // Without a marker or an offered name, only the API's own `arguments` key tells a call from data.
+    if (problem)
+      return isWhole && /^[[{].*"arguments"/s.test(text.slice(part.start, part.end))
+        ? { part, calls, problem }
+        : undefined;
+    if (isWhole) return { part, calls };
+    const standsApart = place.isLast || (place.isFirst && text[part.end] === "\n");
+    return standsApart ? fail("it has no marker and is not the whole reply") : undefined;
+  }
+  const isExample = read.length > 0 && isShown(text, part.start, part.end);
+  if (isExample && !calls.length) return undefined;
+  if (problem) return { part, calls, problem };
+  if (marks.at(-1)?.role === "fragment") return fail("it holds a piece of a call and not a whole one");
+  return isExample ? fail("the text around it presents it as an example") : { part, calls };
+}
+
+/** LFM2 can repeat a call, without the opener, after its closer. */
+function withoutEchoes(read: Extract<Part["marks"][number], { role: "call" }>[]): LeakedCall[] {
+  return read.flatMap(({ dialect, calls }, at) => {
+    const before = dialect.unmarked && read[at - 1]?.calls;
+    return before && spelling(before) === spelling(calls) ? [] : calls;
+  });
+}
+
+const spelling = (calls: LeakedCall[]) => JSON.stringify(calls.map((call) => [call.name, call.arguments]));
+const searchFor = cached((closer: RegExp) => new RegExp(anyOf([closer])));
+
+/** A value's closer in the prose after a call shows that the value held a closer of its own, and was read short. */
+function leftoverCloser(text: string, parts: Part[], attempts: Part[]): MarkupProblem | undefined {
+  const bodies = attempts.flatMap(({ marks }) =>
+    marks.flatMap((mark) => (mark.role === "call" ? mark.dialect.body : [])),
+  );
+  const closers = [...new Set(bodies.flatMap((body) => (body.kind === "parameters" ? body.close : [])))];
+  const after = parts.filter(({ start, marks }) => !marks.length && start > (attempts[0]?.start ?? Infinity));
+  const isLeft = after.some(({ start, end }) =>
+    closers.some((closer) => searchFor(closer).test(text.slice(start, end))),
+  );
+  return isLeft ? unreadable("a value holds its own closing tag, so its end is not known") : undefined;
+}
+
+function inAnswer(positions: readonly number[], parts: Part[]): number[] {
+  let index = 0;
+  return positions.filter((position) => {
+    while ((parts[index]?.end ?? Infinity) <= position) index++;
+    return !parts[index]?.isReasoning;
+  });
+}
+
+/** The start of the text keeps its bytes, because a stream has released them. */
+function without(text: string, removed: Part[]): string {
+  if (!removed.length) return text;
+  const between = removed.map(({ end }, at) => text.slice(end, removed[at + 1]?.start).trim());
+  return [text.slice(0, removed[0]?.start).trimEnd(), ...between].filter(Boolean).join("\n");
+}
