@@ -35,5 +35,6 @@ export function traitsFor(defaults: ModelTraits, options: ModelOptions): ModelTr
     contextWindow,
     price: options.price ?? defaults.price,
     forcedCalls: options.forcedCalls ?? defaults.forcedCalls,
+    strictTools: options.strictTools ?? defaults.strictTools,
   };
 }

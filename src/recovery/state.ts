@@ -23,6 +23,8 @@ export interface ModelTraits {
   price?: Price;
   /** Whether a request can require a call of one named tool. */
   forcedCalls?: boolean;
+  /** Whether the provider is asked to hold arguments to their schema. */
+  strictTools?: boolean;
   /** The server ignores `tool_choice`, so tools go off by being left out. */
   ignoresToolChoice?: boolean;
   /** The server was asked to shorten the history, so a low count of input tokens is no sign of an overflow. */

@@ -12,7 +12,7 @@ export function anthropic(id: string, options: AnthropicOptions = {}): Model {
     provider: "anthropic",
     id,
     options,
-    traits: traitsFor(knownTraits(id), options),
+    traits: traitsFor({ strictTools: true, ...knownTraits(id) }, options),
     connect: () => anthropicClient({ ...options, apiKey }),
     codec: {
       path: "/v1/messages",

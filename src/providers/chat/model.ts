@@ -24,11 +24,12 @@ export function openaiCompatible(id: string, options: CompatibleOptions): Model 
     throw new UsageError("unknown_server", `unknown server "${server}". Known: ${Object.keys(SERVERS).join(", ")}`);
   }
   const quirks: Quirks = { ...STANDARD, ...(server && SERVERS[server]), ...options.quirks };
+  const { forcedCalls, ignoresToolChoice, strictTools } = quirks;
   return wireModel({
     provider: "compatible",
     id,
     options,
-    traits: traitsFor({ forcedCalls: quirks.forcedCalls, ignoresToolChoice: quirks.ignoresToolChoice }, options),
+    traits: traitsFor({ forcedCalls, ignoresToolChoice, strictTools }, options),
     connect: () => openaiClient(options, false),
     codec: {
       path: "/chat/completions",

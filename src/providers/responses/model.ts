@@ -12,7 +12,7 @@ export function openai(id: string, options: ModelOptions = {}): Model {
     provider: "openai",
     id,
     options,
-    traits: traitsFor({ forcedCalls: true, ...knownTraits(id) }, options),
+    traits: traitsFor({ forcedCalls: true, strictTools: true, ...knownTraits(id) }, options),
     connect: () => openaiClient({ ...options, apiKey }, true),
     codec: {
       path: "/responses",
