@@ -17,4 +17,5 @@ export const COMMANDS: Entry[] = [
   // Gateway
 
   // Measuring
+  ["eval", "measure how much each remedy helps your model", () => import("./commands/eval.js")],
 ];

@@ -95,7 +95,7 @@ function split(model: string): { provider: string; id: string } {
   return { provider: provider.toLowerCase(), id: rest.join(":") };
 }
 
-export async function createModel(choice: ModelChoice): Promise<Model> {
+export async function createModel(choice: ModelChoice, more: ModelOptions = {}): Promise<Model> {
   const { provider, id } = split(choice.model);
   const create = own(PROVIDERS, provider);
   if (!create)
@@ -105,5 +105,5 @@ export async function createModel(choice: ModelChoice): Promise<Model> {
     );
   if (!id) throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
   const { baseUrl: baseURL, price, contextWindow, maxOutputTokens: maxTokens, stall: stallMs, extraBody } = choice;
-  return create(id, { baseURL, price, contextWindow, maxTokens, stallMs, extraBody }, choice);
+  return create(id, { baseURL, price, contextWindow, maxTokens, stallMs, extraBody, ...more }, choice);
 }
