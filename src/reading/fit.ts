@@ -78,7 +78,12 @@ function fitNode(value: Json, schema: Json | undefined, key: string, fitting: Fi
 const isTaggedAs = (value: JsonObject) => (shape: JsonSchema) =>
   Object.entries(propertiesOf(shape)).every(([key, property]) => {
     const [choices, given] = [isObject(property) ? choicesOf(property) : [], own(value, key)];
-    return choices.length !== 1 || given === undefined || choices[0] === given;
+    return (
+      choices.length !== 1 ||
+      given === undefined ||
+      typeof given === "object" ||
+      foldName(String(choices[0])) === foldName(String(given))
+    );
   });
 
 function decode(text: string): Json | undefined {

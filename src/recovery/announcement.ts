@@ -11,7 +11,7 @@ const DOING =
 const ANNOUNCES = new RegExp(`^${LEAD}(?:${INTENT} ${ACT}|${DOING})\\b`, "i");
 /** An offer, a question or a plan for another day is a fair way to end. */
 const CONDITIONAL =
-  /\b(?:if|once|when|whenever|unless|after|later|tomorrow|next time|from now on|in (?:the )?future|you|your|sure|note)\b|\?/i;
+  /\b(?:if|once|when|whenever|unless|after|later|tomorrow|next time|from now on|in (?:the )?future|you|your|sure|a note)\b|\?/i;
 
 const MAX_LENGTH = 400;
 

@@ -48,6 +48,6 @@ export function cutOff(reply: Reply, written: string | undefined, contract: Cont
     message: `${subject} was cut off${tokens ? ` after ${tokens} output tokens` : ""}`,
     tool: attempt?.tool,
     attempt: attempt?.writes ? attempt : undefined,
-    maxTokens: reply.finish === "length" ? tokens : undefined,
+    outputTokens: tokens || undefined,
   };
 }

@@ -42,6 +42,7 @@ export function initialState(setup: Setup): State {
     owed: [],
     calls: [],
     held: [],
+    objections: [],
     cycles: NO_CYCLES,
     lastProgressMs: 0,
     templateShown: false,
@@ -67,7 +68,9 @@ function decide(draft: Draft, event: Event): Action {
     case "results":
       return endCalls(draft, event.results);
     case "checked":
-      return event.failure ? recover(draft, event.failure) : succeed(draft);
+      if (!event.failure) return succeed(draft);
+      state.objections = [...new Set([...state.objections, event.failure.class])];
+      return recover(draft, event.failure);
     case "compacted":
       return onCompacted(draft, event.shrank);
     case "cancelled":
@@ -115,7 +118,7 @@ function onAnswer(draft: Draft, output: Json, isEmpty: boolean): Action {
     return recover(draft, { class: "abandoned_call", message, tool: owed.tool });
   }
   if (!state.setup.checksAnswer) return succeed(draft);
-  settle(draft, (_, row) => row.refill !== "never");
+  settle(draft, ({ error }) => !state.objections.includes(error.class));
   return { type: "check_answer", output };
 }
 

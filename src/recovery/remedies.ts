@@ -60,7 +60,9 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   },
   raise_cap: ({ finding, state }) => {
     const { contextWindow = Infinity } = state.setup.model;
-    const current = state.maxTokens ?? finding.maxTokens ?? 0;
+    const current = state.maxTokens ?? finding.outputTokens ?? 0;
+    // A reply that ended well short of the cap met some other limit.
+    if ((finding.outputTokens ?? current) < current / 2) return undefined;
     const room = contextWindow - state.contextTokens + current;
     const maxTokens = Math.min(current * CAP_GROWTH, state.maxTokensCeiling ?? Infinity, room);
     return maxTokens > current ? { maxTokens } : undefined;

@@ -56,7 +56,10 @@ export interface Finding extends Failure {
   /** The call that the model attempted and now owes. */
   attempt?: Attempt;
   adaptation?: Adaptation;
+  /** The highest cap that the server says it will take. */
   maxTokens?: number;
+  /** How long a reply was when it was cut off. */
+  outputTokens?: number;
   /** The share of the history that would fit. */
   fits?: number;
 }
@@ -164,6 +167,8 @@ export interface State {
   held: CheckedCall[];
   /** The final answer, while it is being checked. */
   answer?: Json;
+  /** The classes that the check has reported. Only an answer that passes it mends them. */
+  objections: ClassName[];
   cycles: Cycles;
   lastProgressMs: number;
   templateShown: boolean;

@@ -6,7 +6,7 @@ class Assembly {
   raw = "";
   extra: Json | undefined;
   private unscanned: string[] = [];
-  private readonly scan = { depth: 0, inString: false, escaped: false, began: false };
+  private readonly scan = { depth: 0, inString: false, escaped: false, began: false, last: "" };
 
   constructor(
     public id: string | undefined,
@@ -24,6 +24,7 @@ class Assembly {
   isClosed(): boolean {
     const { scan } = this;
     for (const character of this.unscanned.join("")) {
+      if (character > " ") scan.last = character;
       if (scan.escaped) scan.escaped = false;
       else if (scan.inString && character === "\\") scan.escaped = true;
       else if (character === '"') scan.inString = !scan.inString;
@@ -32,6 +33,11 @@ class Assembly {
     }
     this.unscanned = [];
     return scan.began && scan.depth === 0 && !scan.inString;
+  }
+
+  /** Whether a `{` could come next in these arguments. */
+  takesBrace(): boolean {
+    return !this.isClosed() && (this.scan.inString || ":[,".includes(this.scan.last));
   }
 }
 
@@ -96,7 +102,7 @@ export class CallAssembler {
     if (!current.name) return false;
     if (name === current.name) {
       const startsAfresh = !piece || piece.trimStart().startsWith("{");
-      return startsAfresh && (current.isClosed() || (hasOtherId && !piece));
+      return startsAfresh && (current.isClosed() || (hasOtherId && !(piece && current.takesBrace())));
     }
     if (hasOtherId || current.raw) return true;
     const continuesName = (tool: ToolSpec) =>
