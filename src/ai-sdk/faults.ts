@@ -2,7 +2,7 @@ import { readError, transient } from "../providers/faults.js";
 import { clip } from "../reading/clip.js";
 import { asNumber, asObject, asString, type Json, parseJson } from "../reading/json.js";
 import type { Adaptation, ModelResult, ProviderFault } from "../recovery/messages.js";
-import { messageOf } from "../recovery/usage-error.js";
+import { messageOf, messageWithCause } from "../recovery/usage-error.js";
 
 /** Errors are known by name and shape, since a provider package may bring its own copy of the classes. */
 const BROKEN_RESPONSE = /^AI_(?:InvalidResponseData|JSONParse|EmptyResponseBody)Error$/;
@@ -26,7 +26,7 @@ export function readSdkError(error: unknown, applicable: readonly Adaptation[]):
   if (!(error instanceof Error)) return readError({ body }, applicable);
   if (asObject(unreadBody(error))?.error) return readError({ body, header }, applicable);
 
-  const message = clip(withCause(error), 400);
+  const message = clip(messageWithCause(error), 400);
   const fault = (kind: ProviderFault["kind"]): ProviderFault => ({ type: "fault", kind, message });
   if (isUnexpectedShape(error)) return fault("unknown");
   if (fields.isRetryable || status || BROKEN_RESPONSE.test(error.name)) return transient(message);
@@ -34,9 +34,4 @@ export function readSdkError(error: unknown, applicable: readonly Adaptation[]):
   // What else the SDK throws is about the request, such as a file that the model cannot take.
   if (error.name.startsWith("AI_")) return fault("fatal");
   return BROKEN_CONNECTION.test(message) ? transient(message) : fault("unknown");
-}
-
-function withCause(error: Error): string {
-  const cause = error.cause === undefined ? "" : messageOf(error.cause);
-  return error.message.includes(cause) ? messageOf(error) : `${error.message}: ${cause}`;
 }

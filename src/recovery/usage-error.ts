@@ -19,3 +19,11 @@ export function messageOf(error: unknown): string {
   if (typeof error !== "object" || error === null) return String(error);
   return "message" in error ? String(error.message) : Object.prototype.toString.call(error);
 }
+
+/** Adds the root cause, where the message leaves it out: "fetch failed" alone says nothing. */
+export function messageWithCause(error: unknown): string {
+  const chain = new Set([error]);
+  for (const link of chain) if (link instanceof Error && link.cause !== undefined) chain.add(link.cause);
+  const [message, cause] = [messageOf(error), messageOf([...chain].at(-1))];
+  return message.includes(cause) ? message : `${message}: ${cause}`;
+}
