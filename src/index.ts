@@ -1,5 +1,7 @@
 export type { CheckpointEntry } from "./agent/checkpoint.js";
 export type { RunEvent } from "./agent/events.js";
+export { connectMcp, type McpConnection } from "./agent/mcp/connect.js";
+export type { McpServer } from "./agent/mcp/servers.js";
 export { type LeakedCalls, readLeakedCalls } from "./agent/read-leaked-calls.js";
 export type { Recorder, RunInfo, RunLog } from "./agent/recorder.js";
 export { type AgentOptions, type Objection, runAgent } from "./agent/run-agent.js";
