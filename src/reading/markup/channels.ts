@@ -15,7 +15,7 @@ export const CHANNEL_TOKENS: Record<ChannelRole, RegExp[]> = {
     pattern`<${THINK_TAG}`,
     /\[THINK\]|<\|channel>(?:thought)?|<\|open\|>think<\|sep\|>/,
     /<\|(?:think:start|START_THINKING|content_thinking|inner_prefix|plamo:begin_think:plamo)\|>/,
-    pattern`${SPEAKER}(?:<\|channel\|>analysis|\bto=self)<\|message\|>`,
+    pattern`${SPEAKER}(?:<\|channel\|>analysis|\bto=(?:self|developer))<\|message\|>`,
   ],
   // The start may have been in the prompt, so one of these alone makes reasoning of all that came before.
   reasoning_end: [

@@ -7,6 +7,8 @@ import { matchAt } from "./patterns.js";
 export interface SpelledCall {
   name: string;
   arguments: JsonObject;
+  /** Keys of a call object that stand outside its arguments. */
+  strays?: string[];
 }
 
 /** Leaves a body from any depth. It never escapes the markup reader, which turns it into a problem. */

@@ -3,7 +3,7 @@ import type { Dialect } from "./dialect.js";
 import { BUILT_IN_DIALECTS, BUILT_IN_STARTS } from "./dialects/built-in.js";
 import { anyOf, anyStartOf, cached, findFrom, matchAt } from "./patterns.js";
 import { QUOTE_MARKS, UNFINISHED_QUOTE_MARK } from "./quoting.js";
-import { SPECIAL_TOKEN } from "./untaught.js";
+import { SPECIAL_TOKEN, TAG_START } from "./untaught.js";
 
 type Meaning = { role: "opener"; dialect: Dialect } | { role: ChannelRole | "fragment" | "foreign" };
 export type Token = Meaning & { match: RegExpExecArray };
@@ -18,6 +18,7 @@ class Lexicon {
   /** Any dialect's closer, since models mix them. */
   readonly closers: RegExp;
   private readonly entries: (Meaning & { pattern: RegExp })[];
+  private readonly starts: RegExp;
   private anyToken: RegExp | undefined;
   private unfinished: RegExp | undefined;
 
@@ -32,7 +33,9 @@ class Lexicon {
       { role: "foreign", pattern: SPECIAL_TOKEN },
     ];
     const addedStarts = added.flatMap(({ opener, tokens }) => (tokens ? [opener, tokens] : [opener]));
-    this.stops = new RegExp(anyOf([QUOTE_MARKS, BUILT_IN_STARTS, ...addedStarts]), "g");
+    const starts = [BUILT_IN_STARTS, ...addedStarts];
+    this.stops = new RegExp(anyOf([QUOTE_MARKS, TAG_START, ...starts]), "g");
+    this.starts = new RegExp(`(${anyOf(starts)})|(?:${anyStartOf(starts)}|${UNFINISHED_QUOTE_MARK.source})$`, "g");
     this.closers = new RegExp(anyOf([MESSAGE_END, /<\/s>/, ...dialects.flatMap(({ closer }) => closer ?? [])]), "y");
   }
 
@@ -46,13 +49,16 @@ class Lexicon {
     return undefined;
   }
 
-  /** The first position whose meaning more text could change. Two characters after a token tell a mention of it. */
+  /** The first position whose meaning more text could change. What follows a token tells a mention of it. */
   undecidedFrom(text: string, from: number): number {
+    const start = findFrom(this.starts, text, Math.max(from, text.length - MAX_OPENER));
+    // Most chunks hold no start of a token, and are decided without the large pattern.
+    if (!start?.[1]) return start?.index ?? text.length;
     if (!this.unfinished) {
       const tokens = anyStartOf(this.entries.map(({ pattern }) => pattern));
-      this.unfinished = new RegExp(`(?:${tokens}[^]?|${UNFINISHED_QUOTE_MARK.source})$`, "g");
+      this.unfinished = new RegExp(`(?:${tokens}[^]{0,2}|${UNFINISHED_QUOTE_MARK.source})$`, "g");
     }
-    return findFrom(this.unfinished, text, Math.max(from, text.length - MAX_OPENER))?.index ?? text.length;
+    return findFrom(this.unfinished, text, start.index)?.index ?? text.length;
   }
 }
 

@@ -51,6 +51,9 @@ export function matchAt(expected: RegExp, text: string, at: number): RegExpExecA
   return sticky.exec(text);
 }
 
+/** A declared pattern in the form that `findFrom` takes. */
+export const searchFor = cached((declared: RegExp) => new RegExp(rewrite(declared.source), "g"));
+
 /** The first match of a global pattern from this position on. */
 export function findFrom(global: RegExp, text: string, from: number): RegExpExecArray | null {
   global.lastIndex = from;

@@ -2,10 +2,10 @@ import { matchAt } from "./patterns.js";
 
 export const QUOTE_MARKS = /[`"“”\n>\\]|~~~/;
 /** A mark at the end of a chunk that the next chunk could lengthen, or show to close a fence. */
-export const UNFINISHED_QUOTE_MARK = /(?:```|~~~)[`~]{0,61}[ \t\r]{0,16}|`{1,2}|~{1,2}|\\/;
+export const UNFINISHED_QUOTE_MARK = /(?:```|~~~)[`~]{0,61}[\w+#-]{0,16}[ \t\r]{0,16}|`{1,2}|~{1,2}|\\/;
 
 const RUN = /`{1,64}|~{3,64}/y;
-const LINE_END = /[ \t\r]{0,16}(?:\n|$)/y;
+const REST_OF_LINE = /([\w+#-]{0,16})[ \t\r]{0,16}(?:\n|$)/y;
 
 interface Code {
   run: string;
@@ -24,6 +24,7 @@ export class Quoting {
   /** A stray backtick or quotation mark ends with its line, unless markup stands behind it. */
   private holdsMarkup = false;
   private holdsCall = false;
+  private hasQuotedCall = false;
 
   get isInCode(): boolean {
     return this.code !== undefined;
@@ -38,9 +39,15 @@ export class Quoting {
     return this.holdsCall && (this.isInCode || this.inQuotation);
   }
 
+  /** True when a fence inside a quoted call may have been taken for the end of the quote. */
+  get fencesAreUneven(): boolean {
+    return this.hasQuotedCall && this.isInCode;
+  }
+
   noteMarkup(isCall: boolean): void {
     this.holdsMarkup = true;
     this.holdsCall ||= isCall;
+    this.hasQuotedCall ||= isCall;
   }
 
   /** Quotation marks do not reach from reasoning into the answer. */
@@ -85,15 +92,16 @@ export class Quoting {
     } else if (code.run.length < 3) {
       if (run === code.run) this.code = undefined;
     } else if (run.startsWith(code.run)) {
-      this.takeFenceInFence(code, startsLine, matchAt(LINE_END, text, end) ? "" : text.charAt(end));
+      this.takeFenceInFence(code, startsLine, matchAt(REST_OF_LINE, text, end)?.[1]);
     }
     return end;
   }
 
-  private takeFenceInFence(code: Code, startsLine: boolean, next: string): void {
+  /** `language` is empty when the run ends its line, and missing when other text follows it. */
+  private takeFenceInFence(code: Code, startsLine: boolean, language: string | undefined): void {
     if (code.isOnFirstLine) this.code = undefined;
-    else if (startsLine && /\w/.test(next)) code.depth++;
-    else if (code.depth && (startsLine || !next)) code.depth--;
-    else if (!next) this.code = undefined;
+    else if (language) code.depth++;
+    else if (code.depth && (startsLine || language === "")) code.depth--;
+    else if (language === "") this.code = undefined;
   }
 }

@@ -68,12 +68,14 @@ function takeFusedName(cursor: Cursor, fused: string, tools: readonly ToolSpec[]
 
 function resolveCalls(spelled: SpelledCall[], dialect: Dialect, tools: readonly ToolSpec[]) {
   const calls: LeakedCall[] = [];
-  for (const { name, arguments: values } of spelled) {
+  for (const { name, arguments: values, strays } of spelled) {
     const tool = toolFor(name, dialect, tools);
     if (!tool) {
       const problem = { kind: "unknown_tool", tool: name, detail: `no tool is called \`${clip(name, 80)}\`` } as const;
       return { calls: [], problem };
     }
+    const stray = strays?.find((key) => Slot.of(tool.schema).declares(key));
+    if (stray) throw unreadable(`\`${stray}\` stands outside its arguments`);
     calls.push({ name: tool.name, arguments: values, dialect: dialect.name });
   }
   return { calls };

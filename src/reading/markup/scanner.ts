@@ -9,6 +9,7 @@ import { Quoting } from "./quoting.js";
 import { type CallReading, readCall } from "./read-call.js";
 import type { LeakedCall, MarkupOptions, MarkupProblem } from "./reading.js";
 import { followsWord, isMention } from "./sentences.js";
+import { TAG_START } from "./untaught.js";
 
 /** A stretch of the reply that is not prose. Positions count from the start of the reply. */
 export type Mark = { start: number; end: number } & (
@@ -95,7 +96,7 @@ export class Scanner {
     const token = first === "\n" || first === '"' ? undefined : this.lexicon.tokenAt(text, at);
     const end = (token && this.takeToken(token)) ?? this.takeLeadingName(at) ?? this.takePiece(at);
     if (end !== undefined) return end;
-    if ((first === "<" || first === "[") && !this.quoting.isQuoting) this.tagStarts.push(this.offset + at);
+    if (!this.quoting.isQuoting && matchAt(TAG_START, text, at)) this.tagStarts.push(this.offset + at);
     this.hasProse ||= first !== "\n";
     return this.quoting.step(text, at);
   }

@@ -1,16 +1,20 @@
 import { matchAt } from "./patterns.js";
 
 /** How many characters before a token are needed to tell that it stands inside a sentence. */
-export const CONTEXT = 2;
+export const CONTEXT = 3;
 
 const AFTER_WORD = /(?<=[\p{L},] |\()/uy;
 const BEFORE_WORD = / [\p{L}(]|[.,;:!?)…，。、]|\p{Script=Han}/uy;
 const AFTER_LEAD_IN = /(?<=[\p{L},:] |[('])/uy;
 const BEFORE_REST_OF_SENTENCE = / \p{Ll}|[.,)']/uy;
-const EXAMPLE_AHEAD =
-  /\b(?:(?:for|an?|this) (?:example|instance|illustration)|e\.g\.|looks? like|would (?:be|write|emit|send))[^.\n]*:\s*$|^example:\s*$/im;
+/** "Let me see what it looks like:" leads to a real call, so a lead-in must also speak of calls, or say nothing else. */
+const EXAMPLE_LEAD_IN =
+  /^(?=.*\b(?:calls?|markup|format|syntax|invocation)\b)(?=.*\b(?:example|illustration|looks? like this)\b).*:$|(?:^|\. )(?:for )?(?:example|instance):$/i;
 
 export const followsWord = (text: string, at: number): boolean => matchAt(AFTER_WORD, text, at) !== null;
+
+export const sentenceGoesOn = (text: string, at: number): boolean =>
+  matchAt(BEFORE_REST_OF_SENTENCE, text, at) !== null;
 
 /** Whether prose is talking about a token, as in "calls go in <tool_call> tags". */
 export function isMention(text: string, start: number, end: number): boolean {
@@ -20,7 +24,7 @@ export function isMention(text: string, start: number, end: number): boolean {
 /** Whether whole calls are shown rather than made: a sentence runs on through them, or calls them an example. */
 export function isShown(text: string, start: number, end: number): boolean {
   if (text[end] === "`" && text[end + 1] !== "`") return true;
-  if (matchAt(AFTER_LEAD_IN, text, start) && matchAt(BEFORE_REST_OF_SENTENCE, text, end)) return true;
+  if (matchAt(AFTER_LEAD_IN, text, start) && sentenceGoesOn(text, end)) return true;
   const before = text.slice(Math.max(0, start - 160), start).trimEnd();
-  return EXAMPLE_AHEAD.test(before.slice(before.lastIndexOf("\n") + 1));
+  return EXAMPLE_LEAD_IN.test(before.slice(before.lastIndexOf("\n") + 1));
 }

@@ -1,15 +1,20 @@
 import type { ToolSpec } from "../schema.js";
 import { isCallMarkup, type Part, partsOf } from "./parts.js";
-import { anyOf, cached } from "./patterns.js";
+import { findFrom, searchFor } from "./patterns.js";
 import type { LeakedCall, MarkupProblem, MarkupReading } from "./reading.js";
 import type { Scanner } from "./scanner.js";
-import { isShown } from "./sentences.js";
+import { isShown, sentenceGoesOn } from "./sentences.js";
 import { findUntaught } from "./untaught.js";
 
 interface Attempt {
   part: Part;
   calls: LeakedCall[];
   problem?: MarkupProblem;
+}
+
+interface Place {
+  isFirst: boolean;
+  isLast: boolean;
 }
 
 const unreadable = (detail: string, tool?: string): MarkupProblem => ({
@@ -29,8 +34,10 @@ export function settle(text: string, scanner: Scanner, tools: readonly ToolSpec[
   const attempts = attemptsIn(text, filled);
   let removed = attempts.map(({ part }) => part);
   let problem = attempts.find((attempt) => attempt.problem)?.problem ?? leftoverCloser(text, filled, removed);
-  if (quoting.leavesCallInDoubt) problem ??= unreadable("it stands in a fence or quotation that is never closed");
-  const untaught = attempts.length ? undefined : findUntaught(text, inAnswer(tagStarts, parts), tools);
+  if (quoting.leavesCallInDoubt || (attempts.length && quoting.fencesAreUneven))
+    problem ??= unreadable("it stands in a fence or quotation that is never closed");
+  // A call that follows markup of an unknown dialect may be inside one of that markup's values.
+  const untaught = findUntaught(text.slice(0, removed[0]?.start), inAnswer(tagStarts, parts), tools);
   if (untaught) {
     problem ??= untaught.problem;
     // What came before the first held position may have been released already.
@@ -57,40 +64,49 @@ function attemptsIn(text: string, parts: Part[]): Attempt[] {
   return [attemptOf(text, last, { isFirst: false, isLast: false }) ?? []].flat();
 }
 
-function attemptOf(text: string, part: Part, place: { isFirst: boolean; isLast: boolean }): Attempt | undefined {
-  const { marks } = part;
+function attemptOf(text: string, part: Part, place: Place): Attempt | undefined {
+  const { marks, start, end } = part;
   const read = marks.filter((mark) => mark.role === "call");
   const calls = withoutEchoes(read);
   const problem = marks.flatMap((mark) => (mark.role !== "fragment" && mark.problem) || [])[0];
-  const fail = (detail: string) => ({ part, calls: [], problem: unreadable(detail, calls[0]?.name) });
+  const attempt = { part, calls, problem };
+  const isExample = read.length > 0 && isShown(text, start, end);
   if (marks.every((mark) => mark.role === "call" && mark.isUnmarked)) {
-    const isWhole = place.isFirst && place.isLast;
-    // Without a marker or an offered name, only the API's own `arguments` key tells a call from data.
-    if (problem)
-      return isWhole && /^[[{].*"arguments"/s.test(text.slice(part.start, part.end))
-        ? { part, calls, problem }
-        : undefined;
-    if (isWhole) return { part, calls };
-    const standsApart = place.isLast || (place.isFirst && text[part.end] === "\n");
-    return standsApart ? fail("it has no marker and is not the whole reply") : undefined;
+    return isExample ? undefined : unmarkedAttempt(text, attempt, place);
   }
-  const isExample = read.length > 0 && isShown(text, part.start, part.end);
   if (isExample && !calls.length) return undefined;
-  if (problem) return { part, calls, problem };
-  if (marks.at(-1)?.role === "fragment") return fail("it holds a piece of a call and not a whole one");
-  return isExample ? fail("the text around it presents it as an example") : { part, calls };
+  if (problem) return attempt;
+  if (marks.at(-1)?.role === "fragment") return refused(attempt, "it holds a piece of a call and not a whole one");
+  return isExample ? refused(attempt, "the text around it presents it as an example") : attempt;
 }
+
+/** Markup that ordinary text could match runs only as the whole answer. At either end of one, it is asked for again. */
+function unmarkedAttempt(text: string, attempt: Attempt, { isFirst, isLast }: Place): Attempt | undefined {
+  const { start, end } = attempt.part;
+  if (attempt.problem) {
+    // With no offered name either, only the API's own `arguments` key tells a call from data.
+    return isFirst && isLast && /^[[{].*"arguments"/s.test(text.slice(start, end)) ? attempt : undefined;
+  }
+  if (isFirst && isLast) return attempt;
+  const standsApart = isLast || (isFirst && !sentenceGoesOn(text, end));
+  return standsApart ? refused(attempt, "it has no marker and is not the whole reply") : undefined;
+}
+
+const refused = (attempt: Attempt, detail: string): Attempt => ({
+  ...attempt,
+  problem: unreadable(detail, attempt.calls[0]?.name),
+});
 
 /** LFM2 can repeat a call, without the opener, after its closer. */
 function withoutEchoes(read: Extract<Part["marks"][number], { role: "call" }>[]): LeakedCall[] {
   return read.flatMap(({ dialect, calls }, at) => {
-    const before = dialect.unmarked && read[at - 1]?.calls;
-    return before && spelling(before) === spelling(calls) ? [] : calls;
+    const before = read[at - 1];
+    const mayEcho = dialect.unmarked && before && !before.dialect.unmarked;
+    return mayEcho && spelling(before.calls) === spelling(calls) ? [] : calls;
   });
 }
 
 const spelling = (calls: LeakedCall[]) => JSON.stringify(calls.map((call) => [call.name, call.arguments]));
-const searchFor = cached((closer: RegExp) => new RegExp(anyOf([closer])));
 
 /** A value's closer in the prose after a call shows that the value held a closer of its own, and was read short. */
 function leftoverCloser(text: string, parts: Part[], attempts: Part[]): MarkupProblem | undefined {
@@ -100,7 +116,7 @@ function leftoverCloser(text: string, parts: Part[], attempts: Part[]): MarkupPr
   const closers = [...new Set(bodies.flatMap((body) => (body.kind === "parameters" ? body.close : [])))];
   const after = parts.filter(({ start, marks }) => !marks.length && start > (attempts[0]?.start ?? Infinity));
   const isLeft = after.some(({ start, end }) =>
-    closers.some((closer) => searchFor(closer).test(text.slice(start, end))),
+    closers.some((closer) => findFrom(searchFor(closer), text.slice(start, end), 0)),
   );
   return isLeft ? unreadable("a value holds its own closing tag, so its end is not known") : undefined;
 }

@@ -46,7 +46,7 @@ export class Slot {
   /** Types a value that the markup gives as bare text. Text that fits no type stays text, for validation to refuse. */
   fromText(raw: string): Json {
     const { types } = this;
-    if (!types.includes("string")) return types.length ? orText(decode(raw), raw) : raw;
+    if (!types.includes("string")) return types.length ? orText(decode(asJsonNumber(raw)), raw) : raw;
     if (types.every((type) => type === "string") || this.shapes.flatMap(choicesOf).includes(raw)) return raw;
     // Where text is allowed too, only the exact JSON spelling of another allowed type is taken for that type.
     const value = parseJson(raw);
@@ -66,6 +66,10 @@ export class Slot {
 }
 
 const orText = (value: Json | undefined, raw: string): Json => (value === undefined ? raw : value);
+
+/** Where text is not allowed, `+5`, `007` and `3.` each have one meaning. */
+const asJsonNumber = (raw: string): string =>
+  raw.trim().replace(/^(?:\+|(-))?0{0,20}(\d{1,20}(?:\.\d{1,20})?)\.?$/, "$1$2");
 
 function decode(raw: string): Json | undefined {
   const text = raw.trim();

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../json.js";
-import { addValue, type Cursor, checkDepth, unreadable } from "../cursor.js";
+import { type Json, type JsonObject, setOwn } from "../../json.js";
+import { type Cursor, checkDepth, unreadable } from "../cursor.js";
 import type { Slot } from "../slot.js";
 
 interface Element {
@@ -33,11 +33,25 @@ function readChildren(cursor: Cursor, prefix: string, depth: number): Element[] 
   }
 }
 
+/** An element that is repeated makes a list. */
 function objectFrom(elements: Element[], slot: Slot): JsonObject {
+  const byKey = new Map<string, Element[]>();
+  for (const element of elements) {
+    const namesakes = byKey.get(element.key) ?? [];
+    namesakes.push(element);
+    byKey.set(element.key, namesakes);
+  }
   const values: JsonObject = {};
-  for (const { key, content } of elements) addValue(values, key, valueFrom(content, slot.property(key)));
+  for (const [key, [first, ...repeats]] of byKey) {
+    if (!first) continue;
+    const place = slot.property(key);
+    setOwn(values, key, repeats.length ? listFrom([first, ...repeats], place) : valueFrom(first.content, place));
+  }
   return values;
 }
+
+const listFrom = (items: Element[], slot: Slot): Json[] =>
+  items.map(({ content }, at) => valueFrom(content, slot.item(at)));
 
 function valueFrom(content: Element["content"], slot: Slot): Json {
   const { types } = slot;
@@ -47,5 +61,5 @@ function valueFrom(content: Element["content"], slot: Slot): Json {
     return types.includes("object") ? {} : content;
   }
   const isList = types.length ? types.includes("array") : content.every(({ key }) => key === "item");
-  return isList ? content.map((item, at) => valueFrom(item.content, slot.item(at))) : objectFrom(content, slot);
+  return isList ? listFrom(content, slot) : objectFrom(content, slot);
 }

@@ -7,6 +7,7 @@ const ARGUMENT_KEYS = ["arguments", "parameters", "args", "input"];
 const BOOKKEEPING_KEYS = ["id", "type", "index", "tool_call_id", "call_id"];
 const NAME_IN_HEAD = /["'](?:tool_)?name["']\s*:\s*["']([^"'\n]+)["']/;
 const NEXT_OBJECT = /[;,]?\s{0,80}(?=\{\s{0,80}["'])/y;
+const SPARE_SEMICOLON = /;/y;
 const SPARE_BRACKETS = /[}\];]{1,3}(?=\s{0,80}(?:<|```|$))/y;
 
 /** Reads the one object that holds a call's arguments. */
@@ -27,13 +28,14 @@ export function readJsonCalls(cursor: Cursor, form: { keyed?: boolean; unmarked:
   const entries = values.flat().flatMap(withoutEnvelope);
   if (entries.some(isDefinition) || (form.unmarked && !entries.every(isPlainlyCall))) return undefined;
   if (!entries.length) throw unreadable("its list of calls is empty");
-  checkEnd(cursor);
+  // Without a marker, a further bracket means that the object is part of a larger value.
+  checkEnd(cursor, !form.unmarked);
   return entries.map(form.keyed ? keyedCall : namedCall);
 }
 
 /** A stray quote or bracket can close a value early, and then the rest of that value follows. */
-export function checkEnd(cursor: Cursor): void {
-  cursor.take(SPARE_BRACKETS);
+export function checkEnd(cursor: Cursor, allowsSpareBrackets = true): void {
+  cursor.take(allowsSpareBrackets ? SPARE_BRACKETS : SPARE_SEMICOLON);
   if (cursor.sees(/[}\]]|,\s{0,80}["']|(?<!\s)["\\\w]{1,80}["}]/y))
     throw unreadable("more of it follows its last bracket");
 }
@@ -55,17 +57,18 @@ const otherKeys = (entry: JsonObject): string[] =>
 const nameOf = (entry: JsonObject) => NAME_KEYS.map((key) => asString(entry[key])).find(Boolean);
 
 function isPlainlyCall(entry: Json): boolean {
-  if (!isObject(entry) || !nameOf(entry) || otherKeys(entry).length) return false;
+  if (!isObject(entry) || typeof entry.name !== "string" || otherKeys(entry).length) return false;
   return ARGUMENT_KEYS.some((key) => isObject(entry[key]) || asString(entry[key])?.startsWith("{"));
 }
 
 function namedCall(entry: Json): SpelledCall {
   const name = isObject(entry) && nameOf(entry);
   if (!name) throw unreadable("it names no tool");
-  if (otherKeys(entry).length) throw unreadable("it has values outside its arguments");
-  const [values = null, ...rivals] = ARGUMENT_KEYS.map((key) => entry[key]).filter((value) => value !== undefined);
+  const strays = otherKeys(entry);
+  const [values, ...rivals] = ARGUMENT_KEYS.map((key) => entry[key]).filter((value) => value !== undefined);
+  if (values === undefined && strays.length) throw unreadable("it has values outside its arguments");
   if (rivals.length) throw unreadable("it has two objects of arguments");
-  return { name, arguments: argumentsFrom(values) };
+  return { name, arguments: argumentsFrom(values ?? null), strays };
 }
 
 function keyedCall(entry: Json): SpelledCall {

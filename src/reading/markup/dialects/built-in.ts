@@ -21,4 +21,4 @@ export const BUILT_IN_DIALECTS: readonly Dialect[] = [
 ];
 
 /** How the built-in openers, tokens and channel tokens start. Looking only for these keeps plain text fast. */
-export const BUILT_IN_STARTS = /[<[\]{｜]|\b(?:to=|call:|funct(?:ools|ion call<)|assistant|commentary|analysis)/;
+export const BUILT_IN_STARTS = /[<[\]{｜]|```|\b(?:to=|call:|funct(?:ools|ion call<)|assistant|commentary|analysis)/;

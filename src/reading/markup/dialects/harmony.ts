@@ -18,7 +18,7 @@ const harmony = {
   closer: /<\|call\|>(?:commentary)?/,
   // A header with a content type and no recipient is a call that has lost its name. Muse has a header before its invokes.
   tokens: pattern`<\|call\|>|<\|channel\|>commentary ?(?:<\|constrain\|>)?json|${TO}(?:${FUNCTION}(?:<\|message\|>)?|[\w.:/-]+<\|message\|>)`,
-  nameNoise: /(?:commentary|analysis|json)+$/,
+  nameNoise: /(?<=[a-z\d])(?:commentary|analysis|json)+$/,
 } satisfies Partial<Dialect>;
 
 /** Calls written as a message to a recipient. */

@@ -29,7 +29,7 @@ function invokes(name: string, prefix: RegExp, tokens: RegExp): Dialect[] {
 }
 
 const brandedInvokes = (name: string, brand: string) =>
-  invokes(name, branded(brand), pattern`</?${branded(brand)}(?:\w+(?: [^<>\n]*)?>)?|｜${brand}｜`);
+  invokes(name, branded(brand), pattern`</?${branded(brand)}(?:\w+(?: [^<>\n]*)?>)?|</?｜+${brand}|｜${brand}｜`);
 
 const WRAPPERS = /<\/?(?:\w+:|dots_)?(?:function|tool)_calls?>/;
 const MINIMAX = "]<]minimax[>[";

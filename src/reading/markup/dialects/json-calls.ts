@@ -11,8 +11,8 @@ function marked(name: string, marker: RegExp, closer?: RegExp): Dialect {
 
 const entry = (key: string) => pattern`["']${key}["']\s*:\s*`;
 const ARGUMENTS = entry("(?:arguments|parameters|args|input)");
-const LABEL = pattern`${entry("(?:id|type|tool_call_id)")}["'][^"'\n]*["']\s*,\s*`;
-const NAMED = pattern`${entry("(?:name|tool_name|tool|function)")}["'][^"'\n]+["']\s*,\s*${LABEL}?${ARGUMENTS}`;
+const LABEL = pattern`${entry("(?:id|type)")}["'][^"'\n]*["']\s*,\s*`;
+const NAMED = pattern`${entry("name")}["'][^"'\n]+["']\s*,\s*${LABEL}?${ARGUMENTS}`;
 const NESTED = pattern`${entry("(?:arguments|parameters|function)")}\{|${entry("tool_calls")}\[`;
 /** Enough of a call object to tell it from other JSON, which must go on streaming. */
 const CALL_OBJECT = pattern`(?:\[\s*)?\{\s*${LABEL}{0,2}(?:${NAMED}|${NESTED})`;

@@ -29,7 +29,7 @@ export const namedJsonFamily: Dialect[] = [
     ...sections,
     name: "kimi_k2",
     opener: pattern`${BEGIN}\s*${NAME}\s*(?:${token("tool call argument begin")}\s*|(?=\{))`,
-    nameNoise: /^functions[._]?|[:_-]?\d+$/,
+    nameNoise: /^functions_|(?<=^functions_.*)_\d+$/,
   },
   {
     name: "mistral_args",

@@ -1,0 +1,32 @@
+import { expect, it } from "vitest";
+import { SPELLINGS, TOOLS } from "../../test/support/spellings.js";
+import { readLeakedCalls } from "./read-leaked-calls.js";
+
+const SAVE = { name: "save", arguments: { path: "a.txt", body: "hello" } };
+
+it("gives calls that fit their schemas, with their slips mended", () => {
+  const text = `Looking.\n${SPELLINGS.hermes([{ name: "Find-Notes", arguments: { Topic: "tides", count: "2" } }])}`;
+  expect(readLeakedCalls({ text, reasoning: null }, TOOLS)).toEqual({
+    calls: [{ name: "find_notes", arguments: { topic: "tides", count: 2 } }],
+    rejected: [],
+    text: "Looking.",
+  });
+});
+
+it("rejects a call that lacks a required value", () => {
+  const text = SPELLINGS.dsml([{ name: "save", arguments: { path: "a.txt" } }]);
+  expect(readLeakedCalls({ text }, TOOLS)).toMatchObject({
+    calls: [],
+    rejected: [{ name: "save", reason: expect.stringContaining("body") }],
+  });
+});
+
+it("rejects a call of a tool whose rescue is off", () => {
+  const tools = TOOLS.map((tool) => ({ ...tool, rescue: false }));
+  expect(readLeakedCalls({ text: SPELLINGS.dsml([SAVE]) }, tools)).toMatchObject({ calls: [], rejected: [SAVE] });
+});
+
+it("does not turn the number 1.0 in reasoning into the text 1", () => {
+  const reasoning = '<tool_call>{"name": "save", "arguments": {"path": "VERSION", "body": 1.0}}</tool_call>';
+  expect(readLeakedCalls({ reasoning }, TOOLS)).toMatchObject({ calls: [], rejected: [{ name: "save" }] });
+});
