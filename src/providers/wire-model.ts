@@ -1,4 +1,4 @@
-import type { ModelResult } from "../recovery/messages.js";
+import type { ModelResult, ProviderFault } from "../recovery/messages.js";
 import type { ModelTraits } from "../recovery/state.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { checkBaseUrl, type Post } from "./clients.js";
@@ -79,7 +79,7 @@ async function exchangeWith(
   }
 }
 
-function connectionFault(error: unknown): ModelResult {
+export function connectionFault(error: unknown): ProviderFault {
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const message = `could not reach the server: ${messageOf(cause)}`;

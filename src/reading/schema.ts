@@ -24,7 +24,7 @@ export function shapesOf(schema: Json | undefined, root: JsonSchema, work = { st
   if (!isObject(schema) || work.steps-- <= 0) return [{}];
   if (!schema.$ref && !schema.allOf && !schema.anyOf && !schema.oneOf) return [schema];
   const { $ref, allOf, anyOf, oneOf, ...plain } = schema;
-  const required = [...(typeof $ref === "string" ? [follow($ref, root)] : []), ...asArray(allOf)];
+  const required = [...(typeof $ref === "string" ? [followReference($ref, root)] : []), ...asArray(allOf)];
   const factors = required.map((part) => shapesOf(part, root, work));
   const union = asArray(anyOf ?? oneOf);
   if (union.length) factors.push(union.flatMap((member) => shapesOf(member, root, work)));
@@ -34,7 +34,7 @@ export function shapesOf(schema: Json | undefined, root: JsonSchema, work = { st
   );
 }
 
-function follow(reference: string, root: JsonSchema): Json | undefined {
+export function followReference(reference: string, root: JsonSchema): Json | undefined {
   if (!reference.startsWith("#")) return undefined;
   let node: Json | undefined = root;
   for (const step of reference.split("/").slice(1)) {

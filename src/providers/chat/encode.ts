@@ -31,7 +31,7 @@ const ADAPTABLE: Adaptation[] = [
   "alternate_roles",
 ];
 
-function adapted(quirks: Quirks, adaptations: readonly Adaptation[]): Quirks {
+export function adaptedQuirks(quirks: Quirks, adaptations: readonly Adaptation[]): Quirks {
   if (!adaptations.length) return quirks;
   const has = (name: Adaptation) => adaptations.includes(name);
   const otherField = quirks.capField === "max_tokens" ? "max_completion_tokens" : "max_tokens";
@@ -46,7 +46,7 @@ function adapted(quirks: Quirks, adaptations: readonly Adaptation[]): Quirks {
 
 export function encodeChat(id: string, options: ModelOptions, given: Quirks, request: ModelRequest): EncodedRequest {
   const { system, choice, messages } = request;
-  const quirks = adapted(given, request.adaptations);
+  const quirks = adaptedQuirks(given, request.adaptations);
   const tools = encodeTools(request, options.strictTools ?? quirks.strictTools);
   const forced = typeof choice === "object" ? { type: "function", function: { name: choice.tool } } : "none";
   const fields = {
@@ -83,7 +83,7 @@ export function encodeChatMessage(message: Message, previous?: Message, quirks =
   ];
 }
 
-const GEMINI_STAND_IN = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+export const GEMINI_STAND_IN = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
 
 function assistantTurn(message: AssistantMessage, quirks: Quirks): JsonObject {
   const calls = callsOf(message).map(({ id, name, arguments: values, native }, at) => ({
