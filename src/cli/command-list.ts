@@ -15,6 +15,7 @@ export const COMMANDS: Entry[] = [
   ["show", "print one run", () => import("./commands/show.js")],
 
   // Gateway
+  ["gateway", "put recovery in front of any client", () => import("./commands/gateway.js")],
 
   // Measuring
   ["eval", "measure how much each remedy helps your model", () => import("./commands/eval.js")],

@@ -48,6 +48,17 @@ const CONFIG = z
     // Tools from elsewhere
 
     // The gateway
+    gateway: z
+      .strictObject({
+        upstream: z.string(),
+        pollingTools: z.array(z.string()),
+        keepBodies: z.boolean(),
+        limits: limitsSetting.omit({ cost: true }),
+        maxBodyBytes: count.max(256 * 1024 * 1024),
+        keepAlive: durationSetting,
+        drain: durationSetting,
+      })
+      .partial(),
   })
   .partial();
 

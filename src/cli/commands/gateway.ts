@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { JournalThread } from "../../gateway/record/journal-thread.js";
+import { startGateway } from "../../gateway/server.js";
+import { SERVERS, type ServerName } from "../../providers/chat/quirks.js";
+import { plainLine } from "../../reading/plain-text.js";
+import { UsageError } from "../../recovery/usage-error.js";
+import { type Config, loadConfig } from "../config.js";
+import { duration } from "../flag-values.js";
+import { interruptSignal } from "../interrupts.js";
+import { printJson, say } from "../output.js";
+
+interface Flags {
+  upstream?: string;
+  port: number;
+  host?: string;
+  server?: ServerName;
+  observe?: boolean;
+  keepBodies?: boolean;
+  pollingTool?: string[];
+  timeLimit?: number;
+  config?: string;
+}
+
+const DEFAULT_PORT = 8787;
+
+function portNumber(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+export function define(command: Command): void {
+  command
+    .option("--upstream <origin>", "the model server to stand in front of, such as https://api.anthropic.com")
+    .option("--port <number>", "the port to listen on; 0 takes a free one", portNumber, DEFAULT_PORT)
+    .option("--host <address>", "the address to listen on; any but loopback needs UNLOOP_TOKEN")
+    .addOption(new Option("--server <name>", "use the quirks of a known server").choices(Object.keys(SERVERS)))
+    .option("--observe", "change nothing, and report what would have been done")
+    .option("--keep-bodies", "keep prompts and replies in the journal")
+    .option("--polling-tool <name...>", "tools whose equal results are waiting, and no loop")
+    .option("--time-limit <duration>", "for one request with its hidden turns (default: 30m)", duration)
+    .option("--config <file>", "settings, in place of ./unloop.yaml")
+    .option("--json", "report a failure to start as JSON too")
+    .action(serve);
+}
+
+async function serve(flags: Flags): Promise<void> {
+  const options = optionsFrom(flags, loadConfig(flags.config));
+  const interrupted = once(interruptSignal(), "abort");
+  const report = (line: string) => say(plainLine(line));
+  const journal = await JournalThread.open(report);
+  try {
+    const gateway = await startGateway({ ...options, token: process.env.UNLOOP_TOKEN, journal, report });
+    printJson({ url: gateway.url });
+    say(
+      `${options.observe ? "Observing" : "Recovering"} requests to ${new URL(options.upstream).origin} at ${gateway.url}`,
+    );
+    await interrupted;
+    await gateway.close();
+  } finally {
+    await journal.close();
+  }
+}
+
+function optionsFrom(flags: Flags, { gateway = {}, policy, server, stall }: Config) {
+  const upstream = flags.upstream ?? gateway.upstream;
+  if (!upstream) throw new UsageError("missing_upstream", "name the model server with --upstream ORIGIN");
+  return {
+    upstream,
+    port: flags.port,
+    host: flags.host,
+    server: flags.server ?? server,
+    observe: flags.observe,
+    keepBodies: flags.keepBodies ?? gateway.keepBodies,
+    pollingTools: [...(gateway.pollingTools ?? []), ...(flags.pollingTool ?? [])],
+    policy,
+    limits: { ...gateway.limits, time: flags.timeLimit ?? gateway.limits?.time },
+    maxBodyBytes: gateway.maxBodyBytes,
+    stallMs: stall,
+    keepAliveMs: gateway.keepAlive,
+    drainMs: gateway.drain,
+  };
+}

@@ -1,0 +1,35 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Quirks } from "../providers/chat/quirks.js";
+import type { JsonObject } from "../reading/json.js";
+import type { ClientResponse } from "./client-response.js";
+import type { RequestRecord } from "./record/request-record.js";
+import type { OfferedTools } from "./schemas/offered-tools.js";
+import type { Settings } from "./settings.js";
+import type { Upstream } from "./upstream.js";
+import type { ClientRequest, Wire } from "./wires/wire.js";
+
+/** One request of a client's, on any path. */
+export interface Exchange {
+  settings: Settings;
+  upstream: Upstream;
+  incoming: IncomingMessage;
+  response: ServerResponse;
+  client: ClientResponse;
+  /** The path and query, and the headers, that go upstream. */
+  path: string;
+  headers: OutgoingHttpHeaders;
+  /** Aborts when the client has gone, or with a `GatewayError` when the gateway can wait no longer. */
+  signal: AbortSignal;
+}
+
+/** A request to a model, whose reply the gateway can judge. */
+export interface ModelExchange extends Exchange {
+  wire: Wire;
+  quirks: Quirks;
+  /** What goes upstream first, byte for byte. */
+  bytes: Buffer;
+  body: JsonObject;
+  request: ClientRequest;
+  offered: OfferedTools;
+  record: RequestRecord;
+}

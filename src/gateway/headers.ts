@@ -1,0 +1,36 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+
+export const TOKEN_HEADER = "x-unloop-token";
+
+const OF_ONE_CONNECTION = new Set([
+  "connection",
+  "expect",
+  "host",
+  "keep-alive",
+  "proxy-authenticate",
+  "proxy-authorization",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+  TOKEN_HEADER,
+]);
+
+/** The headers that a proxy passes on, less any of `others`. */
+export function endToEnd(headers: IncomingHttpHeaders, others: readonly string[] = []): OutgoingHttpHeaders {
+  const named = headers.connection?.toLowerCase().split(/\s*,\s*/) ?? [];
+  const passes = (name: string) => !OF_ONE_CONNECTION.has(name) && !others.includes(name) && !named.includes(name);
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => passes(name)));
+}
+
+const CARRIES_A_KEY = /authorization|key$|token$|secret|cookie/;
+const MIN_KEY_LENGTH = 8;
+
+/** The keys that a request carries. An upstream may quote one in an error, whatever it looks like. */
+export function credentialsIn(headers: IncomingHttpHeaders, query: URLSearchParams): string[] {
+  return [...Object.entries(headers), ...query]
+    .filter(([name]) => CARRIES_A_KEY.test(name.toLowerCase()))
+    .map(([, value]) => String(value).replace(/^(?:bearer|basic) +/i, ""))
+    .filter((key) => key.length >= MIN_KEY_LENGTH);
+}

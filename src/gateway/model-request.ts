@@ -1,0 +1,82 @@
+import { type Quirks, SERVERS, STANDARD, serverAt } from "../providers/chat/quirks.js";
+import { clip } from "../reading/clip.js";
+import type { Outcome } from "../recovery/outcome.js";
+import { messageOf } from "../recovery/usage-error.js";
+import type { Exchange, ModelExchange } from "./exchange.js";
+import { GatewayError } from "./gateway-error.js";
+import { observe } from "./observe.js";
+import { passThrough } from "./pass-through.js";
+import { parseBody, readBody } from "./read-body.js";
+import type { RequestRecord } from "./record/request-record.js";
+import { recover } from "./recover.js";
+import { OfferedTools } from "./schemas/offered-tools.js";
+import type { Settings } from "./settings.js";
+import type { Unchecked, Wire } from "./wires/wire.js";
+
+export function quirksOf({ server, upstream }: Settings): Quirks {
+  const name = server ?? serverAt(upstream.href);
+  return { ...STANDARD, ...(name && SERVERS[name]) };
+}
+
+/** Serves one request to a model, and records it however it ends. */
+export async function serveModelRequest(exchange: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord) {
+  let outcome: Outcome;
+  try {
+    outcome = await serve(exchange, wire, quirks, record);
+  } catch (error) {
+    const failure = error instanceof GatewayError ? error.failure : { class: "environment", message: messageOf(error) };
+    const hasGone = error === exchange.signal.reason && !(error instanceof GatewayError);
+    record.end(hasGone ? record.outcomeOf("cancelled") : record.outcomeOf("failed", failure));
+    throw error;
+  }
+  record.end(outcome);
+}
+
+async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome> {
+  const { incoming, settings, signal } = given;
+  const sent = await readBody(incoming, settings.maxBodyBytes, signal);
+  const exchange = prepare(
+    { ...given, headers: { ...given.headers, "accept-encoding": "identity" } },
+    wire,
+    quirks,
+    record,
+    sent,
+  );
+  if ("reason" in exchange) {
+    record.details.unchecked = exchange.reason;
+    const status = await passThrough(given, exchange.bytes);
+    if (status === undefined) return record.outcomeOf("cancelled");
+    if (status < 400) return record.outcomeOf("succeeded");
+    const name = status === 429 || status >= 500 ? "provider_transient" : "provider_fatal";
+    return record.outcomeOf("failed", { class: name, message: `HTTP ${status}` });
+  }
+  const outcome = settings.observe ? record.observed(await observe(exchange)) : await recover(exchange);
+  const shortcuts = [...exchange.offered.shortcuts].map(([tool, reason]) => `${clip(tool, 64)}: ${reason}`);
+  if (shortcuts.length) record.details.checkedForRequiredKeysOnly = shortcuts.join("; ");
+  return outcome;
+}
+
+function prepare(
+  exchange: Exchange,
+  wire: Wire,
+  quirks: Quirks,
+  record: RequestRecord,
+  sent: Buffer,
+): ModelExchange | (Unchecked & { bytes: Buffer }) {
+  const { incoming, settings } = exchange;
+  if ((incoming.headers["content-encoding"] ?? "identity") !== "identity")
+    return { reason: "its body is compressed", bytes: sent };
+  try {
+    const parsed = parseBody(sent);
+    const restored = wire.restore?.(parsed, sent);
+    const [body, bytes] = restored ? [restored, Buffer.from(JSON.stringify(restored))] : [parsed, sent];
+    const request = wire.read(body, quirks);
+    record.begin(body, "reason" in request ? undefined : request);
+    if ("reason" in request) return { ...request, bytes };
+    const offered = new OfferedTools(request.tools, settings.pollingTools);
+    return { ...exchange, wire, quirks, bytes, body, request, offered, record };
+  } catch (error) {
+    if (settings.observe && error instanceof GatewayError) return { reason: error.message, bytes: sent };
+    throw error;
+  }
+}

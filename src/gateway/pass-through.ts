@@ -1,0 +1,56 @@
+import type { IncomingMessage } from "node:http";
+import { finished } from "node:stream/promises";
+import { connectionFault } from "../providers/wire-model.js";
+import type { Exchange } from "./exchange.js";
+import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
+import { endToEnd } from "./headers.js";
+import { isRedirect } from "./upstream.js";
+
+/**
+ * Sends a request on and its response back, byte for byte, and gives the response's status. `alongside` may read the
+ * response too. Throws a `GatewayError` when the client does not get all of it, unless the client has gone.
+ */
+export async function passThrough(
+  exchange: Exchange,
+  bytes?: Buffer,
+  alongside?: (answer: IncomingMessage) => Promise<void>,
+): Promise<number | undefined> {
+  const { upstream, incoming, response, path, settings } = exchange;
+  const controller = new AbortController();
+  const abort = () => controller.abort(exchange.signal.reason);
+  const timer = setTimeout(() => controller.abort(outOfTime(settings.limits.time)), settings.limits.time);
+  const { signal } = controller;
+  exchange.signal.addEventListener("abort", abort);
+  try {
+    exchange.signal.throwIfAborted();
+    const chunked = incoming.headers["transfer-encoding"] && { "transfer-encoding": "chunked" };
+    const headers = { ...exchange.headers, ...(bytes ? { "content-length": bytes.length } : chunked) };
+    const answer = await upstream.send({
+      method: incoming.method ?? "GET",
+      path,
+      headers,
+      body: bytes ?? incoming,
+      signal,
+    });
+    const { statusCode: status = 502 } = answer;
+    if (isRedirect(answer)) {
+      answer.destroy();
+      throw redirected(status);
+    }
+    response.writeHead(status, endToEnd(answer.headers));
+    if (!answer.complete && !answer.readableLength) response.flushHeaders();
+    answer.pipe(response);
+    await Promise.all([alongside?.(answer), finished(answer)]);
+    return status;
+  } catch (error) {
+    // Once a response has begun, a cut connection is the only way to say that it is not whole.
+    if (response.headersSent) response.destroy();
+    const cause = signal.aborted ? signal.reason : error;
+    if (cause instanceof GatewayError) throw cause;
+    if (exchange.signal.aborted) return undefined;
+    throw new GatewayError(502, "provider_transient", connectionFault(cause).message, true);
+  } finally {
+    clearTimeout(timer);
+    exchange.signal.removeEventListener("abort", abort);
+  }
+}

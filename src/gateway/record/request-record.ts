@@ -1,0 +1,110 @@
+import type { RunEvent } from "../../agent/events.js";
+import { newRunId } from "../../agent/run-agent.js";
+import { redact } from "../../journal/redact.js";
+import { clip } from "../../reading/clip.js";
+import { asString, type JsonObject } from "../../reading/json.js";
+import type { ModelResult } from "../../recovery/messages.js";
+import { type Failure, NO_USAGE, type Outcome } from "../../recovery/outcome.js";
+import type { Observation } from "../observe.js";
+import type { Settings } from "../settings.js";
+import type { ClientRequest } from "../wires/wire.js";
+import type { RequestJournal } from "./journal-writer.js";
+
+export interface RecordOptions {
+  journal: RequestJournal;
+  settings: Settings;
+  wire: string;
+  /** Without its query, which may hold a key. */
+  path: string;
+  secrets: string[];
+  /** Gets one line about each request that was not plainly healthy. */
+  report(line: string): void;
+}
+
+/** `detail` is what the model was told, and may quote its arguments. */
+const withoutDetail = <Found extends Failure>({ detail, ...failure }: Found) => failure;
+
+/** One request in the journal. Prompts and replies stay out of it unless the gateway was told to keep them. */
+export class RequestRecord {
+  readonly id = newRunId();
+  readonly details: JsonObject = {};
+  model = "unknown";
+  private hasBegun = false;
+  private observations: Observation[] = [];
+  private readonly began = performance.now();
+
+  constructor(private readonly options: RecordOptions) {}
+
+  begin(body?: JsonObject, asked?: ClientRequest): void {
+    const { journal, settings, wire, path, secrets } = this.options;
+    const { id } = this;
+    this.hasBegun = true;
+    this.model = redact(clip(asString(body?.model) ?? this.model, 200), secrets);
+    const label = `${settings.observe ? "observed " : ""}${clip(path, 200)}`;
+    const prompt = asked?.messages.findLast((message) => message.role === "user")?.text;
+    const request = settings.keepBodies && asked ? { prompt, tools: asked.tools } : undefined;
+    if (settings.keepBodies && body) this.details.body = body;
+    journal.write({
+      type: "begin",
+      id,
+      secrets,
+      info: { id, kind: "gateway", provider: wire, model: this.model, label, request },
+    });
+  }
+
+  /** `latest` is what the upstream really sent, of which the machine may have been shown less. */
+  event(given: RunEvent, latest: ModelResult | undefined): void {
+    const { journal, settings } = this.options;
+    if (given.type === "text" || given.type === "reasoning" || (given.type === "note" && !settings.keepBodies)) return;
+    let event: RunEvent = given;
+    if (given.type === "reply") {
+      const { parts } = latest?.type === "reply" ? latest : given.reply;
+      event = { ...given, reply: { ...given.reply, parts: settings.keepBodies ? parts : [] } };
+    }
+    if (given.type === "failure" && !settings.keepBodies) event = { ...given, failure: withoutDetail(given.failure) };
+    journal.write({ type: "event", id: this.id, event });
+  }
+
+  observed({ outcome, observations }: { outcome: Outcome; observations: Observation[] }): Outcome {
+    this.observations = observations;
+    if (observations.length) this.details.wouldHaveUsed = observations.map(({ would }) => would).join(", ");
+    return outcome;
+  }
+
+  /** The outcome of a request that the machine did not see to its end. */
+  outcomeOf(status: "succeeded" | "failed" | "cancelled", failure?: Failure): Outcome {
+    const errors = failure ? [{ ...failure, turn: 0, count: 1 }] : [];
+    const durationMs = Math.round(performance.now() - this.began);
+    return {
+      id: this.id,
+      status,
+      output: undefined,
+      errors,
+      recoveries: [],
+      usage: NO_USAGE,
+      durationMs,
+      messages: [],
+    };
+  }
+
+  end(ended: Outcome): void {
+    const { journal, settings, secrets, report } = this.options;
+    if (!this.hasBegun) this.begin();
+    const bodiless = settings.keepBodies ? {} : { output: undefined, errors: ended.errors.map(withoutDetail) };
+    journal.write({
+      type: "end",
+      id: this.id,
+      outcome: { ...ended, ...bodiless, messages: [] },
+      details: this.details,
+    });
+    for (const line of this.lines(ended)) report(redact(`${this.id} ${line}`, secrets));
+  }
+
+  private lines({ status, errors: [cause], recoveries }: Outcome): string[] {
+    if (this.observations.length)
+      return this.observations.map(({ class: name, message, would }) => `would use ${would}: ${name}: ${message}`);
+    if (cause) return [`${status}: ${cause.class}: ${cause.message}`];
+    const mended = recoveries.filter(({ worked }) => worked);
+    return mended.map(({ class: name, remedy, message }) => `recovered by ${remedy}: ${name}: ${message}`);
+  }
+}

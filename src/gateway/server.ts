@@ -1,0 +1,86 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MAX_TIMER_MS } from "../agent/interruption.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { type AccessOptions, accessGuard } from "../telemetry/access-guard.js";
+import { GatewayError } from "./gateway-error.js";
+import { quirksOf } from "./model-request.js";
+import type { RequestJournal } from "./record/journal-writer.js";
+import { route, type Services } from "./routes.js";
+import { prepareValidators } from "./schemas/offered-tools.js";
+import { type GatewayOptions, resolveSettings } from "./settings.js";
+import { Upstream } from "./upstream.js";
+
+export interface ServerOptions extends GatewayOptions, AccessOptions {
+  port: number;
+  journal: RequestJournal;
+  report(line: string): void;
+}
+
+export interface Gateway {
+  url: string;
+  /** Takes no more requests, and resolves when those in flight have been answered or told to come again. */
+  close(): Promise<void>;
+}
+
+/** Longer than a balancer keeps an idle connection, so that it never sends a request into one that is closing. */
+const IDLE_CONNECTION_MS = 75_000;
+/** How long a client is given to read the last that it was sent. */
+const FAREWELL_MS = 1000;
+const CLIENT_GONE = new Error("the client has gone");
+
+export async function startGateway(options: ServerOptions): Promise<Gateway> {
+  const { journal, report, token, port } = options;
+  const settings = resolveSettings(options);
+  const guard = accessGuard(options);
+  const upstream = new Upstream(settings.upstream);
+  const services: Services = { settings, quirks: quirksOf(settings), upstream, guard, token, journal, report };
+  prepareValidators();
+
+  const inFlight = new Map<AbortController, Promise<unknown>>();
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: IDLE_CONNECTION_MS }, (incoming, response) => {
+    const controller = new AbortController();
+    const closed = new Promise<void>((resolve) => {
+      response.on("close", () => resolve(response.writableFinished ? undefined : controller.abort(CLIENT_GONE)));
+    });
+    if (!server.listening) response.setHeader("connection", "close");
+    const done = Promise.all([route(services, incoming, response, controller.signal), closed]);
+    inFlight.set(
+      controller,
+      done.finally(() => inFlight.delete(controller)),
+    );
+  });
+  server.headersTimeout = 60_000;
+  // A client that stops reading is cut off, once no request could still be at work for it.
+  server.timeout = Math.min(settings.limits.time + IDLE_CONNECTION_MS, MAX_TIMER_MS);
+  await listen(server, port, guard.host);
+
+  return {
+    url: guard.urlFor((server.address() as AddressInfo).port),
+    async close() {
+      server.close();
+      await settledWithin(inFlight, settings.drainMs);
+      const farewell = new GatewayError(503, "shutting_down", "the gateway is shutting down", true);
+      for (const controller of inFlight.keys()) controller.abort(farewell);
+      await settledWithin(inFlight, FAREWELL_MS);
+      server.closeAllConnections();
+      await Promise.all(inFlight.values());
+      upstream.close();
+    },
+  };
+}
+
+async function listen(server: Server, port: number, host: string): Promise<void> {
+  try {
+    await once(server.listen({ port, host, backlog: 4096 }), "listening");
+  } catch (cause) {
+    const message = `cannot listen on ${host}, port ${port} (${messageOf(cause)}). Choose another with --port`;
+    throw new UsageError("cannot_listen", message, { cause });
+  }
+}
+
+function settledWithin(inFlight: Map<unknown, Promise<unknown>>, ms: number): Promise<unknown> {
+  return Promise.race([Promise.all(inFlight.values()), sleep(ms, undefined, { ref: false })]);
+}
