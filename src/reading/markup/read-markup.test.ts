@@ -128,6 +128,8 @@ it.each([
   "Looking now.\n\n<｜DSML｜tool_",
   "Looking now. <｜DS",
   "<tool_ca",
+  "<tool_call>find_notes<arg_key>topic</arg_key><arg_key>topic</arg_key><arg_value>x</arg_value></tool_call>",
+  "<tool_call>find_notes<arg_key>topic</arg_key></tool_call>",
   "[TOOL_CALLS]",
   "<tool_call>\n</tool_call>",
   '<｜DSML｜parameter name="topic" string="true">x</｜DSML｜parameter>',

@@ -28,6 +28,7 @@ const landmarksOf = cached(({ opener, body }: Dialect) => {
 export function readRawValue(cursor: Cursor, call: ParameterCall, key: string, earlier: JsonObject): string {
   const { text, at: start } = cursor;
   const { dialect, tags } = call;
+  if (cursor.sees(tags.open)) throw unreadable(`\`${key}\` has no value`);
   const startsNextValue = nextValueTest(text, call, (next) => next === key || Object.hasOwn(earlier, next));
   let holdsCall = false;
   let hasLines = false;
