@@ -6,6 +6,9 @@ type Block = Extract<Content, { type: "text" | "reasoning" }>;
 export const isClientCall = (item: Content | Part): item is SdkCall =>
   item.type === "tool-call" && !item.providerExecuted;
 
+/** In AI SDK 7 a provider may add parts of its own to any reply, even to an empty one. */
+export const isAside = (item: Content): boolean => (item.type as string) === "custom";
+
 export const textIn = (content: readonly Content[]): string =>
   content.reduce((text, item) => (item.type === "text" ? text + item.text : text), "");
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../reading/json.js";
 import { type AssistantMessage, type CallPart, callsOf, textOf } from "../recovery/messages.js";
-import { isClientCall, partsOf, textIn } from "./content.js";
+import { isAside, isClientCall, partsOf, textIn } from "./content.js";
 import type { Exchange } from "./exchange.js";
 import { signedFor } from "./prompt.js";
 import type { Relay } from "./relay.js";
@@ -24,7 +24,13 @@ export interface Delivery {
 }
 
 /** Works out how to complete what the caller has seen so that it amounts to the good reply. */
-export function deliveryOf(reply: AssistantMessage, last: Turn, turns: readonly Turn[], relay: Relay, modelId: string) {
+export function deliveryOf(
+  reply: AssistantMessage,
+  last: Turn,
+  turns: readonly Turn[],
+  relay: Relay,
+  modelId: string,
+): Delivery {
   const { content, isReread } = last.exchange;
   const held = isReread ? partsOf(content) : relay.held;
 
@@ -46,7 +52,7 @@ export function deliveryOf(reply: AssistantMessage, last: Turn, turns: readonly 
   const added = [...(keepsText || !text ? [] : [{ type: "text" as const, text }]), ...(keepsCalls ? [] : calls)];
   const parts = [...partsOf(borrowed), ...kept, ...partsOf(added)];
   const isIntact = !isReread && kept.length === held.length && parts.length === held.length;
-  return { parts, isIntact, staleCharacters } satisfies Delivery;
+  return { parts, isIntact, staleCharacters };
 }
 
 const idOf = (part: Part): string => ("id" in part ? (part.id ?? "") : "");
@@ -88,7 +94,7 @@ function reasoningDue(last: Turn, turns: readonly Turn[], relay: Relay) {
   const isServed = relay.shown.some(isSigned);
   if (relay.isLive || (last.isDirect && !isServed)) return { keepsReasoning: true, borrowed: [] };
   const lender = isServed ? undefined : turns.find((turn) => turn.isDirect && hasSigned(turn));
-  const lent = lender?.exchange.content ?? [];
+  const lent = lender?.exchange.content.filter((item) => !isAside(item)) ?? [];
   const firstOther = lent.findIndex((item) => !isSigned(item));
   return { keepsReasoning: !hasSigned(last), borrowed: firstOther < 0 ? lent : lent.slice(0, firstOther) };
 }

@@ -145,7 +145,7 @@ export class ModelCall {
     const isAtCap = cap !== undefined && (finish === "length" || usage?.outputTokens === cap);
     if (isAtCap && !this.requiresCall && textOf(parts).trim()) return true;
     const content = this.turns.at(-1)?.exchange.content ?? [];
-    const hasMoreThanText = content.some(({ type }) => !/^(?:text|reasoning|source)/.test(type));
+    const hasMoreThanText = content.some(({ type }) => type === "file" || type.startsWith("tool-"));
     return finish === "pause" || (hasMoreThanText && (finish === "stop" || finish === "calls"));
   }
 

@@ -1,6 +1,6 @@
 import { MarkupStream } from "../reading/markup/markup-stream.js";
 import type { Contract } from "../recovery/contract.js";
-import { ContentBuilder } from "./content.js";
+import { ContentBuilder, isAside } from "./content.js";
 import type { Content, Part, Warning } from "./spec.js";
 
 /**
@@ -35,7 +35,9 @@ export class Relay {
     this.closeBlocks();
     const { tools, markup } = this.contract;
     [this.held, this.cleared] = [[], 0];
-    this.isLive = mayBeLive && this.shown.every((item) => "text" in item && !item.text && !item.providerMetadata);
+    this.isLive =
+      mayBeLive &&
+      this.shown.every((item) => isAside(item) || ("text" in item && !item.text && !item.providerMetadata));
     this.markup = this.isLive && tools.length ? new MarkupStream(tools, markup) : undefined;
     this.answered.clear();
   }

@@ -2,7 +2,7 @@ import { finishNamed } from "../providers/chat/decode.js";
 import { transient } from "../providers/faults.js";
 import { isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
 import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../recovery/messages.js";
-import { isClientCall } from "./content.js";
+import { isAside, isClientCall } from "./content.js";
 import type { CallOptions, Content, FinishReason, Metadata, SdkUsage } from "./spec.js";
 
 const WIRE = "ai-sdk";
@@ -38,7 +38,9 @@ export function readReply(content: readonly Content[], ending: Ending, params: C
     return { ...transient(message), usage };
   }
   // Anthropic leaves out the call that broke its schema and all after it, so what remains is not the whole reply.
-  const parts = raw === "schema_enforcement_failed" ? [] : content.flatMap((item) => partOf(item, params));
+  const usable = raw === "schema_enforcement_failed" ? [] : content;
+  const saysSomething = usable.some((item) => item.type === "tool-call" || (item.type === "text" && item.text.trim()));
+  const parts = usable.filter((item) => saysSomething || !isAside(item)).flatMap((item) => partOf(item, params));
   const passedCap = usage !== undefined && usage.outputTokens > (params.maxOutputTokens ?? Infinity);
   return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage, ...(passedCap && { passedCap }) };
 }
