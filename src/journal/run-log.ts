@@ -14,11 +14,15 @@ import type { Tables } from "./tables.js";
 
 export interface JournalRunInfo extends RunInfo {
   jobId?: string;
+  /** Runs first in every write. By throwing, it keeps out a process that no longer owns the run. */
+  fence?(transaction: Transaction<Tables>): Promise<void>;
 }
 
 export interface EndOptions {
   /** What the surface adds to the outcome, such as a branch and a diff. */
   details?: object;
+  /** Whether the run can be carried on. By default only a cancelled one can. */
+  keepCheckpoint?: boolean;
   /** Runs in the transaction that stores the outcome. If it throws, neither is stored. */
   alongside?(transaction: Transaction<Tables>): Promise<void>;
 }
@@ -43,6 +47,7 @@ export class JournalLog implements RunLog {
   private next: Position | undefined;
   private writes: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
+  private isAbandoned = false;
   private readonly startedAt = Date.now();
   private shownAt = this.startedAt;
   private readonly names: { kind: string; model: string };
@@ -92,15 +97,15 @@ export class JournalLog implements RunLog {
     });
   }
 
-  end(outcome: Outcome, { details, alongside }: EndOptions = {}): Promise<void> {
+  end(outcome: Outcome, { details, alongside, keepCheckpoint }: EndOptions = {}): Promise<void> {
     const { id } = this.info;
     const { messages, ...stored } = outcome;
     const isEmpty = asObject(details)?.empty === true;
     this.spans?.end(outcome);
     return this.write(async (transaction, { isKnown, checkpoint }) => {
       await alongside?.(transaction);
-      // Only a cancelled run can still be resumed, and a checkpoint holds secrets verbatim.
-      if (outcome.status !== "cancelled" && checkpoint > 0)
+      // A checkpoint holds secrets verbatim, so it stays no longer than it is needed.
+      if (!(keepCheckpoint ?? outcome.status === "cancelled") && checkpoint > 0)
         await transaction.deleteFrom("checkpoints").where("run_id", "=", id).execute();
       const { names, policy, secrets, startedAt, firstTurn } = this;
       await storeEnding(transaction, {
@@ -119,7 +124,14 @@ export class JournalLog implements RunLog {
     });
   }
 
+  /** Stops trying to write what is waiting, for a run that has passed to another process. */
+  abandon(): void {
+    this.isAbandoned = true;
+    clearTimeout(this.timer);
+  }
+
   private schedule(): void {
+    if (this.isAbandoned) return;
     // A write that fails keeps its events, so the next one, at the latest `end`, stores them or reports why it cannot.
     this.timer ??= setTimeout(
       () => this.write((transaction) => this.showProgress(transaction)).catch(() => this.schedule()),
@@ -146,6 +158,7 @@ export class JournalLog implements RunLog {
     const attempt = async () => {
       const [events, request] = [this.events.slice(), this.request];
       this.next = await this.db.transaction().execute(async (transaction) => {
+        await this.info.fence?.(transaction);
         const next = { ...(this.next ?? (await this.insertRun(transaction, request))) };
         if (request && (this.next || next.isKnown))
           await transaction
