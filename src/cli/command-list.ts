@@ -8,6 +8,11 @@ export const COMMANDS: Entry[] = [
   ["demo", "do a task on a bundled example repository", () => import("./commands/demo.js")],
 
   // Jobs
+  ["status", "list jobs", () => import("./commands/status.js")],
+  ["resume", "finish jobs that were interrupted or paused", () => import("./commands/resume.js")],
+  ["retry", "run failed jobs again", () => import("./commands/retry.js")],
+  ["cancel", "stop jobs for good", () => import("./commands/cancel.js")],
+  ["worker", "serve a shared queue", () => import("./commands/worker.js")],
 
   // Memory
 

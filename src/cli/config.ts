@@ -45,6 +45,9 @@ const CONFIG = z
     verifyTimeout: durationSetting,
     passEnv: z.array(z.string()),
 
+    // Jobs
+    store: z.string(),
+
     // Tools from elsewhere
 
     // The gateway

@@ -3,22 +3,24 @@ import { Kysely } from "kysely";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { prepareHome } from "./home.js";
 import { migrate } from "./migrate.js";
+import { describeStore, postgresDialect } from "./postgres.js";
 import { sqliteDialect } from "./sqlite.js";
 import type { Tables } from "./tables.js";
 
 export const journalPath = (home: string): string => join(home, "journal.db");
 
-/** The journal's database, migrated and ready. */
-export async function openDatabase(home: string): Promise<Kysely<Tables>> {
+/** The journal's database, migrated and ready: the one at `store`, or else a file in `home`. */
+export async function openDatabase(home: string, store?: string): Promise<Kysely<Tables>> {
+  const place = store ? describeStore(store) : journalPath(home);
   prepareHome(home);
   let db: Kysely<Tables> | undefined;
   try {
-    db = new Kysely<Tables>({ dialect: sqliteDialect(journalPath(home)) });
+    db = new Kysely<Tables>({ dialect: store ? await postgresDialect(store) : sqliteDialect(place) });
     await migrate(db);
     return db;
   } catch (cause) {
     await db?.destroy();
     if (cause instanceof UsageError) throw cause;
-    throw new UsageError("unusable_journal", `cannot open ${journalPath(home)}: ${messageOf(cause)}`, { cause });
+    throw new UsageError("unusable_journal", `cannot open ${place}: ${messageOf(cause)}`, { cause });
   }
 }

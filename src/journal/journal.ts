@@ -15,6 +15,8 @@ import type { RunRow, Tables } from "./tables.js";
 export interface JournalOptions {
   /** Defaults to `UNLOOP_HOME`, or the platform's state folder. */
   home?: string;
+  /** A `postgres://` URL. Without one, the journal is a SQLite file in `home`. */
+  store?: string;
   /** Values to mask wherever they stand, besides the secrets in the environment and whatever looks like one. */
   secrets?: readonly string[];
   /** Runs are traced whenever the process has an OpenTelemetry provider. `false` turns that off. */
@@ -74,8 +76,14 @@ export class Journal implements Recorder {
 
 export async function openJournal({
   home = homeFolder(),
+  store,
   secrets = [],
   traces,
 }: JournalOptions = {}): Promise<Journal> {
-  return new Journal(await openDatabase(home), home, [...secrets.filter(Boolean), ...environmentSecrets()], traces);
+  return new Journal(
+    await openDatabase(home, store),
+    home,
+    [...secrets.filter(Boolean), ...environmentSecrets()],
+    traces,
+  );
 }

@@ -1,18 +1,22 @@
 import { type Kysely, sql } from "kysely";
 import { UsageError } from "../recovery/usage-error.js";
 import { statements as runs } from "./migrations/001-runs.js";
+import { statements as jobs } from "./migrations/002-jobs.js";
 import { statements as review } from "./migrations/003-review.js";
+import { isShared } from "./postgres.js";
 import type { Tables } from "./tables.js";
 
 /** In order. A migration that has been released is never edited: a change is a new one. Its SQL suits both databases. */
 const MIGRATIONS: [name: string, statements: readonly string[]][] = [
   ["001-runs", runs],
+  ["002-jobs", jobs],
   ["003-review", review],
 ];
 
 /** Brings a database up to date in one transaction, so that of two processes only one does the work. */
 export async function migrate(db: Kysely<Tables>): Promise<void> {
   await db.transaction().execute(async (transaction) => {
+    if (isShared(db)) await sql`select pg_advisory_xact_lock(hashtext('unloop migrations'))`.execute(transaction);
     await sql`create table if not exists migrations (name text primary key)`.execute(transaction);
     const applied = (await transaction.selectFrom("migrations").select("name").execute()).map(({ name }) => name);
     const unknown = applied.find((name) => !MIGRATIONS.some(([known]) => known === name));

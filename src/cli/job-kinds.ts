@@ -1,0 +1,16 @@
+import type { JobHandler } from "../queue/job.js";
+import { own } from "../reading/json.js";
+import { UsageError } from "../recovery/usage-error.js";
+
+/** Every kind of job, and the module that does it. `resume`, `retry` and `worker` serve whatever is listed here. */
+const JOB_KINDS: Record<string, () => Promise<{ handle: JobHandler }>> = {
+  // Coding
+  // Memory
+};
+
+export const handleJob: JobHandler = async (context) => {
+  const { id, kind } = context.job;
+  const load = own(JOB_KINDS, kind);
+  if (!load) throw new UsageError("unknown_kind", `job ${id} is of the kind "${kind}", which needs a newer unloop`);
+  return (await load()).handle(context);
+};

@@ -1,0 +1,103 @@
+import { type BatchReport, type TaskReport, totalUsage } from "../queue/reports.js";
+import { clip } from "../reading/clip.js";
+import { asString } from "../reading/json.js";
+import { plainLine } from "../reading/plain-text.js";
+import { adviceFor, counted, describeError, describeUsage } from "./describe.js";
+import { exitCodeFor, overallStatus, print, printJson } from "./output.js";
+import { dollars, table } from "./table.js";
+
+/** A task in a `--json` document. What its kind adds, such as a branch, stands beside the common fields. */
+export const taskJson = ({ details, ...task }: TaskReport) => ({ ...details, ...task });
+
+/** Prints how the batches ended, and sets the exit code. */
+export function printOutcome(batches: BatchReport[], { json = false, isInterrupted = false }): void {
+  const isLeft = ({ status }: TaskReport) => isInterrupted && (status === "queued" || status === "running");
+  const tasks = batches
+    .flatMap((batch) => batch.tasks)
+    .map((task): TaskReport => (isLeft(task) ? { ...task, status: "cancelled" } : task));
+  const statuses = tasks.map(({ status }) => status);
+  // One cancelled task among others is a task that was not done, and no interruption of the command.
+  const isCancelled =
+    statuses.includes("cancelled") && (isInterrupted || statuses.every((status) => status === "cancelled"));
+  const status = isCancelled
+    ? "cancelled"
+    : overallStatus(statuses.map((one) => (one === "cancelled" ? "failed" : one)));
+  const pause = batches.find((batch) => batch.pause)?.pause;
+  const [only] = tasks;
+  if (json) printJson({ status, pause, runs: tasks.map(taskJson) });
+  else if (!only) print("There is nothing to do.");
+  else
+    print(
+      [...(tasks.length === 1 ? describeTask(only) : describeTasks(tasks)), ...nextSteps(batches, tasks)].join("\n"),
+    );
+  process.exitCode = exitCodeFor(status);
+}
+
+function describeTask({ id, status, errors: [cause], recoveries, usage, details, steps = [] }: TaskReport): string[] {
+  const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
+  const rows = [
+    [
+      "Status",
+      `${status}${recoveries.length ? `, after ${recoveries.length} ${recoveries.length === 1 ? "recovery" : "recoveries"}` : ""}`,
+    ],
+    ["Branch", asString(details.branch)],
+    ["Changes", asString(details.diffStat) ?? asString(details.summary) ?? "none"],
+    ["Merged", merged && `into ${merged}`],
+    ["Usage", describeUsage(usage)],
+    ["Cause", cause && describeError(cause)],
+    ["Next", cause && adviceFor(cause)],
+    ["Workspace", asString(details.workspace)],
+    ["Details", `unloop show ${steps.find(({ state }) => state === "failed")?.id ?? id}`],
+  ];
+  return rows.flatMap(([name = "", value]) => (value ? `${name.padEnd(10)}${value}` : []));
+}
+
+function resultOf({ errors: [cause], blockedBy, details, steps = [] }: TaskReport): string {
+  if (blockedBy) return `needs ${blockedBy.join(", ")}`;
+  const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
+  const facts = [asString(details.branch) ?? asString(details.summary), merged && `merged into ${merged}`];
+  return clip(plainLine([...facts, cause && describeError(cause)].filter(Boolean).join(", ")), 200);
+}
+
+/** A table of tasks, and a line that sums them up. */
+export function describeTasks(tasks: TaskReport[]): string[] {
+  const counts = new Map<string, number>();
+  const rows = tasks.map((task) => {
+    const { id, status, state, usage, recoveries } = task;
+    const shown = state === "dead" ? state : status;
+    counts.set(shown, (counts.get(shown) ?? 0) + 1);
+    return [
+      id,
+      clip(plainLine(task.task), 48),
+      shown,
+      `${usage.turns}`,
+      `${recoveries.length}`,
+      dollars(usage.cost),
+      resultOf(task),
+    ];
+  });
+  const summary = [...counts].map(([status, count]) => `${count} ${status}`).join(", ");
+  return [
+    ...table([["ID", "TASK", "STATUS", "TURNS", "RECOVERIES", "COST", "RESULT"], ...rows]),
+    `${counted(tasks.length, "task")}: ${summary}; ${describeUsage(totalUsage(tasks.map(({ usage }) => usage)))}`,
+  ];
+}
+
+export function describePause({ id, pause }: BatchReport): string[] {
+  if (!pause) return [];
+  const remedy =
+    pause.class === "limit"
+      ? `To go on: unloop resume ${id} --batch-${pause.field} MORE`
+      : "Mend that, then: unloop resume";
+  return [`Batch ${id} is paused: ${describeError({ ...pause, turn: 0, count: 1 })}`, remedy];
+}
+
+function nextSteps(batches: BatchReport[], tasks: TaskReport[]): string[] {
+  const isStopped = tasks.some(({ status, state }) => status === "cancelled" && state !== "cancelled");
+  const failed = tasks.length > 1 && tasks.find(({ status }) => status === "failed" || status === "partial");
+  return [
+    ...batches.flatMap(describePause),
+    ...(isStopped ? ["To carry on: unloop resume"] : []),
+    ...(failed ? [`To see why: unloop show ${failed.id}. To run what failed again: unloop retry ${failed.batch}`] : []),
+  ];
+}

@@ -1,0 +1,110 @@
+import type { Command } from "commander";
+import { InvalidArgumentError } from "commander";
+import type { Journal } from "../journal/journal.js";
+import { readBatch, settingsOf } from "../queue/batches.js";
+import { bullDelivery } from "../queue/bullmq.js";
+import type { BatchSettings } from "../queue/job.js";
+import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
+import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
+import { queueDb } from "../queue/tables.js";
+import type { Config } from "./config.js";
+import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+import { interruptSignal } from "./interrupts.js";
+import { JobBoard } from "./job-board.js";
+import { handleJob } from "./job-kinds.js";
+import { storableUrl } from "./job-model.js";
+import { printOutcome } from "./job-report.js";
+import { chooseStore, type StoreFlags } from "./store.js";
+
+export const MAX_PARALLEL = 512;
+
+export interface PoolFlags extends StoreFlags {
+  parallel?: number;
+  lease?: number;
+  baseUrl?: string;
+  json?: boolean;
+}
+
+export interface BatchLimitFlags {
+  batchCost?: number;
+  batchTokens?: number;
+  batchTime?: number;
+}
+
+function poolSize(text: string): number {
+  if (positiveInteger(text) > MAX_PARALLEL) throw new InvalidArgumentError(`Give at most ${MAX_PARALLEL}.`);
+  return Number(text);
+}
+
+function leaseLength(text: string): number {
+  if (duration(text) < 1000) throw new InvalidArgumentError("Give at least 1s.");
+  return duration(text);
+}
+
+/** For every command that runs jobs. */
+export function addPoolFlags(command: Command): Command {
+  command
+    .option("--parallel <n>", "jobs at once", poolSize)
+    .option("--lease <duration>", "how long a silent process keeps its jobs (default: 30s)", leaseLength);
+  const hasUrl = command.options.some(({ long }) => long === "--base-url");
+  return hasUrl
+    ? command
+    : command.option("--base-url <url>", "a job's base URL again, with the password that was not stored");
+}
+
+export const addBatchLimitFlags = (command: Command): Command =>
+  command
+    .option("--batch-cost <dollars>", "money for the whole batch", positiveNumber)
+    .option("--batch-tokens <n>", "input and output tokens for the whole batch", positiveInteger)
+    .option("--batch-time <duration>", "time for the whole batch, from now", duration);
+
+export const batchLimits = (flags: BatchLimitFlags, given: BatchSettings["limits"] = {}): BatchSettings["limits"] => ({
+  cost: flags.batchCost ?? given.cost,
+  tokens: flags.batchTokens ?? given.tokens,
+  time: flags.batchTime ?? given.time,
+});
+
+/** Runs jobs with their progress on stderr. Returns whether the user interrupted it. */
+export async function serveJobs(
+  journal: Journal,
+  flags: PoolFlags,
+  { config, ...pool }: Pick<PoolOptions, "scope" | "stays" | "parallel"> & { config?: Config },
+): Promise<boolean> {
+  if (flags.baseUrl) storableUrl(flags.baseUrl);
+  const { scope } = pool;
+  const [store, leaseMs, signal] = [chooseStore(flags, config), flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
+  const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
+  const onTrouble = (message: string) => board.line(message);
+  const onError = ({ message }: Error) => onTrouble(`the shared queue failed, and will be tried again: ${message}`);
+  const delivery = store ? await bullDelivery(queueDb(journal), { store, scope, leaseMs, onError }) : undefined;
+  try {
+    const onEvent = board.show.bind(board);
+    await runPool({ ...pool, journal, handler: handleJob, delivery, leaseMs, signal, onEvent, onTrouble });
+  } finally {
+    board.stop();
+    await delivery?.close?.();
+  }
+  return signal.aborted;
+}
+
+/** Runs what is left of the batches, and returns how each of their tasks stands. */
+export async function runBatches(journal: Journal, batches: string[], flags: PoolFlags, config?: Config) {
+  let parallel = 1;
+  for (const id of batches) parallel = Math.max(parallel, settingsOf(await readBatch(queueDb(journal), id)).parallel);
+  const pool = { scope: batches, parallel: flags.parallel ?? parallel, config };
+  const isInterrupted = batches.length > 0 && (await serveJobs(journal, flags, pool));
+  const reports: BatchReport[] = [];
+  for (const id of batches) reports.push(await reportBatch(journal, id));
+  return { reports, isInterrupted };
+}
+
+/** Runs the batches, prints every task's result and sets the exit code. */
+export async function finishBatches(
+  journal: Journal,
+  batches: string[],
+  flags: PoolFlags,
+  config?: Config,
+): Promise<void> {
+  const { reports, isInterrupted } = await runBatches(journal, batches, flags, config);
+  printOutcome(reports, { json: flags.json, isInterrupted });
+}

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { type Journal, openJournal } from "../journal/journal.js";
+import { type Config, loadConfig } from "./config.js";
+
+export interface StoreFlags {
+  store?: string;
+  config?: string;
+}
+
+/** Adds `--store`, and `--config` unless the command has it. Call it after `addModelFlags`. */
+export function addStoreFlag(command: Command): Command {
+  command.option("--store <url>", "a shared PostgreSQL store (default: UNLOOP_STORE, the config, then SQLite)");
+  const hasConfig = command.options.some(({ long }) => long === "--config");
+  return hasConfig ? command : command.option("--config <file>", "settings (default: unloop.yaml)");
+}
+
+/** The URL of the shared store that was named, if any. */
+export const chooseStore = (flags: StoreFlags, config?: Config): string | undefined =>
+  flags.store ?? (process.env.UNLOOP_STORE || (config ?? loadConfig(flags.config)).store);
+
+/** The journal in the store that the flags, the environment or the config name. */
+export const openStore = (flags: StoreFlags, config?: Config): Promise<Journal> =>
+  openJournal({ store: chooseStore(flags, config) });
+
+/** Opens that journal for as long as `use` takes. */
+export async function withStore<Result>(
+  flags: StoreFlags,
+  use: (journal: Journal) => Promise<Result>,
+  config?: Config,
+): Promise<Result> {
+  const journal = await openStore(flags, config);
+  return use(journal).finally(() => journal.close());
+}

@@ -1,0 +1,37 @@
+import { type Dialect, type Kysely, PostgresAdapter, PostgresDialect } from "kysely";
+import { UsageError } from "../recovery/usage-error.js";
+import { optionalPeer } from "./optional-peer.js";
+
+const CONNECTIONS = 8;
+const CONNECT_TIMEOUT_MS = 15_000;
+/** A process that freezes inside a transaction would hold its job's row, and nobody could take the job over. */
+const IDLE_TRANSACTION_MS = 15_000;
+
+/** Whether other machines may be using this database. */
+export const isShared = <Tables>(db: Kysely<Tables>): boolean => db.getExecutor().adapter instanceof PostgresAdapter;
+
+/** A store's URL for a message: without its password, which can also stand in the query. */
+export function describeStore(store: string): string {
+  if (!/^postgres(?:ql)?:\/\//i.test(store))
+    throw new UsageError("invalid_store", "the store must be a URL such as postgres://user@host/database");
+  return store.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+}
+
+export async function postgresDialect(store: string): Promise<Dialect> {
+  const { default: pg } = await optionalPeer("a PostgreSQL store", "pg bullmq", () => import("pg"));
+  const types = new pg.TypeOverrides();
+  // Counts and sums then arrive as numbers, as they do from SQLite.
+  for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+  const pool = new pg.Pool({
+    connectionString: store,
+    types,
+    max: CONNECTIONS,
+    keepAlive: true,
+    application_name: "unloop",
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+  });
+  // An unheard error event would end the process. The pool replaces a broken connection, and a query that needed it fails.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  return new PostgresDialect({ pool });
+}

@@ -1,0 +1,128 @@
+import { hostname } from "node:os";
+import { newRunId } from "../agent/run-agent.js";
+import type { Journal } from "../journal/journal.js";
+import { isShared } from "../journal/postgres.js";
+import { redact } from "../journal/redact.js";
+import { plainLine } from "../reading/plain-text.js";
+import type { Failure } from "../recovery/outcome.js";
+import { UsageError } from "../recovery/usage-error.js";
+import type { BatchSettings, NewJob } from "./job.js";
+import { type BatchRow, inChunks, type QueueDb, queueDb } from "./tables.js";
+
+const SETTINGS_VERSION = 1;
+export const DEFAULT_PARALLEL = 4;
+const DEFAULT_RETRIES = 2;
+
+const COUNTS = { claims: 0, retries: 0, lost_leases: 0, cancel_requested: 0, tokens: 0, cost: 0, errors: 0 };
+
+/** Adds all of the jobs or none, and returns the batch's id. Somebody waits for a lone job, so it fails at once. */
+export async function addBatch(journal: Journal, jobs: readonly NewJob[], given: Partial<BatchSettings> = {}) {
+  const isMany = jobs.filter(({ stepOf }) => !stepOf).length > 1;
+  const { parallel = DEFAULT_PARALLEL, retries = isMany ? DEFAULT_RETRIES : 0, pauses = isMany, limits = {} } = given;
+  const [id, now] = [newRunId(), Date.now()];
+  const named = jobs.map((job, position) => ({ ...job, id: job.id ?? newRunId(), position }));
+  const rowOf = (job: (typeof named)[number]) => ({
+    id: job.id,
+    run_id: job.id,
+    batch_id: id,
+    position: job.position,
+    kind: job.kind,
+    task: job.task.replaceAll("\0", ""),
+    label: job.label && plainLine(redact(job.label, journal.secrets)),
+    step_of: job.stepOf,
+    lane: job.lane,
+    machine: isShared(journal.db) && !job.portable ? hostname() : null,
+    state: "queued" as const,
+    waiting: new Set(job.needs).size,
+    created_at: now,
+    queued_at: now,
+    not_before: 0,
+    ...COUNTS,
+  });
+  const needs = named.flatMap((job) => [...new Set(job.needs)].map((needs_id) => ({ job_id: job.id, needs_id })));
+  await queueDb(journal)
+    .transaction()
+    .execute(async (db) => {
+      const settings = settingColumns({ parallel, retries, pauses, limits });
+      await db
+        .insertInto("batches")
+        .values({ id, created_at: now, hold_until: 0, tokens: 0, cost: 0, ...settings })
+        .execute();
+      for (const chunk of inChunks(named, 100)) {
+        const bodies = chunk.map((job) => ({ job_id: job.id, payload: JSON.stringify(job.payload) }));
+        await db.insertInto("jobs").values(chunk.map(rowOf)).execute();
+        await db.insertInto("job_bodies").values(bodies).execute();
+      }
+      for (const chunk of inChunks(needs)) await db.insertInto("job_needs").values(chunk).execute();
+    });
+  return id;
+}
+
+const settingColumns = (settings: BatchSettings) => ({
+  settings: JSON.stringify({ ...settings, version: SETTINGS_VERSION }),
+  deadline: settings.limits.time ? Date.now() + settings.limits.time : null,
+});
+
+export function settingsOf(batch: Pick<BatchRow, "id" | "settings">): BatchSettings {
+  const { version, ...settings } = JSON.parse(batch.settings);
+  if (version <= SETTINGS_VERSION) return settings;
+  throw new UsageError("newer_format", `batch ${batch.id} has format ${version}, and needs a newer unloop`);
+}
+
+export const readBatch = (db: QueueDb, id: string): Promise<BatchRow> =>
+  db.selectFrom("batches").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+
+/** Adds to what a batch has spent. It also locks the batch's row, which puts changes to its graph in one order. */
+export const chargeBatch = (db: QueueDb, id: string, tokens = 0, cost = 0): Promise<BatchRow> =>
+  db
+    .updateTable("batches")
+    .set((row) => ({ tokens: row("tokens", "+", tokens), cost: row("cost", "+", cost) }))
+    .where("id", "=", id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+
+/** The first cause stays. */
+export async function pauseBatch(db: QueueDb, id: string, cause: Failure): Promise<void> {
+  await db
+    .updateTable("batches")
+    .set({ pause: JSON.stringify(cause) })
+    .where("id", "=", id)
+    .where("pause", "is", null)
+    .execute();
+}
+
+/** Whether the batch may send another request. One that has spent a limit is paused here. */
+export async function mayGoOn(db: QueueDb, batch: BatchRow): Promise<boolean> {
+  if (batch.pause) return false;
+  const { tokens = Infinity, cost = Infinity, time = 0 } = settingsOf(batch).limits;
+  const limits = [
+    ["tokens", batch.tokens >= tokens, `${tokens} tokens`],
+    ["cost", batch.cost >= cost, `$${cost}`],
+    ["time", Date.now() >= (batch.deadline ?? Infinity), `${time / 1000} s`],
+  ] as const;
+  const [field, , amount] = limits.find(([, isSpent]) => isSpent) ?? [];
+  if (field)
+    await pauseBatch(db, batch.id, { class: "limit", field, message: `the batch's limit of ${amount} is spent` });
+  return !field;
+}
+
+export async function holdBatch(db: QueueDb, id: string, until: number): Promise<void> {
+  await db
+    .updateTable("batches")
+    .set({ hold_until: until })
+    .where("id", "=", id)
+    .where("hold_until", "<", until)
+    .execute();
+}
+
+/** Lifts a pause, starts the batch's clock again, and replaces those of its limits that are given. */
+export async function unpauseBatch(db: QueueDb, id: string, limits: BatchSettings["limits"] = {}): Promise<void> {
+  const settings = settingsOf(await readBatch(db, id));
+  const changes = Object.entries(limits).filter(([, value]) => value !== undefined);
+  const columns = settingColumns({ ...settings, limits: { ...settings.limits, ...Object.fromEntries(changes) } });
+  await db
+    .updateTable("batches")
+    .set({ ...columns, pause: null, hold_until: 0 })
+    .where("id", "=", id)
+    .execute();
+}

@@ -1,0 +1,177 @@
+import type { CheckpointEntry } from "../agent/checkpoint.js";
+import type { RunEvent } from "../agent/events.js";
+import type { Journal } from "../journal/journal.js";
+import type { JournalLog } from "../journal/run-log.js";
+import type { Model } from "../providers/model.js";
+import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
+import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
+import { type Lease, LeaseLost, NO_LEASE, updateHeld } from "./leases.js";
+import { reopened } from "./reopen.js";
+import { charge, type Fate, fateOf, settleJob } from "./settle.js";
+import { type JobRow, type QueueDb, queueDb } from "./tables.js";
+import type { Throttle } from "./throttle.js";
+
+export type JobEvent =
+  | { type: "started"; usage: Usage }
+  | { type: "doing"; activity: string }
+  | { type: "run"; event: RunEvent }
+  | { type: "warning"; message: string }
+  /** With no `fate`, the job has left this process without a result. */
+  | { type: "ended"; fate?: Fate; result?: StoredResult };
+
+/** Something that this process lacks, and another may have. The job is not at fault. */
+const UNFIT = ["missing_key", "missing_peer", "newer_format", "unknown_kind", "no_sandbox"];
+
+/** One claimed job in this process, from its handler's start to its stored outcome. */
+export class JobRun {
+  private readonly controller = new AbortController();
+  private readonly db: QueueDb;
+  private log: JournalLog | undefined;
+  private unsavedNotes: object | undefined;
+  private usage: Usage = NO_USAGE;
+  /** Set when the journal refused a write. The job is then left as its last checkpoint has it. */
+  private writeError: unknown;
+
+  constructor(
+    private readonly journal: Journal,
+    readonly lease: Lease,
+    private readonly throttle: Throttle,
+    private readonly tell: (event: JobEvent) => void,
+  ) {
+    this.db = queueDb(journal);
+  }
+
+  /** Ends the run as cancelled. Unless the user cancelled the job, it goes back to the queue. */
+  stop(): void {
+    this.controller.abort();
+  }
+
+  /** Rejects when the job could not be given a result. */
+  async perform(handler: JobHandler): Promise<void> {
+    try {
+      const ended = await this.resultOf(handler);
+      const { lease, db } = this;
+      const job = await db.selectFrom("jobs").selectAll().where("id", "=", lease.id).executeTakeFirstOrThrow();
+      const fate = fateOf(ended.outcome, job, settingsOf(await readBatch(db, lease.batch_id)));
+      const result = await settleJob(this.journal, this.begin(), lease, ended, fate);
+      this.tell({ type: "ended", fate, result });
+      await ended.afterwards?.().catch((error: unknown) => this.tell({ type: "warning", message: messageOf(error) }));
+    } catch (error) {
+      this.log?.abandon();
+      this.tell({ type: "ended" });
+      if (error instanceof UsageError) await updateHeld(this.db, this.lease, { state: "queued", ...NO_LEASE });
+      if (!(error instanceof LeaseLost)) throw error;
+      this.tell({ type: "warning", message: `${error.message}, so nothing more of it is stored here` });
+    }
+  }
+
+  private async resultOf(handler: JobHandler): Promise<JobResult> {
+    const context = await this.context();
+    this.tell({ type: "started", usage: this.usage });
+    const ended = await handler(context).catch((error: unknown): JobResult => {
+      if (error instanceof LeaseLost || (error instanceof UsageError && UNFIT.includes(error.code))) throw error;
+      const failed = outcomeWithoutRun(this.lease.run_id, { class: "environment", message: messageOf(error) });
+      const stopped = this.controller.signal.aborted && { status: "cancelled" as const, errors: [] };
+      return { outcome: { ...failed, usage: this.usage, ...stopped } };
+    });
+    if (this.writeError) throw this.writeError;
+    return ended;
+  }
+
+  private async context(): Promise<JobContext> {
+    const { db, lease, journal } = this;
+    const body = await db.selectFrom("job_bodies").selectAll().where("job_id", "=", lease.id).executeTakeFirstOrThrow();
+    const resume = reopened(await journal.readCheckpoint(lease.run_id));
+    this.usage = resume.findLast((entry) => entry.type === "step")?.state.usage ?? NO_USAGE;
+    return {
+      job: lease,
+      runId: lease.run_id,
+      payload: JSON.parse(body.payload ?? "{}"),
+      journal,
+      signal: this.controller.signal,
+      prerequisites: await prerequisitesOf(db, lease),
+      notes: body.notes ? JSON.parse(body.notes) : undefined,
+      note: (notes) => {
+        this.unsavedNotes = notes;
+      },
+      agent: (model) => this.wiring(model, resume),
+      confirmLease: () => this.guarded(updateHeld(db, lease)),
+      doing: (activity) => this.tell({ type: "doing", activity }),
+    };
+  }
+
+  private wiring(model: Model, resume: CheckpointEntry[]): AgentWiring {
+    return {
+      id: this.lease.run_id,
+      model: this.throttle.pace(model),
+      signal: this.controller.signal,
+      journal: { begin: (info) => this.begin(model).withoutEnding.begin(info) },
+      resume,
+      onEvent: (event) => this.tell({ type: "run", event }),
+      onCheckpoint: (entry) => this.guarded(this.checkpoint(this.begin(model), entry)),
+    };
+  }
+
+  private begin(model?: Model): JournalLog {
+    this.log ??= beginLog(this.journal, this.lease, model);
+    return this.log;
+  }
+
+  /** The run waits for this, so a batch that is paused or has spent a limit sends no further request. */
+  private async checkpoint(log: JournalLog, entry: CheckpointEntry): Promise<void> {
+    const { lease, throttle, unsavedNotes } = this;
+    this.unsavedNotes = undefined;
+    await log.checkpoint(entry, async (transaction) => {
+      const db = queueDb({ db: transaction });
+      if (unsavedNotes)
+        await db
+          .updateTable("job_bodies")
+          .set({ notes: JSON.stringify(unsavedNotes) })
+          .where("job_id", "=", lease.id)
+          .execute();
+      if (entry.type !== "step") return;
+      this.usage = entry.state.usage;
+      const batch = await charge(db, lease, this.usage);
+      if (throttle.heldUntil > Math.max(batch.hold_until, Date.now()))
+        await holdBatch(db, batch.id, throttle.heldUntil);
+      throttle.hold(batch.hold_until);
+      if (entry.next.type === "request" && !(await mayGoOn(db, batch))) this.stop();
+    });
+  }
+
+  private async guarded(write: Promise<void>): Promise<void> {
+    try {
+      await write;
+    } catch (error) {
+      this.writeError ??= error;
+      this.stop();
+      throw error;
+    }
+  }
+}
+
+/** The log of a job's current run. It writes nothing once the lease is lost. */
+export const beginLog = (journal: Journal, lease: Lease, model?: Model): JournalLog =>
+  journal.begin({
+    id: lease.run_id,
+    jobId: lease.id,
+    kind: lease.kind,
+    label: lease.label ?? lease.task,
+    provider: model?.provider ?? "none",
+    model: model?.id ?? "none",
+    fence: (transaction) => updateHeld(queueDb({ db: transaction }), lease),
+  });
+
+async function prerequisitesOf(db: QueueDb, job: JobRow): Promise<JobContext["prerequisites"]> {
+  const rows = await db
+    .selectFrom("job_needs")
+    .innerJoin("jobs", "jobs.id", "needs_id")
+    .innerJoin("job_bodies", "job_bodies.job_id", "needs_id")
+    .select(["task", "result"])
+    .where("job_needs.job_id", "=", job.id)
+    .orderBy("position")
+    .execute();
+  return rows.map(({ task, result }) => ({ task, details: JSON.parse(result ?? "{}").details ?? {} }));
+}

@@ -1,0 +1,299 @@
+// One contract for both stores and both ways of delivery. The model is scripted.
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describePostgres, query, scratchDatabase } from "../../test/support/postgres.js";
+import { scratchFolder } from "../../test/support/scratch.js";
+import { newRunId, runAgent } from "../agent/run-agent.js";
+import { defineTool } from "../agent/tool.js";
+import { openJournal } from "../journal/journal.js";
+import { scriptedModel } from "../providers/scripted.js";
+import { outcomeWithoutRun } from "../recovery/outcome.js";
+import { UsageError } from "../recovery/usage-error.js";
+import { addBatch } from "./batches.js";
+import { bullDelivery } from "./bullmq.js";
+import { cancelJobs, resumeBatches, retryJobs } from "./control.js";
+import { payloadOf } from "./job.js";
+import { claimJob } from "./leases.js";
+import { reclaimOrphans } from "./orphans.js";
+import { runPool } from "./pool.js";
+import { queueDepth, reportBatch } from "./reports.js";
+import { queueDb } from "./tables.js";
+
+const job = (task, rest = {}) => ({
+  id: newRunId(),
+  kind: "test",
+  task,
+  payload: { version: 1 },
+  portable: true,
+  ...rest,
+});
+const failure = ({ runId }) => ({ outcome: outcomeWithoutRun(runId, { class: "refusal", message: "no" }) });
+const success = (context, details) => ({
+  outcome: { ...failure(context).outcome, status: "succeeded", errors: [] },
+  details,
+});
+const usage = { inputTokens: 90, outputTokens: 10 };
+const step = (n) => ({ calls: [{ name: "work", arguments: { n } }], usage });
+const turnOf = ({ messages }) => messages.filter(({ role }) => role === "assistant").length;
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
+
+/** A handler that runs an agent with one tool. */
+const agent =
+  (model, execute = ({ n }) => n) =>
+  async (context) => ({
+    outcome: await runAgent({
+      ...context.agent(model),
+      prompt: context.job.task,
+      tools: [defineTool({ name: "work", input: { type: "object" }, execute })],
+      policy: { provider_transient: { budget: 0 } },
+    }),
+  });
+
+function contract(makeStore, isBull) {
+  async function open() {
+    const store = await makeStore();
+    const journal = await openJournal({ home: scratchFolder(), store });
+    onTestFinished(() => journal.close());
+    const db = queueDb(journal);
+    const serve = async (handler, options = {}) => {
+      const { leaseMs = 30_000 } = options;
+      const delivery = isBull ? await bullDelivery(db, { store, leaseMs, onError: () => {} }) : undefined;
+      await runPool({ journal, handler, parallel: 4, delivery, ...options }).finally(() => delivery?.close());
+    };
+    const tasks = async (batch) => (await reportBatch(journal, batch)).tasks;
+    const statuses = async (batch) => (await tasks(batch)).map(({ status }) => status);
+    const expire = () => db.updateTable("jobs").set({ lease_until: 0 }).where("state", "=", "running").execute();
+    return { store, journal, db, serve, tasks, statuses, expire };
+  }
+
+  it("gives each job to one of several pools, and a lane to one job at a time", async () => {
+    const { journal, serve, statuses } = await open();
+    const jobs = Array.from({ length: 24 }, (_, at) => job(`t${at}`, at % 4 ? {} : { lane: "one" }));
+    const batch = await addBatch(journal, jobs);
+    const seen = [];
+    const lane = { now: 0, most: 0 };
+    const handler = async (context) => {
+      seen.push(context.job.task);
+      if (context.job.lane) lane.most = Math.max(lane.most, ++lane.now);
+      await sleep(5);
+      if (context.job.lane) lane.now--;
+      return success(context);
+    };
+    await Promise.all([serve(handler), serve(handler), serve(handler)]);
+    expect(seen.sort()).toEqual(jobs.map(({ task }) => task).sort());
+    expect(lane.most).toBe(1);
+    expect(new Set(await statuses(batch))).toEqual(new Set(["succeeded"]));
+  });
+
+  it("starts a job as soon as a place is free", async () => {
+    const { journal, serve } = await open();
+    await addBatch(
+      journal,
+      ["slow", "a", "b", "c"].map((task) => job(task)),
+    );
+    const done = [];
+    const handler = async (context) => {
+      if (context.job.task === "slow") await eventually(() => expect(done).toHaveLength(3));
+      done.push(context.job.task);
+      return success(context);
+    };
+    await serve(handler, { parallel: 2 });
+    expect(done).toEqual(["a", "b", "c", "slow"]);
+  });
+
+  it("runs a job only after all that it needs, blocks it otherwise, and frees it on a retry", async () => {
+    const { journal, serve, statuses } = await open();
+    const nodes = fc.array(fc.record({ needs: fc.array(fc.nat(), { maxLength: 3 }), fails: fc.boolean() }), {
+      minLength: 2,
+      maxLength: 7,
+    });
+    const property = fc.asyncProperty(nodes, async (graph) => {
+      const jobs = graph.map((_, at) => job(String(at)));
+      const needs = graph.map((node, at) => (at ? [...new Set(node.needs.map((need) => need % at))].sort() : []));
+      const batch = await addBatch(
+        journal,
+        jobs.map((one, at) => ({ ...one, needs: needs[at].map((need) => jobs[need].id) })),
+      );
+      const failing = new Set(graph.flatMap(({ fails }, at) => (fails ? at : [])));
+      for (;;) {
+        await serve(async (context) => {
+          const at = Number(context.job.task);
+          expect(context.prerequisites.map(({ details }) => details.at)).toEqual(needs[at]);
+          return failing.has(at) ? failure(context) : success(context, { at });
+        });
+        const expected = [];
+        for (const [at, list] of needs.entries())
+          expected.push(
+            list.some((need) => expected[need] !== "succeeded") ? "blocked" : failing.has(at) ? "failed" : "succeeded",
+          );
+        expect(await statuses(batch)).toEqual(expected);
+        if (!expected.includes("failed")) return;
+        failing.delete(expected.indexOf("failed"));
+        await retryJobs(journal, [jobs[expected.indexOf("failed")].id]);
+      }
+    });
+    await fc.assert(property, { numRuns: isBull ? 2 : 8 });
+  });
+
+  it("never stores a run with errors as done", async () => {
+    const { journal, db, serve, statuses } = await open();
+    const jobs = [job("lies"), job("throws")];
+    const batch = await addBatch(journal, jobs);
+    await serve(async (context) => {
+      if (context.job.task === "throws") throw new Error("the disk is full");
+      return { outcome: { ...failure(context).outcome, status: "succeeded" } };
+    });
+    expect(await statuses(batch)).toEqual(["partial", "failed"]);
+    expect((await journal.readRun(jobs[0].id)).run.status).toBe("partial");
+    expect((await journal.readRun(jobs[1].id)).outcome.errors[0].message).toBe("the disk is full");
+    await expect(db.updateTable("jobs").set({ state: "succeeded" }).execute()).rejects.toThrow(
+      /no_success_with_errors/,
+    );
+  });
+
+  it("stores nothing from an owner that lost its lease", async () => {
+    const { journal, serve, tasks, expire } = await open();
+    const batch = await addBatch(journal, [job("a")]);
+    const warnings = [];
+    const late = async (context) => {
+      await expire();
+      await reclaimOrphans(journal);
+      await serve(async (second) => success(second, { by: "second" }));
+      return { ...failure(context), details: { by: "first" } };
+    };
+    await serve(late, { parallel: 1, onEvent: (_, event) => event.type === "warning" && warnings.push(event.message) });
+    const [task] = await tasks(batch);
+    expect(task).toMatchObject({ status: "succeeded", details: { by: "second" } });
+    expect(await journal.readRun(task.id)).toMatchObject({ run: { status: "succeeded" }, details: { by: "second" } });
+    expect(warnings).toEqual([expect.stringContaining("has passed to another process")]);
+  });
+
+  it("dead-letters a job that keeps losing its worker", async () => {
+    const { journal, db, tasks, expire } = await open();
+    const poison = job("poison");
+    const batch = await addBatch(journal, [poison, job("next", { needs: [poison.id] })]);
+    let claims = 0;
+    for (; await claimJob(db, poison.id, 1000); claims++) await expire().then(() => reclaimOrphans(journal));
+    expect(claims).toBe(5);
+    expect(await tasks(batch)).toMatchObject([
+      { state: "dead", status: "failed" },
+      { status: "blocked", blockedBy: ["poison"] },
+    ]);
+  });
+
+  it("retries an outage from the turn that failed, up to a bound", async () => {
+    const { journal, db, serve, tasks } = await open();
+    const batch = await addBatch(journal, [job("a")], { retries: 2 });
+    let isDown = true;
+    const down = { fault: { kind: "transient", message: "HTTP 503" } };
+    const model = scriptedModel((request) => (turnOf(request) === 0 ? step(1) : isDown ? down : "Done."));
+    const work = vi.fn(() => "ok");
+    const skipWait = (_, { type }) => type === "ended" && db.updateTable("jobs").set({ not_before: 0 }).execute();
+    await serve(agent(model, work), { onEvent: skipWait });
+    expect(await tasks(batch)).toMatchObject([{ state: "dead", errors: [{ class: "provider_transient", count: 3 }] }]);
+    isDown = false;
+    await retryJobs(journal, ["a"]);
+    await serve(agent(model, work));
+    const [task] = await tasks(batch);
+    expect(task).toMatchObject({ status: "succeeded", usage: { turns: 2, requests: 5 } });
+    expect(model.requests.map(turnOf)).toEqual([0, 1, 1, 1, 1]);
+    expect(work).toHaveBeenCalledOnce();
+    expect(await journal.readCheckpoint(task.id)).toEqual([]);
+  });
+
+  it.each(["auth", "quota"])("pauses the batch on a fault of the kind %s", async (kind) => {
+    const { journal, serve, statuses } = await open();
+    const batch = await addBatch(
+      journal,
+      ["a", "b", "c"].map((task) => job(task)),
+    );
+    const model = scriptedModel((request, count) =>
+      count === 2 ? { fault: { kind, message: "refused" } } : turnOf(request) ? "Done." : step(1),
+    );
+    await serve(agent(model), { parallel: 1 });
+    expect(await statuses(batch)).toEqual(["paused", "paused", "paused"]);
+    expect((await reportBatch(journal, batch)).pause).toMatchObject({ class: "provider_fatal", kind });
+    expect(await resumeBatches(journal)).toEqual([batch]);
+    await serve(agent(model), { parallel: 1 });
+    expect(await statuses(batch)).toEqual(["succeeded", "succeeded", "succeeded"]);
+    expect(model.requests.map(turnOf)).toEqual([0, 1, 1, 0, 1, 0, 1]);
+  });
+
+  it.each([
+    ["tokens", 300],
+    ["cost", 0.0003],
+  ])("stops at the batch's limit of %s, and goes on under a higher one", async (field, amount) => {
+    const { journal, serve, statuses } = await open();
+    const batch = await addBatch(
+      journal,
+      ["a", "b", "c"].map((task) => job(task)),
+      { limits: { [field]: amount * 0.99 } },
+    );
+    const model = scriptedModel((request) => (turnOf(request) ? { text: "Done.", usage } : step(1)), {
+      price: { input: 1, output: 1 },
+    });
+    await serve(agent(model), { parallel: 1 });
+    expect(model.requests).toHaveLength(3);
+    expect(await statuses(batch)).toEqual(["succeeded", "paused", "paused"]);
+    expect((await reportBatch(journal, batch)).pause).toMatchObject({ class: "limit", field });
+    await resumeBatches(journal, undefined, { [field]: amount * 10 });
+    await serve(agent(model));
+    expect(await statuses(batch)).toEqual(["succeeded", "succeeded", "succeeded"]);
+    expect(model.requests).toHaveLength(6);
+  });
+
+  it("interrupts a batch at its deadline", async () => {
+    const { journal, serve } = await open();
+    const batch = await addBatch(journal, [job("a")], { limits: { time: 200 } });
+    await serve(agent(scriptedModel(() => new Promise(() => {}))));
+    expect(await reportBatch(journal, batch)).toMatchObject({
+      pause: { field: "time" },
+      tasks: [{ status: "paused" }],
+    });
+  });
+
+  it("cancels a running job and a queued one, and leaves the rest", async () => {
+    const { journal, serve, statuses } = await open();
+    const first = job("a");
+    const batch = await addBatch(journal, [first, job("b"), job("c", { needs: [first.id] }), job("d")]);
+    const model = scriptedModel(({ messages }) =>
+      messages[0].text === "a" ? cancelJobs(journal, ["a", "b"]).then(() => new Promise(() => {})) : "Done.",
+    );
+    await serve(agent(model), { parallel: 1 });
+    expect(await statuses(batch)).toEqual(["cancelled", "cancelled", "blocked", "succeeded"]);
+    expect(await journal.readCheckpoint(first.id)).toEqual([]);
+    expect((await queueDepth(journal)).jobs).toMatchObject({ cancelled: 2, blocked: 1, succeeded: 1, queued: 0 });
+    await expect(retryJobs(journal, ["c"])).rejects.toThrow("c is blocked");
+    await expect(retryJobs(journal, ["d"])).rejects.toThrow("d has succeeded");
+    await expect(retryJobs(journal, ["e"])).rejects.toThrow("there is no job, task or batch e");
+  });
+
+  it("leaves a job from a newer release in the queue", async () => {
+    const { journal, serve, statuses } = await open();
+    const batch = await addBatch(journal, [job("a", { payload: { version: 2 } })]);
+    await expect(serve(async (context) => payloadOf(context, 1))).rejects.toThrow(UsageError);
+    expect(await statuses(batch)).toEqual(["queued"]);
+  });
+
+  return open;
+}
+
+describe("the queue on SQLite", () => void contract(async () => undefined, false));
+describePostgres("the queue on PostgreSQL", () => void contract(scratchDatabase, false));
+describePostgres("the queue on PostgreSQL through BullMQ", () => {
+  const open = contract(scratchDatabase, true);
+
+  it("outlives the loss of its connections", async () => {
+    const { store, journal, serve, statuses } = await open();
+    const batch = await addBatch(journal, [job("a"), job("b")]);
+    const others =
+      "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()";
+    const model = scriptedModel(async (request, count) => {
+      if (count === 1) await query(store, others);
+      return turnOf(request) ? "Done." : step(1);
+    });
+    await serve(agent(model), { parallel: 1, leaseMs: 3000 });
+    expect(await statuses(batch)).toEqual(["succeeded", "succeeded"]);
+  });
+});

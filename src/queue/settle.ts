@@ -1,0 +1,105 @@
+import type { Journal } from "../journal/journal.js";
+import { redactedJson } from "../journal/redact.js";
+import type { JournalLog } from "../journal/run-log.js";
+import { asObject } from "../reading/json.js";
+import type { Outcome, RunError } from "../recovery/outcome.js";
+import { chargeBatch, pauseBatch } from "./batches.js";
+import { blockDependants, releaseDependants } from "./graph.js";
+import type { BatchSettings, JobResult, StoredResult } from "./job.js";
+import { type Lease, NO_LEASE, updateHeld } from "./leases.js";
+import { type JobState, type QueueDb, queueDb } from "./tables.js";
+
+const FIRST_RETRY_MS = 2000;
+const MAX_RETRY_MS = 10 * 60_000;
+
+/** What becomes of a job whose run has ended. */
+export interface Fate {
+  state: Exclude<JobState, "running" | "blocked">;
+  /** The run can go on from its checkpoint. */
+  carriesOn: boolean;
+  retryInMs?: number;
+  pause?: RunError;
+}
+
+/** The provider's failure that ended a run, when it is one that time or a new key can mend. */
+export function outageIn({ status, errors }: Pick<Outcome, "status" | "errors">): RunError | undefined {
+  if (status === "cancelled" || errors.some((error) => error.class === "limit" || error.class === "environment"))
+    return undefined;
+  return (
+    errors.find(({ kind }) => kind === "auth" || kind === "quota") ??
+    (errors.at(-1)?.class === "provider_transient" ? errors.at(-1) : undefined)
+  );
+}
+
+/** The one place where an outcome becomes a state. */
+export function fateOf(
+  outcome: Pick<Outcome, "status" | "errors" | "usage">,
+  job: Pick<Lease, "retries" | "cancel_requested">,
+  { retries, pauses }: Pick<BatchSettings, "retries" | "pauses">,
+): Fate {
+  const { status, errors, usage } = outcome;
+  const outage = status === "succeeded" ? undefined : outageIn(outcome);
+  if (status !== "cancelled" && !outage)
+    return { state: status === "succeeded" && errors.length ? "partial" : status, carriesOn: false };
+  if (job.cancel_requested) return { state: "cancelled", carriesOn: false };
+  if (!outage) return { state: "queued", carriesOn: true };
+  const isTransient = outage.class === "provider_transient";
+  if (!isTransient && pauses) return { state: "queued", carriesOn: true, pause: outage };
+  if (isTransient && job.retries < retries) {
+    const backOff = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 4 ** job.retries);
+    return { state: "queued", carriesOn: true, retryInMs: Math.max(backOff, outage.retryAfterMs ?? 0) };
+  }
+  return { state: isTransient && retries ? "dead" : "failed", carriesOn: usage.turns > 0 };
+}
+
+/** Charges the batch with what the run has used since it was last charged. */
+export async function charge(db: QueueDb, lease: Lease, usage: Outcome["usage"]) {
+  const before = await db
+    .selectFrom("jobs")
+    .select(["tokens", "cost"])
+    .where("id", "=", lease.id)
+    .executeTakeFirstOrThrow();
+  const tokens = Math.max(before.tokens, usage.inputTokens + usage.outputTokens);
+  const cost = Math.max(before.cost, usage.cost ?? 0);
+  if (tokens > before.tokens || cost > before.cost) await updateHeld(db, lease, { tokens, cost, lost_leases: 0 });
+  return chargeBatch(db, lease.batch_id, tokens - before.tokens, cost - before.cost);
+}
+
+/** A handler that builds its own outcome cannot make a success of one with errors. */
+const truthful = (outcome: Outcome): Outcome =>
+  outcome.status === "succeeded" && outcome.errors.length ? { ...outcome, status: "partial" } : outcome;
+
+/** Stores a run's outcome and the job's state in one transaction, or neither if the lease is lost. */
+export async function settleJob(journal: Journal, log: JournalLog, lease: Lease, ended: JobResult, fate: Fate) {
+  const outcome = truthful(ended.outcome);
+  const { status, errors, recoveries, usage } = outcome;
+  // The diff is in the run; a report of many jobs has no room for it.
+  const { diff, ...details } = asObject(ended.details) ?? {};
+  const result = redactedJson({ status, errors, recoveries, usage, details }, journal.secrets);
+  await log.end(outcome, {
+    details: ended.details,
+    keepCheckpoint: fate.carriesOn,
+    async alongside(transaction) {
+      const db = queueDb({ db: transaction });
+      await charge(db, lease, usage);
+      await moveJob(db, lease, fate, errors.length);
+      const spent = { ...(!fate.carriesOn && { notes: null }), ...(fate.state === "succeeded" && { payload: null }) };
+      await db
+        .updateTable("job_bodies")
+        .set({ result, ...spent })
+        .where("job_id", "=", lease.id)
+        .execute();
+      if (fate.pause) await pauseBatch(db, lease.batch_id, JSON.parse(redactedJson(fate.pause, journal.secrets)));
+    },
+  });
+  return JSON.parse(result) as StoredResult;
+}
+
+async function moveJob(db: QueueDb, lease: Lease, { state, retryInMs }: Fate, errors: number): Promise<void> {
+  const now = Date.now();
+  const retry = retryInMs && { retries: lease.retries + 1, not_before: now + retryInMs };
+  const times = state === "queued" ? { queued_at: now, ...retry } : { ended_at: now };
+  await updateHeld(db, lease, { state, errors, ...NO_LEASE, ...times });
+  if (state === "succeeded") await releaseDependants(db, lease.id);
+  else if (state !== "queued") await blockDependants(db, [lease.id]);
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import PQueue from "p-queue";
+import type { Model } from "../providers/model.js";
+import type { ModelResult } from "../recovery/messages.js";
+import { defaultPolicy } from "../recovery/policy.js";
+
+const { firstDelayMs, maxRetryAfterMs } = defaultPolicy.provider_transient;
+
+/**
+ * Paces the requests of one batch. A rate limit holds all of them back for as long as the provider asks, and halves how
+ * many may be under way. Each full round of replies then allows one more. Until the first rate limit it does nothing.
+ */
+export class Throttle {
+  /** No request starts before this time. */
+  heldUntil = 0;
+  private readonly requests = new PQueue();
+  private width = Infinity;
+  /** Requests that were sent before the last slow-down say nothing of the pace since. */
+  private slowDowns = 0;
+
+  hold(until: number): void {
+    this.heldUntil = Math.max(this.heldUntil, until);
+  }
+
+  pace(model: Model): Model {
+    const { provider, id, traits } = model;
+    return {
+      provider,
+      id,
+      traits,
+      send: (request, options) => this.inTurn(() => model.send(request, options), options.signal),
+    };
+  }
+
+  private async inTurn(send: () => Promise<ModelResult>, signal: AbortSignal): Promise<ModelResult> {
+    for (;;) {
+      while (this.heldUntil > Date.now()) await sleep(this.heldUntil - Date.now(), undefined, { signal });
+      // A hold that began while the request stood in line sends it back to wait.
+      const result = await this.requests.add(async () => (this.heldUntil > Date.now() ? undefined : this.watch(send)), {
+        signal,
+      });
+      if (result) return result;
+    }
+  }
+
+  private async watch(send: () => Promise<ModelResult>): Promise<ModelResult> {
+    const sentAt = this.slowDowns;
+    const result = await send();
+    if (result.type === "reply") this.resize(this.width + 1 / this.width);
+    else if (result.kind === "rate_limit") this.slowDown(sentAt, result.retryAfterMs);
+    return result;
+  }
+
+  private slowDown(sentAt: number, retryAfterMs = firstDelayMs): void {
+    this.hold(Date.now() + Math.min(retryAfterMs, maxRetryAfterMs));
+    if (sentAt < this.slowDowns) return;
+    this.slowDowns++;
+    this.resize(Math.max(1, Math.min(this.width, this.requests.pending) / 2));
+  }
+
+  private resize(width: number): void {
+    this.width = width;
+    if (Number.isFinite(width)) this.requests.concurrency = Math.floor(width);
+  }
+}
