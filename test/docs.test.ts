@@ -5,10 +5,17 @@ import { expect, it } from "vitest";
 import { defaultPolicy, REMEDIES } from "../src/recovery/policy.js";
 import { scratchFolder } from "./support/scratch.js";
 
-const PAGES = ["README.md", "CONTRIBUTING.md", ...readdirSync("docs").filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const read = (page) => readFileSync(page, "utf8");
 const code = (text) => `\`${text}\``;
-const table = (head, rows) => [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+const table = (head, rows) =>
+  [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 
 const GENERATED = {
   classes: table(
@@ -22,23 +29,35 @@ const GENERATED = {
       code(status),
     ]),
   ),
-  remedies: table(["Remedy", "What it does"], Object.entries(REMEDIES).map(([name, meaning]) => [code(name), meaning])),
+  remedies: table(
+    ["Remedy", "What it does"],
+    Object.entries(REMEDIES).map(([name, meaning]) => [code(name), meaning]),
+  ),
 };
 
 it("has the policy's own tables in docs/failures.md", async () => {
-  const page = read("docs/failures.md").replace(/(<!-- (\w+) -->\n)[\s\S]*?(\n<!-- end -->)/g, (_, open, name, close) => open + GENERATED[name] + close);
+  const page = read("docs/failures.md").replace(
+    /(<!-- (\w+) -->\n)[\s\S]*?(\n<!-- end -->)/g,
+    (_, open, name, close) => open + GENERATED[name] + close,
+  );
   expect(page).toContain(GENERATED.classes);
   await expect(page).toMatchFileSnapshot("../docs/failures.md");
 });
 
 it.each(PAGES)("%s links only to files that exist", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, target]) => join(dirname(page), target));
+  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, target]) =>
+    join(dirname(page), target),
+  );
   expect(targets.filter((target) => !existsSync(target))).toEqual([]);
 });
 
 /** A `js` block that ends in "// prints: ..." is a whole program. */
 const EXAMPLES = PAGES.flatMap((page) =>
-  [...read(page).matchAll(/^```js\n((?:(?!^```)[\s\S])*?\/\/ prints: (.*)\n)```$/gm)].map(([, program, printed]) => [page, printed, program]),
+  [...read(page).matchAll(/^```js\n((?:(?!^```)[\s\S])*?\/\/ prints: (.*)\n)```$/gm)].map(([, program, printed]) => [
+    page,
+    printed,
+    program,
+  ]),
 );
 
 it.each(EXAMPLES)("the example in %s prints %s", async (_, printed, program) => {
@@ -47,6 +66,10 @@ it.each(EXAMPLES)("the example in %s prints %s", async (_, printed, program) => 
   symlinkSync(resolve("."), join(folder, "node_modules/unloop"));
   for (const name of ["zod", "ai"]) symlinkSync(resolve("node_modules", name), join(folder, "node_modules", name));
   writeFileSync(join(folder, "example.mjs"), program);
-  const { stdout } = await execaNode("example.mjs", { cwd: folder, env: { UNLOOP_HOME: join(folder, "home") }, nodeOptions: [] });
+  const { stdout } = await execaNode("example.mjs", {
+    cwd: folder,
+    env: { UNLOOP_HOME: join(folder, "home") },
+    nodeOptions: [],
+  });
   expect(stdout).toBe(printed);
 });

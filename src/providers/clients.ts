@@ -1,6 +1,10 @@
 import { UsageError } from "../recovery/usage-error.js";
+import { lazily } from "./lazy.js";
 import type { ModelOptions } from "./model.js";
 import { carrying, type Exchange, exchangeFetch } from "./transport.js";
+
+const loadAnthropic = lazily(() => import("@anthropic-ai/sdk/client"));
+const loadOpenai = lazily(() => import("openai"));
 
 /** Sends a body that is already encoded. The response is left in the exchange. */
 export type Post = (path: string, body: Uint8Array, exchange: Exchange) => Promise<unknown>;
@@ -21,7 +25,7 @@ export function requireKey(given: string | undefined, variable: string): string 
 }
 
 export async function anthropicClient({ baseURL, apiKey, headers }: ModelOptions): Promise<Post> {
-  const { BaseAnthropic } = await import("@anthropic-ai/sdk/client");
+  const { BaseAnthropic } = await loadAnthropic();
   const client = new BaseAnthropic({ ...COMMON, baseURL, apiKey, defaultHeaders: headers, openTelemetry: false });
   return (path, body, exchange) =>
     client.post(path, { body, headers: HEADERS, fetchOptions: carrying(exchange) }).asResponse();
@@ -29,7 +33,7 @@ export async function anthropicClient({ baseURL, apiKey, headers }: ModelOptions
 
 /** For a server that is not OpenAI's, nothing that the environment holds for OpenAI is sent. */
 export async function openaiClient({ baseURL, apiKey, headers }: ModelOptions, isOpenAi: boolean): Promise<Post> {
-  const { OpenAI } = await import("openai");
+  const { OpenAI } = await loadOpenai();
   const ambient = isOpenAi
     ? []
     : (process.env.OPENAI_CUSTOM_HEADERS ?? "").split("\n").filter((line) => line.includes(":"));

@@ -1,4 +1,8 @@
 import type { IncomingMessage } from "node:http";
+import { lazily } from "./lazy.js";
+
+const loadHttp = lazily(() => import("node:http"));
+const loadHttps = lazily(() => import("node:https"));
 
 export interface RawResponse {
   status: number;
@@ -49,7 +53,7 @@ async function sendWithNode(
   { method, headers, body }: RequestInit,
   signal: AbortSignal,
 ): Promise<RawResponse> {
-  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const { request } = url.protocol === "https:" ? await loadHttps() : await loadHttp();
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const fields = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
