@@ -92,12 +92,14 @@ export class Scanner {
 
   private take(at: number): number {
     const { text } = this;
-    const first = text[at];
-    const token = first === "\n" || first === '"' ? undefined : this.lexicon.tokenAt(text, at);
-    const end = (token && this.takeToken(token)) ?? this.takeLeadingName(at) ?? this.takePiece(at);
-    if (end !== undefined) return end;
-    if (!this.quoting.isQuoting && matchAt(TAG_START, text, at)) this.tagStarts.push(this.offset + at);
-    this.hasProse ||= first !== "\n";
+    // Line breaks and quotation marks are the commonest stops, and start no token.
+    if (text[at] !== "\n" && text[at] !== '"') {
+      const token = this.lexicon.tokenAt(text, at);
+      const end = (token && this.takeToken(token)) ?? this.takeLeadingName(at) ?? this.takePiece(at);
+      if (end !== undefined) return end;
+      if (!this.quoting.isQuoting && matchAt(TAG_START, text, at)) this.tagStarts.push(this.offset + at);
+    }
+    this.hasProse ||= text[at] !== "\n";
     return this.quoting.step(text, at);
   }
 
