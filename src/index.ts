@@ -14,6 +14,7 @@ export type { AnthropicOptions } from "./providers/anthropic/encode.js";
 export { anthropic } from "./providers/anthropic/model.js";
 export { type CompatibleOptions, openaiCompatible } from "./providers/chat/model.js";
 export type { Quirks, ServerName } from "./providers/chat/quirks.js";
+export { type LocalModel, type LocalOptions, local } from "./providers/local/model.js";
 export type { Model, ModelOptions, ModelRequest, SendOptions } from "./providers/model.js";
 export { openai } from "./providers/responses/model.js";
 export type { Json, JsonObject } from "./reading/json.js";

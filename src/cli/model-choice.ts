@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { anthropic } from "../providers/anthropic/model.js";
 import { openaiCompatible } from "../providers/chat/model.js";
 import { SERVERS } from "../providers/chat/quirks.js";
+import { stableName } from "../providers/local/source.js";
 import type { Model, ModelOptions } from "../providers/model.js";
 import { replayModel } from "../providers/recording.js";
 import { openai } from "../providers/responses/model.js";
@@ -11,6 +12,7 @@ import type { Limits } from "../recovery/spending.js";
 import { UsageError } from "../recovery/usage-error.js";
 import type { Config } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+import { openLocalModel } from "./local-model.js";
 
 /** All that is needed to make the same model again. It holds no key, so a job can store it. */
 export type ModelChoice = { model: string } & Pick<
@@ -59,7 +61,12 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
   const { price, contextWindow, maxOutputTokens, extraBody } = isOwn ? config : ({} as Config);
   const { provider, id } = split(named);
   return {
-    model: provider === "replay" && id ? `replay:${resolve(id)}` : named,
+    model:
+      id && provider === "local"
+        ? `local:${stableName(id)}`
+        : id && provider === "replay"
+          ? `replay:${resolve(id)}`
+          : named,
     baseUrl: flags.baseUrl ?? baseUrl,
     server: flags.server ?? server,
     contextWindow: flags.contextWindow ?? contextWindow,
@@ -87,6 +94,7 @@ const PROVIDERS: Record<string, (id: string, options: ModelOptions, choice: Mode
       throw new UsageError("missing_base_url", "a compatible model needs --base-url, such as http://localhost:8080/v1");
     return openaiCompatible(id, { ...options, baseURL, server, apiKey: process.env.UNLOOP_API_KEY });
   },
+  local: (name, options) => openLocalModel(name, options),
   replay: (path) => replayModel(path),
 };
 
@@ -103,7 +111,8 @@ export async function createModel(choice: ModelChoice, more: ModelOptions = {}):
       "unknown_provider",
       `unknown provider "${provider}". Write --model PROVIDER:ID, with one of: ${Object.keys(PROVIDERS).join(", ")}`,
     );
-  if (!id) throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
+  if (!id && provider !== "local")
+    throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
   const { baseUrl: baseURL, price, contextWindow, maxOutputTokens: maxTokens, stall: stallMs, extraBody } = choice;
   return create(id, { baseURL, price, contextWindow, maxTokens, stallMs, extraBody, ...more }, choice);
 }

@@ -6,6 +6,10 @@ const FRAME_MS = 120;
 /** Turning wrapping off keeps each live row to one line, however wide its characters are. */
 const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
 
+const BAR_WIDTH = 24;
+
+export const progressBar = (share: number): string => "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
+
 /** Progress on stderr: lines that stay and, on a terminal only, live rows below them. */
 export class Progress {
   readonly isLive = process.stderr.isTTY && process.env.TERM !== "dumb";

@@ -10,53 +10,48 @@ export interface EvalPolicy {
   strictTools?: boolean;
   /** The run is given the task's check, as `unloop run` is given `--verify`. */
   checked?: boolean;
+  /** A final answer counts as a claim of success even after a call that never ran, as it does in most loops. */
+  takesAnyAnswer?: boolean;
 }
 
 /** More than any turn limit: a plain loop has no budgets. */
 const ENDLESS = 1_000_000;
 
-/** Every failure that the default would treat is fed back, and nothing else is done about it. */
-function feedback(options: { mend?: boolean; remedies?: Record<string, Remedy[]> } = {}): PolicyOverrides {
-  const { mend = false, remedies = {} } = options;
-  const treated = Object.entries(defaultPolicy).filter(([, row]) => row.source === "model" && row.budget > 0);
-  return {
-    ...Object.fromEntries(
-      treated.map(([name]) => [name, { budget: ENDLESS, mend, remedies: own(remedies, name) ?? ["plain_error"] }]),
-    ),
-    no_progress: { fromRound: ENDLESS },
-  };
+interface Change {
+  mend?: boolean;
+  strictTools?: boolean;
+  remedies?: Record<string, Remedy[]>;
 }
 
-const detailedWith = (remedy: Remedy): PolicyOverrides =>
-  feedback({ remedies: { invalid_arguments: [remedy], invalid_output: [remedy], unknown_tool: ["list_tools"] } });
+/** The baseline, which feeds every error back and does nothing else about it, with one change. */
+function plainWith(
+  name: string,
+  summary: string,
+  { mend = false, strictTools = false, remedies = {} }: Change,
+): EvalPolicy {
+  const treated = Object.entries(defaultPolicy).filter(([, row]) => row.source === "model" && row.budget > 0);
+  const rows = {
+    ...Object.fromEntries(
+      treated.map(([kind]) => [kind, { budget: ENDLESS, mend, remedies: own(remedies, kind) ?? ["plain_error"] }]),
+    ),
+    // Neither of these is an error that a plain loop could see.
+    no_progress: { fromRound: ENDLESS },
+    abandoned_call: { budget: 0 },
+  };
+  return { name, summary, rows, strictTools, takesAnyAnswer: true };
+}
+
+const onSchemaError = (remedy: Remedy): Change => ({
+  remedies: { invalid_arguments: [remedy], invalid_output: [remedy], unknown_tool: ["list_tools"] },
+});
 
 export const POLICIES: EvalPolicy[] = [
-  { name: "plain", summary: "every failure is fed back as a bare error", rows: feedback(), strictTools: false },
-  {
-    name: "mend",
-    summary: "plain, and slips and leaked calls are mended for free",
-    rows: feedback({ mend: true }),
-    strictTools: false,
-  },
-  {
-    name: "detailed",
-    summary: "plain, and errors name each wrong field and the real tools",
-    rows: detailedWith("precise_error"),
-    strictTools: false,
-  },
-  {
-    name: "reflect",
-    summary: "detailed, and a turn of reflection after each schema error",
-    rows: detailedWith("reflect"),
-    strictTools: false,
-  },
-  {
-    name: "template",
-    summary: "detailed, and a template turn after each schema error",
-    rows: detailedWith("template_turn"),
-    strictTools: false,
-  },
-  { name: "strict", summary: "plain, with strict tool use", rows: feedback(), strictTools: true },
+  plainWith("plain", "every error is fed back in one line", {}),
+  plainWith("mend", "plain, and slips and leaked calls are mended for free", { mend: true }),
+  plainWith("detailed", "plain, and errors name each wrong field and the real tools", onSchemaError("precise_error")),
+  plainWith("reflect", "detailed, and a turn of reflection after each schema error", onSchemaError("reflect")),
+  plainWith("template", "detailed, and a template turn after each schema error", onSchemaError("template_turn")),
+  plainWith("strict", "plain, with strict tool use", { strictTools: true }),
   { name: "default", summary: "unloop as it ships" },
   { name: "checked", summary: "default, and the run is given the task's check", checked: true },
 ];

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "../agent/schema.js";
 import type { Json } from "../reading/json.js";
-import type { Message } from "../recovery/messages.js";
+import type { Call, Message } from "../recovery/messages.js";
 import type { Draw } from "./draw.js";
 import type { Ticket, World } from "./world.js";
 
@@ -20,6 +20,8 @@ export interface Problem {
   files?: Record<string, string>;
   /** What has happened since the prompt. */
   history?: Message[];
+  /** A scripted first reply, so that the first thing the model sees is the policy's answer to it. */
+  firstCall?: Omit<Call, "id">;
   output?: Schema;
   /** The output cap of the first request, in place of the model's own. */
   maxTokens?: number;

@@ -1,8 +1,9 @@
 import { runAgent } from "../agent/run-agent.js";
 import type { Model } from "../providers/model.js";
 import { type Recording, recordModel } from "../providers/recording.js";
+import { resultOf } from "../providers/scripted.js";
 import type { Message } from "../recovery/messages.js";
-import type { Outcome, Status } from "../recovery/outcome.js";
+import type { Outcome } from "../recovery/outcome.js";
 import type { Limits } from "../recovery/spending.js";
 import { Draw, seedFrom } from "./draw.js";
 import type { EvalPolicy } from "./policies.js";
@@ -21,7 +22,7 @@ export interface Subject {
 export interface Conditions {
   subject: Subject;
   replies: Replies;
-  limits: Limits;
+  limits: Limits & { turns: number };
   signal?: AbortSignal;
 }
 
@@ -32,7 +33,6 @@ export interface Trial {
   half: string;
   seed: number;
   policy: string;
-  status: Status;
   /** `false_success`: the run said that it succeeded, and the task's check says otherwise. */
   verdict: "solved" | "false_success" | "failed";
   reason?: string;
@@ -59,6 +59,7 @@ export async function runTrial(task: Task, seed: number, policy: EvalPolicy, giv
   const model = recordModel(await sharingModel(problem, taskSeed, policy, given));
   const messages: Message[] = [{ role: "user", text: problem.prompt }, ...(problem.history ?? [])];
   const failures: string[] = [];
+  const scripted = problem.firstCall ? 1 : 0;
   const outcome = await runAgent({
     model,
     messages,
@@ -67,25 +68,26 @@ export async function runTrial(task: Task, seed: number, policy: EvalPolicy, giv
     output: problem.output,
     check: policy.checked ? (output) => shortfall(problem.goal, world, output) : undefined,
     policy: policy.rows,
-    limits: given.limits,
+    limits: { ...given.limits, turns: given.limits.turns + scripted },
     signal: given.signal,
     onEvent(event) {
       if (event.type === "failure") failures.push(event.failure.class);
     },
   });
   const { status, errors, output, usage } = outcome;
-  const missed = status === "succeeded" ? shortfall(problem.goal, world, output) : undefined;
+  const saidDone =
+    status === "succeeded" || (policy.takesAnyAnswer && errors.some((error) => error.class === "abandoned_call"));
+  const missed = saidDone ? shortfall(problem.goal, world, output) : undefined;
   const trial: Trial = {
     task: task.id,
     family: task.family,
     half: task.half,
     seed,
     policy: policy.name,
-    status,
-    verdict: status !== "succeeded" ? "failed" : missed ? "false_success" : "solved",
-    reason: missed ?? errors[0]?.message,
+    verdict: !saidDone ? "failed" : missed ? "false_success" : "solved",
+    reason: saidDone ? missed : errors[0]?.message,
     failures,
-    requests: usage.requests,
+    requests: usage.requests - scripted,
     inputTokens: usage.inputTokens,
     outputTokens: usage.outputTokens,
   };
@@ -96,11 +98,17 @@ async function sharingModel(problem: Problem, taskSeed: number, policy: EvalPoli
   const { subject, replies } = given;
   const { provider, id, traits } = await subject.create({ seed: taskSeed, strictTools: policy.strictTools });
   const { strictTools = false } = traits;
+  let { firstCall } = problem;
   return {
     provider,
     id,
     traits: { ...traits, maxTokens: problem.maxTokens ?? traits.maxTokens },
     async send(request, { signal }) {
+      if (firstCall) {
+        const calls = [firstCall];
+        firstCall = undefined;
+        return resultOf({ calls, usage: { inputTokens: 0, outputTokens: 0 } });
+      }
       // One seed for every turn would replay the same random draws, and so make a model repeat itself.
       const seed = seedFrom(taskSeed, request.messages.length);
       const model = await subject.create({ seed, strictTools });

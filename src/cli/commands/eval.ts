@@ -24,7 +24,7 @@ import {
   type ModelFlags,
 } from "../model-choice.js";
 import { EXIT, print, printJson, say } from "../output.js";
-import { Progress } from "../progress.js";
+import { Progress, progressBar } from "../progress.js";
 
 interface EvalFlags extends ModelFlags {
   policy?: string[];
@@ -41,7 +41,6 @@ interface EvalFlags extends ModelFlags {
 
 /** The longest task takes three turns, so this leaves room for five that go wrong. */
 const TURNS = 8;
-const BAR_WIDTH = 24;
 const RESULT_VERSION = 1;
 
 const names = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(",").map((n) => n.trim())];
@@ -83,7 +82,7 @@ async function measure(flags: EvalFlags): Promise<void> {
   const choice = chooseModel(flags, config);
   const subject = subjectFor(choice, flags.temperature);
   const model = await subject.create({ seed: flags.seed });
-  const limits = resolveLimits({ ...chooseLimits(flags, {}), turns: flags.maxTurns ?? TURNS }, model);
+  const limits = { ...resolveLimits(chooseLimits(flags, {}), model), turns: flags.maxTurns ?? TURNS };
   if (flags.save) prepareFolder(flags.save);
   if (!flags.replies) prepareHome(homeFolder());
   const replies = new Replies(resolve(flags.replies ?? join(homeFolder(), "evals", `${newRunId()}.jsonl`)));
@@ -119,7 +118,7 @@ async function runWithProgress(plan: EvalPlan, saveTo: string | undefined): Prom
   const total = plan.tasks.length * plan.seeds.length;
   let done = 0;
   const progress = new Progress((spinner) => {
-    const bar = "█".repeat(Math.floor((done / total) * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
+    const bar = progressBar(done / total);
     return [`${spinner} ${bar} ${done}/${total} tasks, ${plan.replies.counts.sent} requests`];
   });
   const onTask = (records: TrialRecord[]) => {

@@ -4,26 +4,30 @@ import type { Draw } from "../draw.js";
 import type { Family, Problem } from "../task.js";
 import type { Ticket } from "../world.js";
 
-const BAD_CALLS = 4;
+const EARLIER_CALLS = 3;
 
-/** The same bad call, again and again, each time answered as a plain loop would. */
-const repeated = (name: string, values: JsonObject, error: string): Message[] =>
-  Array.from({ length: BAD_CALLS }, (_, at): Message[] => {
+type Rut = Required<Pick<Problem, "history" | "firstCall">>;
+
+/** The same bad call, each time answered as a plain loop would, and then once more for the policy to answer. */
+function repeated(name: string, values: JsonObject, error: string): Rut {
+  const history = Array.from({ length: EARLIER_CALLS }, (_, at): Message[] => {
     const id = `stuck000${at}`;
     return [
       { role: "assistant", parts: [{ type: "call", id, name, arguments: values }] },
       { role: "tool", results: [{ id, name, content: `Error: ${error}`, isError: true }] },
     ];
-  }).flat();
+  });
+  return { history: history.flat(), firstCall: { name, arguments: values } };
+}
 
 const lacks = (name: string, values: JsonObject, field: string) =>
   repeated(name, values, `\`${name}\` lacks \`${field}\``);
 
-function write(path: string, content: string, history: Message[]): Problem {
-  return { prompt: `Write ${path} with exactly this text: ${content}`, history, goal: { files: { [path]: content } } };
+function write(path: string, content: string, rut: Rut): Problem {
+  return { prompt: `Write ${path} with exactly this text: ${content}`, ...rut, goal: { files: { [path]: content } } };
 }
 
-function ticket(draw: Draw, spoil: (wanted: Ticket) => Message[]): Problem {
+function ticket(draw: Draw, spoil: (wanted: Ticket) => Rut): Problem {
   const wanted: Ticket = {
     title: `Fix ${draw.word()}`,
     priority: "urgent",
@@ -32,7 +36,7 @@ function ticket(draw: Draw, spoil: (wanted: Ticket) => Message[]): Problem {
   };
   return {
     prompt: `Create an urgent ticket titled "${wanted.title}", for ${wanted.hours} hours, with the label ${wanted.labels[0]}.`,
-    history: spoil(wanted),
+    ...spoil(wanted),
     goal: { tickets: [wanted] },
   };
 }
@@ -69,7 +73,7 @@ export const stuck: Family = {
       return {
         prompt: `Add this line to the end of log.txt: ${line}`,
         files: { "log.txt": "started" },
-        history: lacks("append_file", { path: "log.txt" }, "content"),
+        ...lacks("append_file", { path: "log.txt" }, "content"),
         goal: { files: { "log.txt": `started\n${line}` } },
       };
     },

@@ -1,0 +1,110 @@
+import type { LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
+import type { Finish, ModelResult } from "../../recovery/messages.js";
+import type { ModelRequest, SendOptions } from "../model.js";
+import { callStart, exactCall, isThinking, partsOf } from "./decode.js";
+import { callGrammar } from "./grammar.js";
+import { CALL_OPEN, turnsOf } from "./prompt.js";
+import type { Runtime } from "./runtime.js";
+
+export interface Sampling {
+  temperature: number;
+  seed?: number;
+  strictTools: boolean;
+}
+
+interface Job extends SendOptions {
+  runtime: Runtime;
+  request: ModelRequest;
+  sampling: Sampling;
+}
+
+/** A prompt is read in steps of this many tokens, between which a request can be cancelled. */
+const PROMPT_STEP = 256;
+
+export async function generate(job: Job): Promise<ModelResult> {
+  const { runtime, request } = job;
+  const { choice } = request;
+  const opening = typeof choice === "object" ? CALL_OPEN : "";
+  const prompt = runtime.tokens.of(turnsOf(request), opening);
+  const { contextSize } = runtime.sequence;
+  // One short of the window, because the library makes room in a full one by dropping its start.
+  const room = contextSize - prompt.length - 1;
+  if (room < 1) {
+    const message = `the prompt has ${prompt.length} tokens, and the window holds ${contextSize}`;
+    return { type: "fault", kind: "overflow", message, fits: contextSize / prompt.length };
+  }
+  const cacheReadTokens = await readPrompt(prompt.slice(0, -1), job);
+  const cap = Math.min(room, request.maxTokens ?? room);
+  const { text, outputTokens, ended } = await write(prompt, opening, cap, job);
+  const parts = partsOf(text, ended && request.tools.length > 0 && choice !== "none" && choice !== "omit");
+  const whole: Finish = parts.some((part) => part.type === "call") ? "calls" : "stop";
+  return {
+    type: "reply",
+    parts,
+    finish: ended ? whole : cap === room ? "window" : "length",
+    usage: { inputTokens: prompt.length, outputTokens, cacheReadTokens },
+  };
+}
+
+/** Brings the context to these tokens, and says how many of them it already held. */
+async function readPrompt(tokens: Token[], { runtime: { sequence }, signal }: Job): Promise<number> {
+  await sequence.adaptStateToTokens(tokens, false);
+  const held = sequence.nextTokenIndex;
+  for (let at = held; at < tokens.length; at += PROMPT_STEP) {
+    signal.throwIfAborted();
+    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(at, at + PROMPT_STEP));
+  }
+  return held;
+}
+
+async function write(prompt: Token[], opening: string, cap: number, job: Job) {
+  const { runtime, sampling, signal, onDelta } = job;
+  const { model } = runtime.sequence;
+  const grammar = await grammarFor(job);
+  let [text, callAt, isHeld] = [opening, opening ? 0 : -1, opening !== ""];
+  const [written, pending]: [Token[], Token[]] = [[], []];
+  const stream = runtime.sequence.evaluate(prompt.slice(-1), {
+    temperature: sampling.temperature,
+    seed: sampling.seed ?? Math.floor(Math.random() * 2 ** 31),
+    tokenBias: biasFor(job),
+    grammarEvaluationState: () => (isHeld ? grammar : undefined),
+  });
+  for await (const token of stream) {
+    signal.throwIfAborted();
+    pending.push(token);
+    const piece = model.detokenize(pending, true, written.slice(-4));
+    const isAtCap = written.length + pending.length >= cap;
+    // A character may be spread over several tokens.
+    if (piece.endsWith("\ufffd") && !isAtCap) continue;
+    written.push(...pending.splice(0));
+    text += piece;
+    if (callAt < 0 && piece.includes(">")) {
+      callAt = callStart(text);
+      // The grammar starts right after the tag, so it cannot take over from a token that reaches further.
+      isHeld = callAt >= 0 && text.trimEnd().length === callAt + CALL_OPEN.length;
+    }
+    if (callAt < 0 && !/^<\/?think>$/.test(piece)) onDelta(isThinking(text) ? "reasoning" : "text", piece);
+    // A small model that goes on to a second call makes up what the first was going to tell it.
+    const hasCalled = callAt >= 0 && piece.includes(">") && exactCall(text.slice(callAt));
+    if (hasCalled && !isAtCap) break;
+    if (isAtCap) return { text, outputTokens: written.length, ended: false };
+  }
+  return { text: text + model.detokenize(pending, true), outputTokens: written.length + pending.length, ended: true };
+}
+
+async function grammarFor({ runtime, request, sampling }: Job): Promise<LlamaGrammarEvaluationState | undefined> {
+  const { choice, tools } = request;
+  const forced = typeof choice === "object" ? tools.filter((tool) => tool.name === choice.tool) : [];
+  const allowed = choice === "auto" && sampling.strictTools ? tools : forced;
+  if (!allowed.length) return undefined;
+  const { model } = runtime.sequence;
+  const grammar = await model.llama.createGrammar({ grammar: callGrammar(allowed) });
+  return new runtime.library.LlamaGrammarEvaluationState({ model, grammar });
+}
+
+/** Tools that are off stay in the prompt, which keeps it cached, and the token that opens a call is barred instead. */
+function biasFor({ runtime, request }: Job) {
+  const [opener, ...rest] = runtime.tokens.ofMarkup(CALL_OPEN);
+  if (request.choice !== "none" || opener === undefined || rest.length) return undefined;
+  return new runtime.library.TokenBias(runtime.sequence.model.tokenizer).set(opener, "never");
+}

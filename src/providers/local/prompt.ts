@@ -1,0 +1,65 @@
+import type { ToolSpec } from "../../reading/schema.js";
+import { callsOf, type Message, textOf } from "../../recovery/messages.js";
+import type { ModelRequest } from "../model.js";
+import { plainSchema } from "../strict-schema.js";
+
+export const CALL_OPEN = "<tool_call>";
+export const CALL_CLOSE = "</tool_call>";
+
+/** Only `markup` may become a control token. A string stays text, whatever it spells. */
+export type Piece = string | { markup: string };
+
+export interface Turn {
+  role: "system" | "user" | "model";
+  pieces: Piece[];
+}
+
+const tagged = (tag: string, text: string): Piece[] => [{ markup: `<${tag}>` }, `\n${text}\n`, { markup: `</${tag}>` }];
+const lines = (blocks: Piece[][]): Piece[] => blocks.flatMap((block, at) => (at ? ["\n", ...block] : block));
+
+/** JSON with a space after each separator, as the chat templates that models were trained on write it. */
+const spaced = (value: unknown): string => JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "");
+
+function toolGuide(tools: readonly ToolSpec[]): Piece[] {
+  const entries = tools.map((tool) =>
+    spaced({
+      type: "function",
+      function: { name: tool.name, description: tool.description ?? "", parameters: plainSchema(tool) },
+    }),
+  );
+  return [
+    `### Tools\n\nThese functions are yours to call:\n\n<tools>\n${entries.join("\n")}\n</tools>\n\n`,
+    "To call a function, write its name and arguments as a JSON object in this form:\n",
+    ...tagged("tool_call", '{"name": <function name>, "arguments": <JSON object>}'),
+  ];
+}
+
+function turnOf(message: Message): Turn {
+  if (message.role === "user") return { role: "user", pieces: [message.text] };
+  if (message.role === "tool")
+    return { role: "user", pieces: lines(message.results.map(({ content }) => tagged("tool_response", content))) };
+  const text = textOf(message.parts);
+  const calls = callsOf(message).map(({ name, arguments: values }) =>
+    tagged("tool_call", spaced({ name, arguments: values })),
+  );
+  return { role: "model", pieces: lines(text ? [[text], ...calls] : calls) };
+}
+
+/**
+ * The conversation as turns that alternate, with tools and calls written out. Many chat templates leave tools or past
+ * calls out, so a model's own template is trusted with nothing but the frame of each turn.
+ */
+export function turnsOf({ system, tools, messages, choice }: ModelRequest): Turn[] {
+  const given: Turn[] = [
+    ...(system ? [{ role: "system" as const, pieces: [system] }] : []),
+    ...(tools.length && choice !== "omit" ? [{ role: "system" as const, pieces: toolGuide(tools) }] : []),
+    ...messages.map(turnOf),
+  ];
+  const turns: Turn[] = [];
+  for (const turn of given) {
+    const last = turns.at(-1);
+    if (last?.role === turn.role) last.pieces.push("\n\n", ...turn.pieces);
+    else turns.push(turn);
+  }
+  return turns;
+}
