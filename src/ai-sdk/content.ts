@@ -9,6 +9,13 @@ export const isClientCall = (item: Content | Part): item is SdkCall =>
 /** In AI SDK 7 a provider may add parts of its own to any reply, even to an empty one. */
 export const isAside = (item: Content): boolean => (item.type as string) === "custom";
 
+/** Claude's thinking, on whichever platform, is signed over the messages before it. */
+export const isSigned = (item: Content): boolean =>
+  item.type === "reasoning" &&
+  Object.values(item.providerMetadata ?? {}).some((fields) =>
+    Object.keys(fields).some((key) => key === "signature" || key.startsWith("redacted")),
+  );
+
 export const textIn = (content: readonly Content[]): string =>
   content.reduce((text, item) => (item.type === "text" ? text + item.text : text), "");
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../reading/json.js";
 import { type AssistantMessage, type CallPart, callsOf, textOf } from "../recovery/messages.js";
-import { isAside, isClientCall, partsOf, textIn } from "./content.js";
+import { isAside, isClientCall, isSigned, partsOf, textIn } from "./content.js";
 import type { Exchange } from "./exchange.js";
 import { signedFor } from "./prompt.js";
 import type { Relay } from "./relay.js";
@@ -77,13 +77,6 @@ function sdkCall(call: CallPart, made: readonly SdkCall[], modelId: string): Sdk
   const fields = { toolCallId: call.id, toolName: call.name, input: JSON.stringify(input) };
   return { type: "tool-call", ...fields, ...(providerMetadata && { providerMetadata }) };
 }
-
-/** Claude's thinking, on whichever platform, is signed over the messages before it. */
-const isSigned = (item: Content): boolean =>
-  item.type === "reasoning" &&
-  Object.values(item.providerMetadata ?? {}).some((fields) =>
-    Object.keys(fields).some((key) => key === "signature" || key.startsWith("redacted")),
-  );
 
 /**
  * Thinking that was signed over hidden turns would break the caller's next request, and so can a reply with no thinking

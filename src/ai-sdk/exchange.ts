@@ -4,9 +4,9 @@ import type { ModelRequest, SendOptions } from "../providers/model.js";
 import { StallWatch } from "../providers/stall-watch.js";
 import { isObject, parseJson } from "../reading/json.js";
 import type { ModelResult } from "../recovery/messages.js";
-import { ContentBuilder, isClientCall } from "./content.js";
+import { ContentBuilder, isClientCall, isSigned } from "./content.js";
 import { isUnexpectedShape, readSdkError, unreadBody } from "./faults.js";
-import { adaptationsFor } from "./prompt.js";
+import { adaptationsFor } from "./params.js";
 import { RawReading } from "./raw-reading.js";
 import { type Ending, readReply } from "./reply.js";
 import type { CallOptions, Content, GenerateResult, Part, SdkModel, StreamResult } from "./spec.js";
@@ -105,7 +105,9 @@ export class Exchange {
       [this.content, this.ending, this.failure, this.isReread] = [reread.content, reread.ending, undefined, true];
     }
     const { failure, ending } = this;
-    if (ending && !failure) return readReply(this.content, ending, this.params);
+    // Thinking is signed over the tools too, so what came without them cannot go back with them.
+    const content = this.request.choice === "omit" ? this.content.filter((item) => !isSigned(item)) : this.content;
+    if (ending && !failure) return readReply(content, ending, this.params);
     const result = failure
       ? readSdkError(failure.error, adaptationsFor(this.request))
       : transient("the stream ended before the reply did");

@@ -1,5 +1,6 @@
 // The provider packages and HTTP are real, and the model is scripted.
 import { createAnthropic } from "@ai-sdk/anthropic";
+import { wrapLanguageModel } from "ai";
 import { execaNode } from "execa";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
@@ -46,6 +47,24 @@ describe.each(["chat", "anthropic"])("runAgent on the %s package", (wire) => {
     const outcome = await runAgent({ model: fromAiSdk(providerModel(wire, server)), prompt: "Go." });
     expect(outcome.errors).toMatchObject([{ class: "provider_fatal", kind: "quota", count: 1 }]);
   });
+});
+
+it("shows a model on Converse its calls and results as text while tools are off", async () => {
+  const steps = [OMIT, OMIT, { text: JSON.stringify(FILE) }, { text: "Done." }];
+  const server = await startModelServer(steps.map((step, at) => ({ ...step, reasoning: `Thought ${at}.` })));
+  // Anthropic's package stands in for Bedrock's, under its name.
+  const model = wrapLanguageModel({
+    model: providerModel("anthropic", server),
+    middleware: {},
+    providerId: "amazon-bedrock",
+  });
+  const input = z.object({ file_path: z.string(), content: z.string() });
+  const tools = [defineTool({ name: "replace_file", input, execute: () => "Written." })];
+  expect((await runAgent({ model: fromAiSdk(model), prompt: "Go.", tools })).status).toBe("succeeded");
+  const [toolsOff, last] = server.requests.slice(2).map(({ body }) => JSON.stringify(body));
+  expect(toolsOff).toMatch(/I called replace_file with.*Result of replace_file/);
+  expect(toolsOff).not.toMatch(/tool_use|"tools"|Thought/);
+  expect(last.match(/Thought \d/g)).toEqual(["Thought 0", "Thought 1"]);
 });
 
 it("reports a missing key as a value", async () => {

@@ -4,7 +4,8 @@ import type { Model, ModelRequest } from "../providers/model.js";
 import { plainSchema } from "../providers/strict-schema.js";
 import { UsageError } from "../recovery/usage-error.js";
 import { Exchange } from "./exchange.js";
-import { paramsFor, promptOf } from "./prompt.js";
+import { paramsFor } from "./params.js";
+import { promptOf } from "./prompt.js";
 import type { CallOptions, SdkModel } from "./spec.js";
 import { type AiSdkTraits, defaultTraits } from "./traits.js";
 
@@ -16,7 +17,7 @@ export function fromAiSdk(languageModel: Exclude<LanguageModel, string>, traits:
     id: model.modelId,
     traits: traitsFor(defaultTraits(model, traits), traits),
     send(request, options) {
-      const params = paramsFor(callFor(request, model.modelId), request);
+      const params = paramsFor(model, callFor(request, model.modelId), request);
       return new Exchange(model, params, request).stream({ ...options, stallMs: traits.stallMs });
     },
   };

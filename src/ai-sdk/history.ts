@@ -23,17 +23,18 @@ export function historyOf(prompt: readonly SdkMessage[]): Message[] {
       .map(({ toolCallId: id, toolName: name, output }) => ({
         id,
         name,
-        content: textOf(output),
+        content: outputText(output, tag),
         isError: output.type.startsWith("error"),
       }));
     return [{ role: "tool", results }];
   });
 }
 
-function textOf(output: ToolOutput): string {
+/** `describe` gives the words for a part that is not text. */
+export function outputText(output: ToolOutput, describe: (part: object) => string): string {
   if (output.type === "execution-denied") return `denied: ${output.reason}`;
   if (output.type === "content")
-    return output.value.map((part) => (part.type === "text" ? part.text : tag(part))).join();
+    return output.value.map((part) => (part.type === "text" ? part.text : describe(part))).join("\n");
   return typeof output.value === "string" ? output.value : (JSON.stringify(output.value, bigintAsText) ?? "");
 }
 

@@ -14,7 +14,8 @@ import { Exchange } from "./exchange.js";
 import { historyOf } from "./history.js";
 import { offeredTools } from "./offered-tools.js";
 import type { Settings } from "./options.js";
-import { paramsFor, promptOf } from "./prompt.js";
+import { paramsFor } from "./params.js";
+import { promptOf } from "./prompt.js";
 import { RecoveryError } from "./recovery-error.js";
 import { Relay } from "./relay.js";
 import type { CallOptions, Part, SdkModel, StreamResult, Warning } from "./spec.js";
@@ -121,7 +122,7 @@ export class ModelCall {
     const { relay, settings } = this;
     const { model, params, onOpen } = this.caller;
     const hidden = promptOf(request.messages.slice(this.messages.length), model.modelId);
-    const sent = paramsFor({ ...params, prompt: [...params.prompt, ...hidden] }, request);
+    const sent = paramsFor(model, { ...params, prompt: [...params.prompt, ...hidden] }, request);
     const exchange = new Exchange(model, sent, request);
     const isDirect = !hidden.length;
     this.turns.push({ exchange, isDirect });

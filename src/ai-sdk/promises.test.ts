@@ -89,5 +89,5 @@ it("ends every run, runs only whole calls, reports every token, and never hides 
       expect(step.content.filter(({ type }) => type === "tool-error")).toEqual([]);
     }
   });
-  await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 30) });
+  await fc.assert(property, { numRuns: 30 });
 });

@@ -7,8 +7,12 @@ export interface AiSdkTraits
   extends Pick<ModelOptions, "maxTokens" | "maxTokensCeiling" | "contextWindow" | "price" | "forcedCalls" | "stallMs">,
     Pick<ModelTraits, "ignoresToolChoice"> {}
 
+/** Bedrock's Converse API cannot turn tools off, and without them its package drops every call and result. */
+export const isConverse = (model: { provider: string }): boolean => model.provider === "amazon-bedrock";
+
 export function defaultTraits(model: { provider: string; modelId: string }, given: AiSdkTraits): ModelTraits {
   // Where Claude refuses a forced call, its package sends that tool alone, which breaks signed thinking and the cache.
   const forcedCalls = !/anthropic|claude/i.test(`${model.provider} ${model.modelId}`);
-  return { ...knownTraits(model.modelId), forcedCalls, ignoresToolChoice: given.ignoresToolChoice };
+  const ignoresToolChoice = given.ignoresToolChoice ?? isConverse(model);
+  return { ...knownTraits(model.modelId), forcedCalls, ignoresToolChoice };
 }
