@@ -27,11 +27,18 @@ function withoutFence(raw: string): string | undefined {
   return opener && text.endsWith("```") ? text.slice(opener.length, -3) : undefined;
 }
 
+/** One brace too many, or the end tokens of the model's markup. */
+const LEFTOVER = /^(?:\}|(?:<[/|｜][^<>"]{1,40}>\s{0,4}){1,4})\s*$/;
+
 function readSequence(text: string): ArgumentsReading {
   const values: Json[] = [];
   const mends = new Set<string>();
   for (let at = skipSpace(text, 0); at < text.length; ) {
     if (values.length && text[at] !== "{") {
+      if (LEFTOVER.test(text.slice(at))) {
+        mends.add("a spare closer after the arguments");
+        break;
+      }
       return { kind: "invalid", reason: `unexpected ${JSON.stringify(text.slice(at, at + 20))} after the object` };
     }
     const scan = scanValue(text, at);

@@ -2,30 +2,31 @@ import type { Json } from "./json.js";
 import { scanValue, skipSpace } from "./loose-json.js";
 
 export type EmbeddedJson =
-  | { kind: "value"; value: Json; mends: string[] }
+  /** `around` is the text before and after the value. */
+  | { kind: "value"; value: Json; mends: string[]; around: string }
   | { kind: "none" }
   | { kind: "open" }
   | { kind: "invalid"; reason: string };
 
-/** JSON that is presented as the answer starts a line, or follows a colon or the opening of a fence. */
-const PRESENTED = /(?:^|:|```\w{0,8})[ \t]{0,80}(?=[{[])/gm;
-const ENDS_ITS_LINE = /[ \t.]*(?:```|\r?\n|$)/y;
+/** JSON that is presented as the answer stands between lines, fences or sentences, or follows a colon. */
+const PRESENTED = /(?:^|:|[.!] |```\w{0,8})[ \t]{0,80}(?=[{[])/gm;
+const STANDS_ALONE = /[ \t.]*(?:```|\r?\n|$|(?<= )\p{Lu})/uy;
 const LOOKS_LIKE_JSON = /\[?\s{0,80}\{\s{0,80}["']/y;
 
 /** Finds the one JSON value that a reply presents. JSON that a sentence merely mentions is no answer. */
 export function findJson(text: string): EmbeddedJson {
   const whole = scanValue(text);
   if (whole.kind === "value" && skipSpace(text, whole.end) === text.length) {
-    return { kind: "value", value: whole.value, mends: whole.mends };
+    return { kind: "value", value: whole.value, mends: whole.mends, around: "" };
   }
-  const found: { value: Json; mends: string[] }[] = [];
+  const found: { value: Json; mends: string[]; start: number; end: number }[] = [];
   for (let from = 0; ; ) {
     PRESENTED.lastIndex = from;
     if (!PRESENTED.test(text)) break;
     const start = PRESENTED.lastIndex;
     const scan = scanValue(text, start);
     if (scan.kind === "value") {
-      if (matchesAt(ENDS_ITS_LINE, text, scan.end)) found.push(scan);
+      if (matchesAt(STANDS_ALONE, text, scan.end)) found.push({ ...scan, start });
       from = scan.end;
     } else if (scan.kind === "open" || matchesAt(LOOKS_LIKE_JSON, text, start)) {
       return scan;
@@ -38,7 +39,8 @@ export function findJson(text: string): EmbeddedJson {
   if (new Set(found.map(({ value }) => JSON.stringify(value))).size > 1) {
     return { kind: "invalid", reason: "the reply holds more than one JSON value" };
   }
-  return { kind: "value", value: first.value, mends: [...first.mends, "text around the JSON"] };
+  const around = `${text.slice(0, first.start)}\n${text.slice(first.end)}`;
+  return { kind: "value", value: first.value, mends: [...first.mends, "text around the JSON"], around };
 }
 
 function matchesAt(pattern: RegExp, text: string, at: number): boolean {

@@ -25,3 +25,8 @@ export function onlyAnnounces(text: string): boolean {
       .at(-1) ?? "";
   return ANNOUNCES.test(last) && !CONDITIONAL.test(last) && !/:\s*\S/.test(last);
 }
+
+const INTENDS = new RegExp(`${INTENT} ${ACT}\\b`, "i");
+
+/** Whether a text says, anywhere, that the model still means to act. */
+export const intendsToAct = (text: string): boolean => INTENDS.test(text);

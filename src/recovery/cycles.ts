@@ -71,7 +71,7 @@ const TIMES = new RegExp(
   "g",
 );
 const NAMED_TIMES =
-  /(duration|elapsed|took|time|timestamp|latency|[_a-z](?:ms|Ms))(["']?[:= ] {0,2}["']?)\d[\d.]{0,24}/gi;
+  /([dD]uration|[eE]lapsed|[tT]ook|[tT]ime(?:stamp)?|[lL]atency|_ms|[a-z]Ms)(["']?[:= ] {0,2}["']?)\d[\d.]{0,24}/g;
 const IDS = new RegExp(
   [
     /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/,

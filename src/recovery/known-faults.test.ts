@@ -70,6 +70,8 @@ describe("a slip with one meaning", () => {
     ["raw line breaks", save(json.replace("\\n", "\n"))],
     ["a trailing comma", save(json.replace("}", ",}"))],
     ["single quotes", save(`{'path': '${NOTE.path}', 'body': 'High water at "six".\\n'}`)],
+    ["a brace too many", save(`${json}}`)],
+    ["an end token", save(`${json}\n</tool_call>`)],
     ["an empty object first", save(`{}${json}`)],
     ["the same object twice", save(json + json)],
     ["an envelope", save({ arguments: NOTE })],
@@ -259,6 +261,7 @@ describe("calls that go nowhere", () => {
 
   it.each([
     ["paging", () => shell("next"), (n) => `bytes ${n * 8192} onward`],
+    ["a count of items", () => shell("status"), (n) => `items: ${n}`],
     ["a progress counter", () => shell("status"), (n) => `${n}% copied`],
     [
       "pages of ids",

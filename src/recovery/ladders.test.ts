@@ -123,6 +123,10 @@ describe("a run that must end in JSON", () => {
     expect(classesOf(outcome.errors)).toEqual(["prose", "forced_empty"]);
   });
 
+  it("takes JSON that stands between sentences", async () => {
+    expect((await extract([`Certainly! ${JSON.stringify(SOME)} That is all.`])).outcome.output).toEqual(SOME);
+  });
+
   it("takes the caller's own test of emptiness", async () => {
     const isEmpty = ({ facts }) => facts.every(({ claim }) => claim.startsWith("high"));
     const { outcome } = await extract(["Soon.", "Soon.", "Soon.", JSON.stringify(SOME)], { isEmpty });
@@ -148,6 +152,7 @@ describe("a run that must end in JSON", () => {
 
   it.each([
     'If the search finds nothing I will answer {"facts": []} and stop.',
+    'The answer will look like this:\n{"facts": []}\nBut let me search first.',
     `One way:\n{"facts": []}\nAnother:\n${JSON.stringify(SOME)}`,
     '{"facts": [{"subject": "tide", "claim": "hi',
   ])("takes no answer from %j", async (text) => {

@@ -20,7 +20,7 @@ const BEHAVIOURS = {
   }),
   leaked: (n) => dsmlCall("save", whole(n)),
   fill: (n) => JSON.stringify({ name: "save", arguments: whole(n) }),
-  placeholder: () => JSON.stringify({ name: "save", arguments: { path: "p", body: "<<fill in: string>>" } }),
+  placeholder: () => JSON.stringify({ path: "p", body: "<<fill in: string>>" }),
   missing: withoutBody,
   garbled: () => save('{"path": "p", "body": }'),
   open: () => save('{"path": "p", "body": "hal'),
