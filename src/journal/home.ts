@@ -27,7 +27,7 @@ export function prepareHome(home: string): void {
 }
 
 /** Node's recursive `mkdir` never returns for a path under /proc, so the folders are made one by one. */
-function makeFolders(path: string): void {
+export function makeFolders(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
   if (!existsSync(dirname(path))) makeFolders(dirname(path));
   try {

@@ -5,5 +5,5 @@ export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | 
 }
 
 /** A user's text file as a clean one would read: no byte-order mark, and plain line feeds. */
-export const decodeText = (bytes: Uint8Array): string =>
-  new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
+export const decodeText = (bytes: Uint8Array, encoding = encodingOf(bytes)): string =>
+  new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
