@@ -15,6 +15,8 @@ export const COMMANDS: Entry[] = [
   ["worker", "serve a shared queue", () => import("./commands/worker.js")],
 
   // Memory
+  ["extract", "keep what is worth remembering from chat transcripts", () => import("./commands/extract.js")],
+  ["memory", "list, search and show memories, and undo an extraction", () => import("./commands/memory.js")],
 
   // Review
   ["show", "print one run", () => import("./commands/show.js")],

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { codingPolicy } from "../coding/policy.js";
+import { extractionPolicy } from "../memory/extraction/policy.js";
 import { SERVERS, type ServerName } from "../providers/chat/quirks.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import { UsageError } from "../recovery/usage-error.js";
@@ -76,7 +77,7 @@ export function loadConfig(named: string | undefined, folder = "."): Config {
   const { value, errorAt } = readSettings(path, CONFIG);
   for (const [name, row] of Object.entries(value.policy ?? {})) {
     try {
-      resolvePolicy(codingPolicy({ [name]: row }));
+      resolvePolicy(extractionPolicy(codingPolicy({ [name]: row })));
     } catch (error) {
       throw error instanceof UsageError ? errorAt(["policy", name], error.message) : error;
     }

@@ -68,6 +68,10 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   environment: "Mend what the message names, and run it again.",
   unclassified: "unloop does not know this failure: please report it, with what `unloop show` prints.",
   verify_failed: "Read the command's output in the run, and make the task more precise.",
+  unexplained_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",
+  invalid_operation: "The messages are kept: run it again, or pass over them with --skip-broken.",
+  memory_conflict: "The messages are kept: run it again when nothing else is changing that memory.",
+  unreadable_transcript: "Mend the file and run it again. --skip-broken passes over a damaged line.",
   empty_diff: "Say what must change, or pass --allow-empty if nothing has to.",
 };
 

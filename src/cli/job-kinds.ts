@@ -6,6 +6,7 @@ import { UsageError } from "../recovery/usage-error.js";
 const JOB_KINDS: Record<string, () => Promise<{ handle: JobHandler }>> = {
   // Coding
   // Memory
+  extract: () => import("./extract-job.js"),
 };
 
 export const handleJob: JobHandler = async (context) => {

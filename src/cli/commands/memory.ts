@@ -1,0 +1,110 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { KINDS, type Kind, kindNamed, type Memory } from "../../memory/folder/memory-file.js";
+import { type Change, type MemoryFolder, openMemory } from "../../memory/folder/memory-folder.js";
+import { clip } from "../../reading/clip.js";
+import { plainLine } from "../../reading/plain-text.js";
+import { UsageError } from "../../recovery/usage-error.js";
+import { positiveInteger } from "../flag-values.js";
+import { EXIT, print, printJson, say } from "../output.js";
+import { table } from "../table.js";
+
+interface MemoryFlags {
+  memory: string;
+  json?: boolean;
+  kind?: Kind;
+  limit?: number;
+}
+
+interface Shown {
+  json: object;
+  lines: string[];
+}
+
+type View = (folder: MemoryFolder, words: string[], flags: MemoryFlags) => Shown | Promise<Shown>;
+
+function kind(text: string): Kind {
+  const named = kindNamed(text);
+  if (!named) throw new InvalidArgumentError(`Give one of ${KINDS.join(", ")}.`);
+  return named;
+}
+
+export function define(parent: Command): void {
+  const add = (usage: string, summary: string, view: View) => {
+    const command = parent
+      .command(usage)
+      .description(summary)
+      .requiredOption("--memory <folder>", "where the memories are kept")
+      .option("--json", "print the result as JSON");
+    return command.action(() => present(view, command.args, command.opts<MemoryFlags>()));
+  };
+  add("list", "list the memories", list).option("--kind <kind>", KINDS.join(", "), kind);
+  add("search <words...>", "find memories", search).option("--limit <n>", "how many (default: 10)", positiveInteger);
+  add("show <id>", "print one memory", show);
+  add("log [run]", "list the runs that changed the folder, or print the diff of one", log);
+  add("undo [run]", "revert what a run changed (default: the latest extraction)", undo);
+}
+
+async function present(view: View, words: string[], flags: MemoryFlags): Promise<void> {
+  const folder = openMemory(flags.memory, { create: false });
+  try {
+    const { json, lines } = await view(folder, words, flags);
+    if (flags.json) printJson(json);
+    else if (lines.length) print(lines.join("\n"));
+  } finally {
+    folder.close();
+  }
+}
+
+/** A list that leaves a file out is no success. */
+async function unreadableIn(folder: MemoryFolder) {
+  const unreadable = await folder.unreadable();
+  for (const { path, problem } of unreadable) say(`unloop: cannot read ${plainLine(path)}: ${problem}`);
+  if (unreadable.length) process.exitCode = EXIT.failed;
+  return unreadable;
+}
+
+const list: View = async (folder, _, { kind }) => {
+  const memories = await folder.list({ kind });
+  const lines = table(memories.map(({ id, title }) => [plainLine(id), title]));
+  return { json: { memories, unreadable: await unreadableIn(folder) }, lines };
+};
+
+const search: View = async (folder, words, { limit }) => {
+  const memories = await folder.search(words.join(" "), { limit });
+  const lines = memories.map(({ id, title, body }) => `${plainLine(id)}  ${title}\n  ${clip(plainLine(body), 160)}`);
+  return { json: { memories, unreadable: await unreadableIn(folder) }, lines };
+};
+
+const show: View = async (folder, [id = ""]) => {
+  const memory = await folder.read(id);
+  if (!memory) throw new UsageError("unknown_memory", `there is no memory ${id} in ${folder.path}`);
+  return { json: memory, lines: describeMemory(memory) };
+};
+
+function describeMemory({ kind, title, body, sources }: Memory): string[] {
+  const cited = sources.map(({ transcript, conversation, messages }) =>
+    plainLine(`From ${[transcript, conversation].filter(Boolean).join(", ")}: messages ${messages.join(", ")}`),
+  );
+  return [`${title} (${kind})`, "", body, ...(cited.length ? ["", ...cited] : [])];
+}
+
+const log: View = (folder, [run]) => {
+  if (run !== undefined) {
+    const changed = folder.changesOf(run);
+    return { json: changed, lines: [changed.diff.trimEnd()] };
+  }
+  const runs = folder.history();
+  const rows = runs.map(({ run, at, transcript = "", undoes, isUndone }) => [
+    run,
+    new Date(at).toISOString(),
+    `${undoes ? `undo of ${undoes}` : plainLine(transcript)}${isUndone ? " (undone)" : ""}`,
+  ]);
+  return { json: { runs }, lines: table(rows) };
+};
+
+const describeChange = ({ op, id }: Change): string => `  ${op}d ${plainLine(id)}`;
+
+const undo: View = (folder, [run]) => {
+  const undone = folder.undo(run);
+  return { json: undone, lines: [`Undid run ${undone.undoes}:`, ...undone.changes.map(describeChange)] };
+};

@@ -1,0 +1,99 @@
+import type { Database } from "../folder/database.js";
+import { type Bookmark, type Chunk, type Piece, takeChunk } from "../transcripts/chunks.js";
+import type { Conversation } from "../transcripts/entries.js";
+
+export type MarkedBookmark = Bookmark & { mark: string };
+
+interface KeptPiece extends Piece {
+  conversation: Conversation;
+}
+
+/**
+ * How far one transcript has been read, as the folder's ledger has it.
+ *
+ * A chunk is either done or kept. A kept chunk is one whose extraction was partial or failed: its masked text is stored,
+ * and is the first thing that the next extraction reads. So no message is passed over, even if the log is rotated.
+ */
+export class Cursor {
+  /** With `startsAgain`, only what this run has read counts as read. */
+  constructor(
+    private readonly database: Database,
+    private readonly transcript: string,
+    private readonly run: string,
+    private readonly startsAgain: boolean,
+  ) {}
+
+  endsChunk(digest: string): boolean {
+    const end = this.database.get<{ run: string }>("select run from chunk_ends where digest = ?", digest);
+    return end !== undefined && (!this.startsAgain || end.run === this.run);
+  }
+
+  isDone({ pieces }: Chunk): boolean {
+    const digest = pieces.at(-1)?.digest ?? "";
+    return this.endsChunk(digest) && !this.database.get("select 1 from kept where digest = ?", digest);
+  }
+
+  /** Call it under the folder's lock, in the transaction that records the chunk's changes. */
+  pass({ conversation, pieces }: Chunk, state: "done" | "kept"): void {
+    const { database, transcript } = this;
+    database.run(
+      "insert or replace into chunk_ends (digest, run) values (?, ?)",
+      pieces.at(-1)?.digest ?? "",
+      this.run,
+    );
+    for (const piece of pieces) {
+      if (state === "done") database.run("delete from kept where digest = ?", piece.digest);
+      else {
+        database.run(
+          "insert or ignore into kept (digest, transcript, conversation_id, data) values (?, ?, ?, ?)",
+          ...[piece.digest, transcript, conversation.id ?? null, JSON.stringify({ ...piece, conversation })],
+        );
+      }
+    }
+  }
+
+  /** The chunks kept from this transcript or, given a conversation's id, from that conversation in another file. */
+  *kept(size: number, conversationId?: string): Generator<Chunk> {
+    if (this.startsAgain) return;
+    const where = conversationId ? "transcript != ? and conversation_id = ?" : "transcript = ?";
+    const values = [this.transcript, ...(conversationId ? [conversationId] : [])];
+    const rows = this.database.all<{ data: string }>(`select data from kept where ${where} order by seq`, ...values);
+    const runs: { conversation: Conversation; pieces: Piece[] }[] = [];
+    for (const { data } of rows) {
+      const { conversation, ...piece }: KeptPiece = JSON.parse(data);
+      const last = runs.at(-1);
+      const isSame = JSON.stringify(last?.conversation) === JSON.stringify(conversation);
+      if (last && isSame && piece.index >= (last.pieces.at(-1)?.index ?? 0)) last.pieces.push(piece);
+      else runs.push({ conversation, pieces: [piece] });
+    }
+    for (const { conversation, pieces } of runs)
+      while (pieces.length) yield { conversation, pieces: takeChunk(pieces, size) };
+  }
+
+  get bookmark(): MarkedBookmark | undefined {
+    const data = this.startsAgain ? undefined : this.row()?.data;
+    return data ? JSON.parse(data) : undefined;
+  }
+
+  saveBookmark(bookmark: MarkedBookmark): void {
+    const sql = "insert into bookmarks (transcript, data) values (?, ?) on conflict do update set data = excluded.data";
+    this.database.run(sql, this.transcript, JSON.stringify(bookmark));
+  }
+
+  /** Whether the last extraction left nothing of the file but what it kept. */
+  get reachedEnd(): boolean {
+    return Boolean(this.row()?.reached_end);
+  }
+
+  set reachedEnd(value: boolean) {
+    if (value === this.reachedEnd) return;
+    const sql = `insert into bookmarks (transcript, reached_end) values (?, ?)
+      on conflict do update set reached_end = excluded.reached_end`;
+    this.database.run(sql, this.transcript, Number(value));
+  }
+
+  private row() {
+    type Row = { data: string | null; reached_end: number };
+    return this.database.get<Row>("select data, reached_end from bookmarks where transcript = ?", this.transcript);
+  }
+}

@@ -1,0 +1,147 @@
+import { restore } from "../../agent/checkpoint.js";
+import type { RunEvent } from "../../agent/events.js";
+import type { RunLog } from "../../agent/recorder.js";
+import type { AgentOptions } from "../../agent/run-agent.js";
+import { environmentSecrets } from "../../journal/redact.js";
+import { messageOf } from "../../recovery/usage-error.js";
+import type { MemoryFolder } from "../folder/memory-folder.js";
+import { CHUNK_BYTES, type Chunk } from "../transcripts/chunks.js";
+import { Cursor } from "./cursor.js";
+import { ChunkExtraction, type ChunkJob } from "./extract-chunk.js";
+import { extractionPolicy } from "./policy.js";
+import { INSTRUCTIONS } from "./prompt.js";
+import { type ExtractionOutcome, Tally } from "./tally.js";
+import { UnreadChunks } from "./unread-chunks.js";
+
+export interface ExtractSettings extends Pick<AgentOptions, "model" | "limits" | "policy" | "signal" | "onEvent"> {
+  /** Added to the extractor's own, to say what matters here. */
+  instructions?: string;
+  /** Bytes of messages in one request. By default 48,000, or as many as the model's window has tokens. */
+  chunkSize?: number;
+  /** Values to mask, besides the secrets in the environment and whatever looks like one. */
+  secrets?: readonly string[];
+  /** Work out the changes, and store neither them nor the place in the transcript. */
+  dryRun?: boolean;
+  /** Read the transcript from its start, whatever was read before. */
+  again?: boolean;
+  /** Report a chunk or a line that breaks, and then pass over it for good. */
+  skipBroken?: boolean;
+}
+
+/** What makes an extraction a recorded run, and a job that a queue can meter and pause. */
+export interface Wiring extends Pick<AgentOptions, "journal" | "onCheckpoint" | "resume"> {
+  id: string;
+}
+
+interface TranscriptOptions extends ExtractSettings, Wiring {
+  name: string;
+  content?: unknown;
+  folder: MemoryFolder;
+}
+
+const FILE_PROBLEMS: Record<string, string> = { ENOENT: "there is no such file", EACCES: "permission is denied" };
+
+export const extractTranscript = (options: TranscriptOptions): Promise<ExtractionOutcome> =>
+  new TranscriptExtraction(options).run();
+
+/** Extracts a transcript's chunks in order. It goes on after a partial one, and stops at one that failed. */
+class TranscriptExtraction {
+  private readonly job: ChunkJob;
+  private readonly tally: Tally;
+  private log: RunLog | undefined;
+
+  constructor(private readonly options: TranscriptOptions) {
+    const { id: run, name: transcript, folder, model, chunkSize, again = false, dryRun, skipBroken } = options;
+    const { contextWindow = Infinity, price } = model.traits;
+    const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, contextWindow));
+    const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
+    const cursor = new Cursor(folder.ledger.database, transcript, run, again);
+    this.job = { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
+    this.tally = new Tally(options.limits ?? {}, price, folder.ledger.changesOf(run), restore(options.resume ?? []));
+  }
+
+  async run(): Promise<ExtractionOutcome> {
+    const { id, name, content, signal, dryRun } = this.options;
+    const unread = new UnreadChunks({ ...this.job, name, content, signal });
+    const chunks = unread[Symbol.asyncIterator]();
+    try {
+      let goesOn = true;
+      let chunk = await this.next(chunks);
+      for (; chunk && chunk !== "end" && goesOn; chunk = await this.next(chunks)) {
+        const state = await this.extract(chunk);
+        // Asking for another chunk would move the bookmark past this one.
+        if (state === "untouched") break;
+        goesOn = state === "passed";
+      }
+      if (chunk && !dryRun && this.tally.chunks) this.job.cursor.reachedEnd = chunk === "end";
+    } finally {
+      await chunks.return(undefined);
+    }
+    if (unread.problems) {
+      const { first, count } = unread.problems;
+      this.tally.fail({ class: "unreadable_transcript", message: `${name}: ${first}` }, "partial", count);
+    }
+    return this.tally.outcome(id, unread.hasHalfWrittenLine);
+  }
+
+  /** Nothing when the transcript cannot be read. */
+  private async next(chunks: AsyncGenerator<Chunk>): Promise<Chunk | "end" | undefined> {
+    try {
+      return (await chunks.next()).value ?? "end";
+    } catch (error) {
+      const cause = FILE_PROBLEMS[(error as NodeJS.ErrnoException)?.code ?? ""] ?? messageOf(error);
+      const message = `cannot read ${this.options.name}: ${cause}`;
+      if (this.options.signal?.aborted) this.tally.worsen("cancelled");
+      else this.tally.fail({ class: "unreadable_transcript", message }, "failed");
+      return undefined;
+    }
+  }
+
+  private async extract(chunk: Chunk): Promise<"passed" | "failed" | "untouched"> {
+    const { tally, job } = this;
+    const { model, policy, signal, instructions, journal, onCheckpoint } = this.options;
+    if (job.cursor.isDone(chunk)) return "passed";
+    const spent = tally.spentLimit();
+    const extraction = new ChunkExtraction(chunk, job);
+    const prompt = spent ?? (await this.promptOf(extraction));
+    if (typeof prompt !== "string") {
+      tally.fail(prompt, "failed");
+      return "untouched";
+    }
+    // The journal's request is the first chunk's. A later chunk is recorded as what unloop said next.
+    if (tally.chunks) this.emit({ type: "note", turn: 0, text: prompt, at: 0 });
+    const result = await extraction.run(prompt, {
+      model,
+      signal,
+      system: instructions ? `${INSTRUCTIONS}\n\n${instructions}` : INSTRUCTIONS,
+      limits: tally.limitsLeft(),
+      policy: extractionPolicy(policy),
+      onEvent: (event) => this.emit(event),
+      onCheckpoint: (entry) => (entry.type === "step" ? onCheckpoint?.(tally.checkpoint(entry)) : undefined),
+      journal: journal && {
+        begin: (info) => {
+          this.log ??= journal.begin(info);
+          return { event: () => {}, end: async () => {} };
+        },
+      },
+    });
+    tally.add(result);
+    if (result.state === undefined) return "untouched";
+    return result.outcome.status === "failed" && result.state === "kept" ? "failed" : "passed";
+  }
+
+  private async promptOf(extraction: ChunkExtraction) {
+    try {
+      if (!this.tally.chunks) await this.job.folder.refresh();
+      return await extraction.prompt();
+    } catch (error) {
+      return { class: "environment", message: `could not search the memories: ${messageOf(error)}` };
+    }
+  }
+
+  private emit(event: RunEvent): void {
+    const placed = this.tally.placed(event);
+    this.log?.event(placed);
+    this.options.onEvent?.(placed);
+  }
+}

@@ -1,0 +1,128 @@
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Document, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { asArray, asObject, asString, type Json, type JsonObject } from "../../reading/json.js";
+import { plainLine } from "../../reading/plain-text.js";
+import { decodeText } from "../../reading/text-file.js";
+
+export const KINDS = ["profile", "preference", "entity", "event", "lesson"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Citation {
+  transcript: string;
+  /** Which one, in a file that holds several. */
+  conversation?: string;
+  messages: number[];
+}
+
+export interface Memory {
+  /** Its path in the folder, without the extension. */
+  id: string;
+  path: string;
+  kind: Kind;
+  title: string;
+  body: string;
+  sources: Citation[];
+  /** Of the file's bytes. */
+  hash: string;
+}
+
+const FORMAT = 1;
+const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_CITATIONS = 100;
+const MAX_SLUG = 60;
+
+export const kindNamed = (name: string): Kind | undefined => KINDS.find((kind) => kind === name.trim().toLowerCase());
+export const idOf = (path: string): string => path.replace(/\.md$/i, "");
+export const hashOf = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
+
+/** Only letters and digits of a title reach the path, so no title can name another folder or a hidden file. */
+export function idFor(kind: Kind, title: string): string {
+  const words = title
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu);
+  const slug = [...(words?.join("-") ?? "untitled")].slice(0, MAX_SLUG).join("").replace(/-$/, "");
+  const isWindowsDevice = /^(?:con|prn|aux|nul|(?:com|lpt)\d)$/.test(slug);
+  return `${kind}/${slug}${isWindowsDevice ? `-${kind}` : ""}`;
+}
+
+/** The bytes of a memory's file, or null when there is none. */
+export function readBytes(root: string, path: string): Buffer | null {
+  const stats = statSync(join(root, path), { throwIfNoEntry: false });
+  if (!stats) return null;
+  if (!stats.isFile()) throw new Error("it is not a regular file");
+  if (stats.size > MAX_FILE_BYTES) throw new Error("it is larger than the limit of 1 MiB");
+  return readFileSync(join(root, path));
+}
+
+function split(bytes: Uint8Array): { frontMatter: string; body: string } {
+  const text = decodeText(bytes).trim();
+  if (!text) throw new Error("it is empty");
+  if (text.includes("\0")) throw new Error("it is not text");
+  const [opening] = /^---[ \t]*(?=\n)/.exec(text) ?? [];
+  if (!opening) return { frontMatter: "", body: text };
+  const closing = /\n---[ \t]*(?:\n|$)/.exec(text);
+  if (!closing) throw new Error("its front matter has no closing ---");
+  const body = text.slice(closing.index + closing[0].length).trim();
+  return { frontMatter: text.slice(opening.length, closing.index), body };
+}
+
+/** Every value is read as text, so that a title such as `1.10` or `no` stays as it was typed. */
+function fieldsOf(frontMatter: string): JsonObject {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(frontMatter, { schema: "failsafe", lineCounter, prettyErrors: false });
+  const [broken] = document.errors;
+  if (broken) throw new Error(`line ${lineCounter.linePos(broken.pos[0]).line}: ${broken.message}`);
+  const fields = asObject(document.toJS() ?? {});
+  if (!fields) throw new Error("its front matter is not a list of keys and values");
+  return withLowerCaseKeys(fields);
+}
+
+const withLowerCaseKeys = (fields: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(fields).map(([key, value]) => [key.toLowerCase(), value]));
+
+function citationsIn(sources: Json | undefined): Citation[] {
+  return asArray(sources).flatMap((source) => {
+    const { transcript, conversation, messages } = withLowerCaseKeys(asObject(source) ?? { transcript: source });
+    if (typeof transcript !== "string") return [];
+    const numbers = asArray(messages).map(Number).filter(Number.isInteger);
+    return { transcript, ...(typeof conversation === "string" && { conversation }), messages: numbers };
+  });
+}
+
+/** A file that a person wrote needs no front matter: its folder is its kind, and its heading or name is its title. */
+export function parseMemory(path: string, bytes: Uint8Array): Memory {
+  const { frontMatter, body } = split(bytes);
+  const fields = fieldsOf(frontMatter);
+  if (Number(fields.format) > FORMAT) throw new Error(`it has format ${fields.format}, and needs a newer unloop`);
+  const named = asString(fields.kind) || (path.split("/")[0] ?? "");
+  const kind = kindNamed(named);
+  if (!kind) throw new Error(`its kind "${plainLine(named)}" is none of ${KINDS.join(", ")}`);
+  const id = idOf(path);
+  const title = plainLine(asString(fields.title) || (/^#+ (.+)/.exec(body)?.[1] ?? basename(id)));
+  return { id, path, kind, title, body, sources: citationsIn(fields.sources), hash: hashOf(bytes) };
+}
+
+interface Content extends Pick<Memory, "kind" | "title" | "body"> {
+  citation: Citation;
+}
+
+/** A memory's file. The keys and comments that a person added to the `earlier` one are kept. */
+export function renderMemory({ kind, title, body, citation }: Content, earlier?: Uint8Array): Buffer {
+  const parsed = earlier && parseDocument(split(earlier).frontMatter.trimStart());
+  const document: Document = parsed && isMap(parsed.contents) ? parsed : new Document({});
+  const keys = isMap(document.contents) ? document.contents.items.map(({ key }) => key).filter(isScalar) : [];
+  const asWritten = (name: string) => keys.find(({ value }) => String(value).toLowerCase() === name)?.value ?? name;
+  const now = new Date().toISOString();
+  const fields = { format: FORMAT, kind, title, ...(earlier ? { updated: now } : { created: now }) };
+  for (const [name, value] of Object.entries(fields)) document.set(asWritten(name), document.createNode(value));
+  const cited = document.createNode(citation);
+  visit(cited, { Seq: (_, numbers) => void Object.assign(numbers, { flow: true }) });
+  const sources = document.get(asWritten("sources"), true);
+  const all = [...(isSeq(sources) ? sources.items : document.get(asWritten("sources")) ? [sources] : []), cited];
+  document.set(asWritten("sources"), document.createNode(all.slice(-MAX_CITATIONS)));
+  const frontMatter = document.toString({ lineWidth: 0, flowCollectionPadding: false, directives: false });
+  return Buffer.from(`---\n${frontMatter}---\n\n${body}\n`);
+}

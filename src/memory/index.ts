@@ -1,0 +1,8 @@
+export { type ExtractOptions, extractMemories } from "./extraction/extract-memories.js";
+export type { Extraction, ExtractionOutcome } from "./extraction/tally.js";
+export type { LedgerEntry } from "./folder/ledger.js";
+export type { Citation, Kind, Memory } from "./folder/memory-file.js";
+export { type Change, type ChangeSet, type MemoryFolder, openMemory } from "./folder/memory-folder.js";
+export { recall } from "./recall.js";
+export { memoryTools } from "./tools.js";
+export { findTranscripts } from "./transcripts/find-transcripts.js";
