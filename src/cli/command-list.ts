@@ -19,7 +19,16 @@ export const COMMANDS: Entry[] = [
   ["memory", "list, search and show memories, and undo an extraction", () => import("./commands/memory.js")],
 
   // Review
+  ["review", "the daily review: what failed, why, and what only looks fine", () => import("./commands/review.js")],
   ["show", "print one run", () => import("./commands/show.js")],
+  ["resolve", "mark failure groups as fixed; one that comes back is regressed", () => import("./commands/mark.js")],
+  ["mute", "keep failure groups out of the review", () => import("./commands/mark.js")],
+  ["reopen", "undo resolve or mute", () => import("./commands/mark.js")],
+  ["serve", "the review as a web page, with /metrics", () => import("./commands/serve.js")],
+  ["metrics", "print Prometheus metrics", () => import("./commands/metrics.js")],
+  ["export", "write a run as a recording, with its secrets masked", () => import("./commands/export.js")],
+  ["replay", "run a recording offline, and try another policy on it", () => import("./commands/replay.js")],
+  ["prune", "delete old runs", () => import("./commands/prune.js")],
 
   // Gateway
   ["gateway", "put recovery in front of any client", () => import("./commands/gateway.js")],

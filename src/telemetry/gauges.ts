@@ -1,5 +1,6 @@
 import type { Journal } from "../journal/journal.js";
 import { countUnended } from "../journal/unfinished.js";
+import { queueDepth } from "../queue/reports.js";
 
 interface Reading {
   name: string;
@@ -10,9 +11,10 @@ interface Reading {
 }
 
 /** What is so at this moment. */
-export async function currentState({ db }: Journal): Promise<Reading[]> {
-  const now = Date.now();
-  const { running, silent } = await countUnended(db, now);
+export async function currentState(journal: Journal): Promise<Reading[]> {
+  const { db } = journal;
+  const { jobs, oldestQueuedMs } = await queueDepth(journal);
+  const { running, silent } = await countUnended(db, Date.now());
   const marks = await db
     .selectFrom("failure_groups")
     .select(({ fn }) => ["mark", fn.countAll().as("count")])
@@ -20,6 +22,17 @@ export async function currentState({ db }: Journal): Promise<Reading[]> {
     .execute();
   const regressed = Number(marks.find(({ mark }) => mark === "regressed")?.count ?? 0);
   return [
+    {
+      name: "queue_jobs",
+      help: "Jobs by their state. The queued ones are the queue's depth.",
+      label: "state",
+      values: jobs,
+    },
+    {
+      name: "queue_oldest_age_seconds",
+      help: "How long the oldest job has waited, of those that need no other job first.",
+      values: { age: oldestQueuedMs / 1000 },
+    },
     {
       name: "unfinished_runs",
       help: "Runs without an ending. A silent one has not been heard from for 30 minutes.",

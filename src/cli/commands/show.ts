@@ -1,19 +1,19 @@
 import type { Command } from "commander";
 import type { RunEvent } from "../../agent/events.js";
-import { openJournal, type StoredRun } from "../../journal/journal.js";
+import type { StoredRun } from "../../journal/journal.js";
 import { clipMiddle } from "../../reading/clip.js";
 import type { ReplyPart } from "../../recovery/messages.js";
 import { adviceFor, describeError, describeEvent, describeUsage } from "../describe.js";
 import { print, printJson } from "../output.js";
+import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 export function define(command: Command): void {
-  command
+  addStoreFlag(command)
     .argument("<id>", "a run's id, or the start of one")
     .option("--full", "do not shorten replies and results")
     .option("--json", "print the run and its events as JSON")
-    .action(async (id: string, flags: { full?: boolean; json?: boolean }) => {
-      const journal = await openJournal();
-      const stored = await journal.readRun(id).finally(() => journal.close());
+    .action(async (id: string, flags: StoreFlags & { full?: boolean; json?: boolean }) => {
+      const stored = await withStore(flags, (journal) => journal.readRun(id));
       if (flags.json) printJson(stored);
       else print(render(stored, flags.full ? Infinity : 600));
     });

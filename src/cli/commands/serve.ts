@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { type Command, InvalidArgumentError } from "commander";
+import { messageOf } from "../../recovery/usage-error.js";
+import { serveReview } from "../../review/web/server.js";
+import { retryInBackground } from "../background-retry.js";
+import { adviceFor } from "../describe.js";
+import { durationMs } from "../flag-values.js";
+import { interruptSignal } from "../interrupts.js";
+import { printJson, say } from "../output.js";
+import { addStoreFlag, chooseStore, type StoreFlags, withStore } from "../store.js";
+
+function portNumber(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+export function define(command: Command): void {
+  addStoreFlag(command)
+    .option("--port <n>", "0 takes any free port", portNumber, 7466)
+    .option("--host <address>", "any address but loopback needs a token in UNLOOP_TOKEN", "127.0.0.1")
+    .option("--json", "print a failure to start as JSON too")
+    .action((flags: StoreFlags & { port: number; host: string }) =>
+      withStore(flags, async (journal) => {
+        const { port, host } = flags;
+        const report = (error: unknown) => say(`unloop: a request failed: ${messageOf(error)}`);
+        const retry = (jobId: string) => retryInBackground(journal, chooseStore(flags), jobId);
+        const server = await serveReview(
+          { journal, adviceFor, durationMs, retry },
+          { port, host, token: process.env.UNLOOP_TOKEN, report },
+        );
+        const stopped = once(interruptSignal(), "abort");
+        printJson({ url: server.url });
+        await stopped;
+        await server.close();
+      }),
+    );
+}

@@ -1,0 +1,94 @@
+import { drive, type Session } from "../../agent/driver.js";
+import type { RunEvent } from "../../agent/events.js";
+import { recoverReply } from "../../agent/hand-off.js";
+import { sessionFor } from "../../agent/run-agent.js";
+import { compileSchema } from "../../agent/schema.js";
+import type { Tool } from "../../agent/tool.js";
+import type { Model } from "../../providers/model.js";
+import { INTERRUPTED } from "../../recovery/notes.js";
+import type { Status } from "../../recovery/outcome.js";
+import type { PolicyOverrides } from "../../recovery/policy.js";
+import type { CheckedCall, TimedResult } from "../../recovery/state.js";
+import type { RunRecording } from "./export-run.js";
+
+/** These surfaces leave the tools to their client. */
+const HAND_OFF_KINDS = ["gateway", "middleware", "ai-sdk"];
+
+/** Stands in for the model, the tools, the caller's check and the clock. It cancels the run when it has no more to give. */
+export class RecordedWorld {
+  readonly events: RunEvent[] = [];
+  turn = 0;
+  private clock = 0;
+  private readonly used = { exchanges: 0, checks: 0 };
+  private readonly end = new AbortController();
+  private readonly results: Map<string, TimedResult & { at: number }>;
+
+  constructor(private readonly recording: RunRecording) {
+    this.results = new Map(recording.run.results.map((result) => [result.id, result]));
+  }
+
+  async play(policy: PolicyOverrides): Promise<Status> {
+    const { id, kind, request, checks } = this.recording.run;
+    const { system, prompt, messages, limits, markup } = request;
+    const tools = request.tools.map((spec): Tool => {
+      const { validate } = compileSchema(spec.schema, `the recorded tool ${spec.name}`);
+      return { ...spec, validate, run: () => Promise.reject(new Error("a replay runs no tool")) };
+    });
+    const asked = { system, messages, prompt: prompt || (messages?.length ? undefined : "(not recorded)") };
+    const options = {
+      id,
+      model: this.model(),
+      ...asked,
+      tools,
+      policy,
+      limits,
+      markup,
+      isEmpty: () => this.wasEmpty(),
+    };
+    const session: Session = {
+      ...sessionFor(options, request.output && compileSchema(request.output, "the recorded output")),
+      signal: this.end.signal,
+      check: async () => this.next(checks[this.used.checks++])?.failure,
+      onEvent: (event) => this.witness(event),
+      standIns: { now: () => this.clock, runCalls: async (calls) => calls.map((call) => this.resultOf(call)) },
+    };
+    if (!HAND_OFF_KINDS.includes(kind))
+      return (await drive({ ...session, setup: { ...session.setup, checksAnswer: checks.length > 0 } })).status;
+    return (await recoverReply({ ...session, policy: session.setup.policy, limits })).outcome.status;
+  }
+
+  private model(): Model {
+    const { model, exchanges } = this.recording;
+    const send: Model["send"] = async () =>
+      this.next(exchanges[this.used.exchanges++])?.result ?? {
+        type: "fault",
+        kind: "fatal",
+        message: "no more replies",
+      };
+    return { provider: "replay", id: model.id, traits: model.traits ?? {}, send };
+  }
+
+  private next<Entry extends { at: number }>(entry: Entry | undefined): Entry | undefined {
+    if (entry) this.clock = Math.max(this.clock, entry.at);
+    else this.end.abort();
+    return entry;
+  }
+
+  private witness(event: RunEvent): void {
+    if (event.type === "request") this.turn = event.turn;
+    this.events.push(event);
+  }
+
+  private resultOf(call: CheckedCall): TimedResult {
+    const { id, name } = call;
+    this.witness({ type: "call_started", turn: this.turn, call, at: this.clock });
+    const result = this.results.get(id);
+    this.clock = Math.max(this.clock, result?.at ?? 0);
+    return result ?? { id, name, content: INTERRUPTED, isError: true, durationMs: 0 };
+  }
+
+  /** The caller's own `isEmpty` is code, so all that is known of it is what it said. */
+  private wasEmpty(): boolean {
+    return this.recording.run.steps.some(({ turn, found }) => turn === this.turn && found === "forced_empty");
+  }
+}

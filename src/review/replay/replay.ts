@@ -1,0 +1,57 @@
+import type { Status } from "../../recovery/outcome.js";
+import type { PolicyOverrides } from "../../recovery/policy.js";
+import type { RunRecording } from "./export-run.js";
+import { RecordedWorld } from "./recorded-world.js";
+import { isSameStep, type Step, stepsOf } from "./steps.js";
+
+export interface Replay {
+  /** The steps that the recording and the replay share. */
+  steps: Step[];
+  /** Where they part. Nothing after it is reported: the recorded replies answer what is no longer asked. */
+  difference?: { recorded: Step; replayed: Step };
+  /** How the replay ended. Absent when that would take replies that the recording does not have. */
+  status?: Status;
+}
+
+/** Takes a recording through the machine again, under its own policy with `changes` on top. Nothing runs or waits. */
+export async function replay(recording: RunRecording, changes: PolicyOverrides = {}): Promise<Replay> {
+  const { steps: recordedSteps, status: recordedStatus, errors } = recording.run;
+  const world = new RecordedWorld(recording);
+  const status = await world.play(mergePolicies(recording.run.request.policy ?? {}, changes));
+  const replayed = stepsOf(world.events);
+  const ranOutOfTime = errors.at(-1)?.field === "time" && status === "cancelled";
+  const wasInterrupted = ranOutOfTime || recordedStatus === "cancelled" || recordedStatus === "running";
+  const recorded = ranOutOfTime ? recordedSteps.slice(0, -1) : recordedSteps;
+  const parting = firstDifference(recorded, replayed);
+  const steps = recorded.slice(0, parting);
+  const turn = Math.max(recorded[parting]?.turn ?? 0, replayed[parting]?.turn ?? 0) || world.turn;
+  // With no step that gave up, the machine succeeded, and any error was added afterwards, as by a failed commit.
+  const machineStatus = recorded.some(({ did }) => did === "give up") ? recordedStatus : "succeeded";
+  if (parting === recorded.length && wasInterrupted) return { steps };
+  if (parting === recorded.length && parting === replayed.length && status === machineStatus) return { steps, status };
+  const ending = (ended: string): Step => ({
+    turn,
+    found: "",
+    did: ended === "cancelled" ? "go on" : `end as ${ended}`,
+  });
+  const difference = earlierOf(recorded[parting] ?? ending(machineStatus), replayed[parting] ?? ending(status));
+  const endsThere = status !== "cancelled" && /^(?:give up|end as)/.test(difference.replayed.did);
+  return { steps, difference, status: endsThere ? status : undefined };
+}
+
+function firstDifference(recorded: Step[], replayed: Step[]): number {
+  const at = recorded.findIndex((step, index) => !isSameStep(step, replayed[index]));
+  return at < 0 ? recorded.length : at;
+}
+
+/** When one side has a step on a turn on which the other has none, the other simply went on. */
+function earlierOf(recorded: Step, replayed: Step): NonNullable<Replay["difference"]> {
+  const turn = Math.min(recorded.turn, replayed.turn);
+  const at = (step: Step): Step => (step.turn === turn ? step : { turn, found: "", did: "go on" });
+  return { recorded: at(recorded), replayed: at(replayed) };
+}
+
+export const mergePolicies = (base: PolicyOverrides, changes: PolicyOverrides): PolicyOverrides => ({
+  ...base,
+  ...Object.fromEntries(Object.entries(changes).map(([name, row]) => [name, { ...base[name], ...row }])),
+});

@@ -1,0 +1,130 @@
+/** What looks fine and is not: trouble that leaves no failed run behind. */
+import { type Kysely, sql } from "kysely";
+import type { Tables } from "../journal/tables.js";
+import { queueDb } from "../queue/tables.js";
+import { silentRuns } from "./activity.js";
+import { counted, percent } from "./format.js";
+import { strandedBatches } from "./jobs.js";
+import { figure, inScope, type Scope } from "./scope.js";
+import type { Tallies } from "./tallies.js";
+
+export interface Signal {
+  type: "rising_recoveries" | "empty_results" | "unfinished" | "blocked" | "unclassified";
+  message: string;
+  /** The runs or jobs that it is about. */
+  count: number;
+  model?: string;
+  kind?: string;
+}
+
+/** A conversation with nothing to remember is ordinary; this many in a row is not. */
+const EMPTY_STREAK = 5;
+const NEARLY_ALL = 0.8;
+const STREAK_LOOKBACK = 200;
+const MIN_CASES = 5;
+const MIN_GROWTH = 1.5;
+const MIN_Z_SCORE = 2.33;
+
+type Share = [part: number, whole: number];
+
+/** A rise must be large enough to matter, and too large for chance: a one-sided test of two proportions, at 1%. */
+export function hasRisen([part, whole]: Share, [earlierPart, earlierWhole]: Share): boolean {
+  if (part < MIN_CASES || !earlierWhole) return false;
+  const [rate, earlierRate] = [part / whole, earlierPart / earlierWhole];
+  const pooled = (part + earlierPart) / (whole + earlierWhole);
+  const error = Math.sqrt(pooled * (1 - pooled) * (1 / whole + 1 / earlierWhole));
+  return rate >= earlierRate * MIN_GROWTH && rate - earlierRate >= MIN_Z_SCORE * error;
+}
+
+export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tallies, previous: Tallies, now: number) {
+  return [
+    ...(await emptyResults(db, scope, current, previous)),
+    ...risingRecoveries(current, previous),
+    ...(await unfinished(db, scope, now)),
+    ...(await unclassified(db, scope)),
+  ];
+}
+
+/** A model that is new in this period is held against the ones that it replaced. */
+function risingRecoveries(current: Tallies, previous: Tallies): Signal[] {
+  return [...current.byModel].flatMap(([model, { recovered, runs }]): Signal[] => {
+    const own = previous.byModel.get(model);
+    const earlier = own?.runs ? own : previous.all;
+    if (!hasRisen([recovered, runs], [earlier.recovered, earlier.runs])) return [];
+    const then = `${percent(earlier.recovered, earlier.runs)} ${earlier === own ? "before" : "on the models before it"}`;
+    const message = `${percent(recovered, runs)} of ${counted(runs, "run")} on ${model} needed a recovery, up from ${then}`;
+    return [{ type: "rising_recoveries", message, count: recovered, model }];
+  });
+}
+
+async function emptyResults(db: Kysely<Tables>, scope: Scope, current: Tallies, previous: Tallies): Promise<Signal[]> {
+  const signals: Signal[] = [];
+  for (const [kind, { empty, runs }] of current.byKind) {
+    if (empty < EMPTY_STREAK) continue;
+    const streak = await emptyStreak(db, { ...scope, kind });
+    const earlier = previous.byKind.get(kind) ?? { empty: 0, runs: 0 };
+    const noun = kind === "extract" ? "extraction" : `${kind} run`;
+    const signal = { type: "empty_results", count: empty, kind } as const;
+    if (streak >= EMPTY_STREAK) {
+      const message = `The last ${counted(streak, noun)} that succeeded were all empty (${empty} of ${runs} in the period)`;
+      signals.push({ ...signal, message });
+    } else if (hasRisen([empty, runs], [earlier.empty, earlier.runs])) {
+      const then = percent(earlier.empty, earlier.runs);
+      signals.push({
+        ...signal,
+        message: `${percent(empty, runs)} of ${counted(runs, noun)} were empty, up from ${then}`,
+      });
+    } else if (empty >= runs * NEARLY_ALL) {
+      signals.push({ ...signal, message: `${empty} of ${counted(runs, noun)} were empty` });
+    }
+  }
+  return signals;
+}
+
+async function emptyStreak(db: Kysely<Tables>, scope: Scope): Promise<number> {
+  const latest = await db
+    .selectFrom("runs")
+    .select("empty")
+    .where(inScope(scope, false))
+    .where("status", "=", "succeeded")
+    .orderBy("ended_at", "desc")
+    .limit(STREAK_LOOKBACK)
+    .execute();
+  const filled = latest.findIndex(({ empty }) => !empty);
+  return filled < 0 ? latest.length : filled;
+}
+
+async function unfinished(db: Kysely<Tables>, scope: Scope, now: number): Promise<Signal[]> {
+  const count = figure("count(*)").as("count");
+  const silent = await silentRuns(db, scope, now).select(count).executeTakeFirstOrThrow();
+  const blocked = await queueDb({ db })
+    .selectFrom("jobs")
+    .select(count)
+    .where("state", "=", "blocked")
+    .where(sql<boolean>`coalesce(ended_at, created_at) >= ${scope.from}`)
+    .executeTakeFirstOrThrow();
+  const batches = await strandedBatches(db, now);
+  const stranded = batches.reduce((sum, { jobs }) => sum + jobs, 0);
+  const reasons = [...new Set(batches.map(({ reason }) => reason))].slice(0, 2).join("; ");
+  const found: [Signal["type"], number, string][] = [
+    [
+      "unfinished",
+      silent.count,
+      `${counted(silent.count, "run")} never finished, with no sign of life for over 30 minutes`,
+    ],
+    ["unfinished", stranded, `${counted(stranded, "job")} never finished (${reasons}). Carry on with unloop resume`],
+    ["blocked", blocked.count, `${counted(blocked.count, "job")} never ran, because a prerequisite did not succeed`],
+  ];
+  return found.flatMap(([type, cases, message]) => (cases ? { type, message, count: cases } : []));
+}
+
+async function unclassified(db: Kysely<Tables>, scope: Scope): Promise<Signal[]> {
+  const { count } = await db
+    .selectFrom("treatments")
+    .select(figure("count(distinct run_id)").as("count"))
+    .where(inScope(scope))
+    .where("class", "=", "unclassified")
+    .executeTakeFirstOrThrow();
+  const message = `${counted(count, "run")} met a failure that unloop could not classify`;
+  return count ? [{ type: "unclassified", message, count }] : [];
+}

@@ -1,0 +1,69 @@
+import type { Kysely } from "kysely";
+import type { Tables } from "../journal/tables.js";
+import { addCosts, entryOf, figure, inScope, type Scope } from "./scope.js";
+
+/** No run is in two of these: `succeeded` met no failure at all, and `recovered` succeeded after one. */
+export const RESULTS = ["succeeded", "recovered", "partial", "failed"] as const;
+export type Result = (typeof RESULTS)[number];
+
+export interface Tally extends Record<Result, number> {
+  /** The four results together. Cancelled runs are not among them, but what they spent is counted. */
+  runs: number;
+  cancelled: number;
+  empty: number;
+  tokens: number;
+  cost: number | null;
+  /** Runs whose model has no known price. */
+  unpriced: number;
+}
+
+export interface Tallies {
+  all: Tally;
+  byKind: Map<string, Tally>;
+  byModel: Map<string, Tally>;
+}
+
+export const emptyTally = (): Tally => ({
+  ...{ runs: 0, succeeded: 0, recovered: 0, partial: 0, failed: 0, cancelled: 0, empty: 0 },
+  ...{ tokens: 0, cost: null, unpriced: 0 },
+});
+
+export const resultOf = ({ status, recoveries }: { status: string; recoveries: number }): string =>
+  status === "succeeded" && recoveries ? "recovered" : status;
+
+export const RECOVERED_COUNT = "sum(case when status = 'succeeded' and recoveries > 0 then 1 else 0 end)";
+
+export async function tallyRuns(db: Kysely<Tables>, scope: Scope): Promise<Tallies> {
+  const rows = await db
+    .selectFrom("runs")
+    .select(["kind", "model", "status"])
+    .select([
+      figure("count(*)").as("runs"),
+      figure(RECOVERED_COUNT).as("recovered"),
+      figure("sum(empty)").as("empty"),
+      figure("sum(input_tokens + output_tokens)").as("tokens"),
+      figure("sum(cost)").$castTo<number | null>().as("cost"),
+      figure("count(cost)").as("priced"),
+    ])
+    .where(inScope(scope))
+    .groupBy(["ended_day", "kind", "model", "status"])
+    .execute();
+  const tallies: Tallies = { all: emptyTally(), byKind: new Map(), byModel: new Map() };
+  for (const { kind, model, status, runs, recovered, empty, tokens, cost, priced } of rows) {
+    if (status === "running") continue;
+    for (const tally of [
+      tallies.all,
+      entryOf(tallies.byKind, kind, emptyTally),
+      entryOf(tallies.byModel, model, emptyTally),
+    ]) {
+      if (status !== "cancelled") tally.runs += runs;
+      tally[status] += runs - recovered;
+      tally.recovered += recovered;
+      tally.empty += empty;
+      tally.tokens += tokens;
+      tally.cost = addCosts(tally.cost, cost);
+      if (tokens) tally.unpriced += runs - priced;
+    }
+  }
+  return tallies;
+}

@@ -1,0 +1,115 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { html } from "hono/html";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
+import { countUnended } from "../../journal/unfinished.js";
+import { plainLine } from "../../reading/plain-text.js";
+import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import type { AccessGuard } from "../../telemetry/access-guard.js";
+import { METRICS_CONTENT_TYPE, metricsText } from "../../telemetry/metrics.js";
+import { sentence } from "../format.js";
+import { findGroup, MARKS, markGroups } from "../groups.js";
+import { jobOf } from "../jobs.js";
+import { exportRun } from "../replay/export-run.js";
+import { access, localPath } from "./access.js";
+import { groupPage } from "./group-page.js";
+import { layout, notice, type Page } from "./layout.js";
+import { livePage } from "./live-page.js";
+import { overviewPage } from "./overview.js";
+import { remediesPage } from "./remedies-page.js";
+import { runPage } from "./run-page.js";
+import { runsPage } from "./runs-page.js";
+import { type Services, View } from "./view.js";
+
+const ASSETS = new URL("assets/", import.meta.url);
+const ASSET_TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml" };
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+
+/** Should a model's text ever get through as markup, the browser would still neither run it nor fetch for it. */
+const HEADERS = secureHeaders({
+  contentSecurityPolicy: {
+    ...{ defaultSrc: NONE, baseUri: NONE, frameAncestors: NONE },
+    ...{ scriptSrc: SELF, styleSrc: SELF, imgSrc: SELF, connectSrc: SELF, formAction: SELF },
+  },
+  // With no referrer at all, a browser would send a form's Origin as "null".
+  referrerPolicy: "same-origin",
+  strictTransportSecurity: false,
+});
+
+/** The review's pages and `/metrics`. `report` hears of errors that are the server's own. */
+export function reviewApp(services: Services, guard: AccessGuard, report: (error: unknown) => void): Hono {
+  const { journal } = services;
+  const app = new Hono().use(HEADERS, bodyLimit({ maxSize: 16 * 1024 }), access(guard));
+  const page = (path: string, render: (view: View, id: string) => Promise<Page>) =>
+    app.get(path, async (context) => {
+      const view = new View(services, new URL(context.req.url));
+      const content = await render(view, idIn(context));
+      context.header("Cache-Control", "no-store");
+      return context.html(layout(view, content, (await countUnended(journal.db, view.now)).running));
+    });
+  page("/", overviewPage);
+  page("/groups/:id", groupPage);
+  page("/runs", runsPage);
+  page("/runs/:id", runPage);
+  page("/live", livePage);
+  page("/remedies", remediesPage);
+  app.get("/metrics", async (context) =>
+    context.body(await metricsText(journal), 200, { "Content-Type": METRICS_CONTENT_TYPE }),
+  );
+  app.get("/runs/:id/recording", (context) => download(context, services));
+  app.post("/groups/:id/mark", (context) => mark(context, services));
+  app.post("/runs/:id/retry", (context) => retry(context, services));
+  for (const name of readdirSync(ASSETS)) {
+    const text = readFileSync(new URL(name, ASSETS), "utf8");
+    app.get(`/assets/${name}`, (context) =>
+      context.body(text, 200, { "Content-Type": `${ASSET_TYPES[extname(name)]}; charset=utf-8` }),
+    );
+  }
+  app.notFound((context) => problem(context, 404, "there is no such page"));
+  return app.onError((error, context) => {
+    if (error instanceof HTTPException) return error.getResponse();
+    if (error instanceof UsageError)
+      return problem(context, error.code.startsWith("unknown_") ? 404 : 400, error.message);
+    report(error);
+    return problem(context, 500, messageOf(error));
+  });
+}
+
+const idIn = (context: Context): string => plainLine(context.req.param("id") ?? "");
+
+function problem(context: Context, status: 400 | 404 | 500, message: string) {
+  const title = { 400: "That cannot be done", 404: "Not found", 500: "Something broke" }[status];
+  const home = html`<a class="button" href="/">Back to the review</a>`;
+  return context.html(notice("warning", title, `${sentence(plainLine(message))}.`, home), status);
+}
+
+async function download(context: Context, { journal }: Services) {
+  const recording = exportRun(await journal.readRun(idIn(context)), journal.secrets);
+  return context.body(`${JSON.stringify(recording, null, 2)}\n`, 200, {
+    "Content-Type": "application/json",
+    "Content-Disposition": `attachment; filename="${recording.run.id.replace(/[^\w-]/g, "_")}.json"`,
+  });
+}
+
+async function mark(context: Context, { journal, durationMs }: Services) {
+  const form = await context.req.parseBody();
+  const chosen = MARKS.find((name) => name === form.mark);
+  const forMs = form.for === undefined ? undefined : durationMs(String(form.for));
+  if (!chosen) throw new UsageError("invalid_mark", `mark must be one of ${MARKS.join(", ")}`);
+  if (form.for !== undefined && !forMs) throw new UsageError("invalid_mark", "for must be a duration, such as 7d");
+  const { fingerprint } = await findGroup(journal.db, idIn(context));
+  await markGroups(journal.db, [fingerprint], chosen, forMs);
+  return context.redirect(localPath(form.back), 303);
+}
+
+async function retry(context: Context, services: Services) {
+  const { run } = await services.journal.readRun(idIn(context));
+  const job = await jobOf(services.journal.db, run);
+  if (!job?.canRetry)
+    throw new UsageError("not_retryable", "only the latest run of a job that did not succeed can be retried");
+  await services.retry(job.id);
+  return context.redirect(localPath((await context.req.parseBody()).back), 303);
+}

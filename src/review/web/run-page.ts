@@ -1,0 +1,100 @@
+import { html } from "hono/html";
+import type { StoredRun } from "../../journal/journal.js";
+import { clip } from "../../reading/clip.js";
+import { asString } from "../../reading/json.js";
+import { plainLine, plainText } from "../../reading/plain-text.js";
+import { compact, counted, money, span, whole } from "../format.js";
+import { jobOf } from "../jobs.js";
+import { isExportable } from "../replay/export-run.js";
+import { resultOf } from "../tallies.js";
+import { icon } from "./icons.js";
+import type { Page } from "./layout.js";
+import { type Action, actionButton, badge, type Content, facts, type Html, panel, prose, stamp } from "./parts.js";
+import { timeline } from "./timeline.js";
+import { textBlock } from "./turn-detail.js";
+import { groupPath, runPath, type View } from "./view.js";
+
+const SHOWN_DIFF_LINES = 1500;
+const RETRY: Action = { label: "Retry", icon: "undo", look: "primary" };
+
+export async function runPage(view: View, id: string): Promise<Page> {
+  const stored = await view.services.journal.readRun(id);
+  const { run, request, outcome, details } = stored;
+  const job = await jobOf(view.db, run);
+  const retry = job?.canRetry && actionButton(`${runPath(run.id)}/retry`, view.link("/live"), RETRY);
+  const next =
+    job &&
+    job.run_id !== run.id &&
+    (job.state === "queued" ? " · queued again" : html` · <a href="${view.link(runPath(job.run_id))}">retried</a>`);
+  const title = run.label ?? `Run ${run.id}`;
+  const download =
+    isExportable(stored) &&
+    html`<a class="button" href="${runPath(run.id)}/recording" title="For unloop replay">${icon("download")}Export</a>`;
+  const output = outcome?.output;
+  const shownOutput = output !== undefined && (asString(output) ?? JSON.stringify(output, null, 2));
+  const isFull = view.parameter("full") !== undefined;
+  const block = (text: string) =>
+    html`<div class="padded">${textBlock("", text, { isFull, fullLink: view.with({ full: 1 }) })}</div>`;
+  const body = html`<header class="page detail">
+      <div><nav class="crumbs"><a href="${view.link("/runs")}">Runs</a><span class="mono">${run.id}</span></nav>
+        <h1>${clip(title, 200)}</h1><p>${badge(resultOf(run))} ${run.kind} run on ${run.model}${next}</p></div>
+      <div class="controls">${download}${retry}</div>
+    </header>
+    <div class="columns"><div ${run.status === "running" && "data-live"}>
+      ${causes(view, stored)}${timeline(view, stored)}
+      ${diffPanel(view, asString(details?.diff), isFull)}
+      ${shownOutput && panel("Output", block(shownOutput))}
+      ${request?.prompt && panel("Prompt", block(request.prompt))}
+    </div><aside>${runFacts(stored)}</aside></div>`;
+  return { title, section: "Runs", body };
+}
+
+function causes(view: View, { run, outcome }: StoredRun): Content {
+  const [first, ...later] = run.status === "running" ? [] : (outcome?.errors ?? []);
+  if (!first) return "";
+  const times = (count: number) => (count > 1 ? `, ${count} times in a row` : "");
+  const group = run.fingerprint && html` <a href="${view.link(groupPath(run.fingerprint))}">See its group</a>`;
+  return html`<section class="callout ${run.status}">
+    <h2>${run.status === "cancelled" ? "Not mended when it was cancelled" : "First cause"}</h2>
+    <p class="lead">${prose(first.message)}${times(first.count)}</p>
+    ${later.map(({ message, count }) => html`<p>Then: ${prose(message)}${times(count)}</p>`)}
+    <p class="quiet">${prose(view.services.adviceFor(first))}${group}</p>
+  </section>`;
+}
+
+function runFacts({ run, outcome, details }: StoredRun): Html {
+  const code = (text: unknown): Content =>
+    typeof text === "string" && text && html`<span class="mono">${plainLine(text)}</span>`;
+  const about = outcome?.usage.estimated ? "about " : "";
+  const diffStat = asString(details?.diffStat)?.trim().split("\n").at(-1);
+  return facts([
+    ["Started", stamp(run.started_at)],
+    ["Took", run.duration_ms !== null && span(run.duration_ms)],
+    ["Model", `${run.provider}:${run.model}`],
+    ["Turns", outcome && whole(run.turns)],
+    ["Tokens", outcome && `${about}${compact(run.input_tokens)} in, ${compact(run.output_tokens)} out`],
+    ["Cost", outcome && (run.cost === null ? "No price is known" : money(run.cost))],
+    ["Mended", run.recoveries > 0 && counted(run.recoveries, "failure")],
+    ["Result", run.empty === 1 && "Empty"],
+    ["Branch", code(details?.branch)],
+    ["Changes", diffStat && plainLine(diffStat)],
+    ["Job", code(run.job_id)],
+  ]);
+}
+
+function diffPanel(view: View, diff: string | undefined, isFull: boolean): Content {
+  if (!diff) return "";
+  const lines = plainText(diff).trimEnd().split("\n");
+  const shown = isFull ? lines : lines.slice(0, SHOWN_DIFF_LINES).map((line) => clip(line, 1000));
+  let isInHunk = false;
+  const lookOf = (line: string): string => {
+    if (line.startsWith("diff ") || line.startsWith("@@")) isInHunk = line.startsWith("@@");
+    if (!isInHunk) return line.startsWith("diff ") ? "file" : "about";
+    return { "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)] ?? "";
+  };
+  const rest = lines.length - shown.length;
+  return panel("Final diff", [
+    html`<pre class="diff"><span>${shown.map((line) => html`<span class="${lookOf(line)}">${line}\n</span>`)}</span></pre>`,
+    rest > 0 && html`<p class="more"><a href="${view.with({ full: 1 })}">${counted(rest, "more line")}</a></p>`,
+  ]);
+}

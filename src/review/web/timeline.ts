@@ -1,0 +1,80 @@
+import { html } from "hono/html";
+import type { StoredRun } from "../../journal/journal.js";
+import { clip } from "../../reading/clip.js";
+import { asString } from "../../reading/json.js";
+import { plainLine } from "../../reading/plain-text.js";
+import { textOf } from "../../recovery/messages.js";
+import { counted, span } from "../format.js";
+import { firstBadTurn, type Turn, turnsOf } from "../turns.js";
+import { type Content, emptyState, type Html, panel, prose } from "./parts.js";
+import { turnDetail } from "./turn-detail.js";
+import type { View } from "./view.js";
+
+/** A long run is shown a stretch at a time, around the turn that is open. */
+const [TURNS_BEFORE, TURNS_SHOWN] = [20, 60];
+
+const PURPOSES: Record<string, string> = {
+  template: "template turn",
+  reflect: "reflection",
+  answer: "tools off",
+  forced: "forced call",
+};
+
+export function timeline(view: View, stored: StoredRun): Html {
+  const turns = turnsOf(stored.events);
+  if (!turns.length)
+    return panel(
+      "Timeline",
+      emptyState("list", "No turn is recorded", "The model was never asked, or this run's bodies are not kept."),
+    );
+  const bad = firstBadTurn(turns, stored.outcome?.errors[0]);
+  const open = turns[(view.number("turn") ?? 0) - 1] ?? bad ?? (turns.at(-1) as Turn);
+  const start = Math.max(0, Math.min(open.position - 1 - TURNS_BEFORE, turns.length - TURNS_SHOWN));
+  const end = Math.min(turns.length, start + TURNS_SHOWN);
+  const jump = (turn: number, text: string) =>
+    html`<p class="more"><a href="${view.with({ turn, full: undefined })}">${text}</a></p>`;
+  const items = turns.slice(start, end).map((turn) => {
+    const isFull = turn === open && view.parameter("full") !== undefined;
+    const detail = turnDetail(turn, { stored, isFull, fullLink: view.with({ turn: turn.position, full: 1 }) });
+    return html`<details id="turn-${turn.position}" class="turn ${lookOf(turn)} ${turn === bad && "first-bad"}" ${turn === open && "open"}>
+      ${summaryOf(turn, turn === bad)}${detail}</details>`;
+  });
+  const toBad =
+    bad &&
+    html`<a data-key="b" href="${view.with({ turn: undefined, full: undefined })}#turn-${bad.position}">First bad turn: ${bad.number}</a>`;
+  const body = [
+    start > 0 && jump(start, counted(start, "earlier turn")),
+    html`<div class="timeline">${items}</div>`,
+    end < turns.length && jump(end + 1, counted(turns.length - end, "later turn")),
+  ];
+  return panel("Timeline", body, toBad);
+}
+
+function lookOf({ events }: Turn): string {
+  if (events.some(({ type }) => type === "failure")) return "failed";
+  return events.some(({ type }) => type === "recovery") ? "recovered" : "succeeded";
+}
+
+function summaryOf(turn: Turn, isFirstBad: boolean): Html {
+  const request = turn.events.find((event) => event.type === "request");
+  const purpose = request && PURPOSES[request.plan.purpose.kind];
+  const took = (turn.events.at(-1)?.at ?? 0) - (turn.events[0]?.at ?? 0);
+  return html`<summary data-row><span class="number">${turn.number}</span><span class="gist">${gistOf(turn)}</span>
+    ${isFirstBad && html`<span class="badge failed extra">First bad turn</span>`}
+    ${purpose && html`<span class="badge extra">${purpose}</span>`}<span class="took extra">${span(took)}</span></summary>`;
+}
+
+function gistOf({ events }: Turn): Content {
+  const line = (text: string) => clip(plainLine(text.slice(0, 800)), 200);
+  const failed = events.find((event) => event.type === "failure");
+  if (failed) return prose(failed.failure.message);
+  const calls = events.flatMap((event) => (event.type === "call_started" ? [event.call] : []));
+  if (calls[0]) {
+    const subject = Object.values(calls[0].arguments).find(asString);
+    const others = calls.length > 1 ? ` and ${counted(calls.length - 1, "more call")}` : "";
+    return html`<code>${calls[0].name}</code> ${line(`${subject ?? ""}`)}${others}`;
+  }
+  const parts = events.findLast((event) => event.type === "reply")?.reply.parts;
+  if (!parts) return "No reply yet";
+  return line(textOf(parts)) || parts.map((part) => part.type === "call" && html`<code>${line(part.name)}</code> `);
+}

@@ -1,0 +1,132 @@
+import { html } from "hono/html";
+import type { RunEvent } from "../../agent/events.js";
+import type { StoredRun } from "../../journal/journal.js";
+import { isFreeRemedy } from "../../journal/treatments.js";
+import { clipMiddle } from "../../reading/clip.js";
+import { own } from "../../reading/json.js";
+import { plainText } from "../../reading/plain-text.js";
+import type { Reply } from "../../recovery/messages.js";
+import { defaultPolicy } from "../../recovery/policy.js";
+import { counted, span, whole } from "../format.js";
+import type { Turn } from "../turns.js";
+import { type Content, type Html, prose } from "./parts.js";
+import { meaningOf } from "./remedies-page.js";
+
+export interface TurnContext {
+  stored: StoredRun;
+  /** Shorten nothing. */
+  isFull?: boolean;
+  /** Where the turn is shown with nothing shortened. */
+  fullLink?: string;
+}
+
+type FailureEvent = Extract<RunEvent, { type: "failure" }>;
+
+const SHOWN_CHARACTERS = 3000;
+const MAX_PIPS = 12;
+
+const row = (label: string, content: Content, look = ""): Html =>
+  html`<div class="step ${look}"><h4>${label}</h4><div>${content}</div></div>`;
+
+export function textBlock(
+  caption: Content,
+  text: string,
+  { isFull, fullLink }: Pick<TurnContext, "isFull" | "fullLink"> = {},
+): Html {
+  const shown = isFull ? text : clipMiddle(text, SHOWN_CHARACTERS);
+  const more = shown !== text && fullLink && html` · <a href="${fullLink}">show all</a>`;
+  return html`<figure class="text">${(caption || more) && html`<figcaption>${caption}${more}</figcaption>`}<pre>${plainText(shown)}</pre></figure>`;
+}
+
+/** One turn in order: what came, what unloop made of it, and what it did about it. */
+export const turnDetail = (turn: Turn, context: TurnContext): Html =>
+  html`<div class="steps">${turn.events.map((event) => eventRows(event, context))}</div>`;
+
+function eventRows(event: RunEvent, context: TurnContext): Content {
+  switch (event.type) {
+    case "reply":
+      return row("Raw reply", replyBlocks(event.reply, context));
+    case "fault":
+      return row(
+        "Provider",
+        textBlock(`${event.fault.kind} after ${span(event.durationMs)}`, event.fault.message, context),
+      );
+    case "failure":
+      return failureRows(event, context);
+    case "note":
+      return row("unloop said", textBlock("", event.text, context));
+    case "call_finished": {
+      const { name, content, isError, durationMs } = event.result;
+      return row(isError ? "Tool error" : "Result", textBlock(`${name} · ${span(durationMs)}`, content, context));
+    }
+    case "recovery": {
+      const { class: name, remedy, message, worked } = event.recovery;
+      const how = isFreeRemedy(remedy) ? prose(message) : html`<code>${remedy}</code> worked`;
+      return worked && row("Recovered", html`<p><code>${name}</code>: ${how}</p>`, "recovered");
+    }
+    case "checked":
+      return !event.failure && row("Check", html`<p>The answer passed.</p>`, "succeeded");
+    case "compacted":
+      return row(
+        "Compacted",
+        html`<p>The history went from ${whole(event.before)} to ${counted(event.after, "character")}.</p>`,
+      );
+    default:
+      return "";
+  }
+}
+
+function replyBlocks({ parts, finish, finishDetail, usage }: Reply, context: TurnContext): Content {
+  const blocks = parts.flatMap((part) => {
+    if (part.type === "call") return [textBlock(html`call <code>${part.name}</code>`, part.raw, context)];
+    return part.type === "opaque" || !part.text.trim()
+      ? []
+      : [textBlock(part.type === "text" ? "" : part.type, part.text, context)];
+  });
+  const tokens = usage ? ` · ${whole(usage.inputTokens)} in, ${whole(usage.outputTokens)} out` : "";
+  return [
+    blocks.length ? blocks : html`<p>No text or call is recorded.</p>`,
+    html`<p class="quiet">Finish: ${finishDetail ?? finish}${tokens}</p>`,
+  ];
+}
+
+function failureRows(event: FailureEvent, context: TurnContext): Content {
+  const { failure, remedy } = event;
+  const diagnosis = [
+    html`<p><span class="badge failed mono">${failure.class}</span> ${prose(failure.message)}</p>`,
+    failure.detail && textBlock("", failure.detail, context),
+  ];
+  const treatment = remedy
+    ? html`<p><span class="badge recovered mono">${remedy}</span> ${prose(meaningOf(remedy))}</p>`
+    : html`<p>None was left, so the run ended.</p>`;
+  return [
+    row("Diagnosis", diagnosis, "failed"),
+    row("Remedy", treatment),
+    row("Budgets left", html`<ul class="budgets">${budgetsAfter(event, context)}</ul>`),
+  ];
+}
+
+/** The budget of each failure that is still open at this one, and the run's turns. */
+function budgetsAfter(current: FailureEvent, { stored: { events, request } }: TurnContext): Html[] {
+  const open = new Map<string, FailureEvent>();
+  for (const event of events.slice(0, events.indexOf(current) + 1)) {
+    if (event.type === "request" && event.turn === 1) open.clear();
+    if (event.type === "failure") open.set(`${event.failure.class} ${event.failure.tool}`, event);
+    if (event.type === "recovery" && !isFreeRemedy(event.recovery.remedy))
+      open.delete(`${event.recovery.class} ${event.recovery.tool}`);
+  }
+  const budgets = [...open.values()].map(({ failure: { class: name }, remaining }) => {
+    const budget = own(request?.policy ?? {}, name)?.budget ?? own(defaultPolicy, name)?.budget;
+    // Without the run's own policy, the size of a budget would be a guess.
+    const size = request?.traits && budget !== undefined && budget >= remaining ? budget : undefined;
+    const pips = Array.from(
+      { length: size && size <= MAX_PIPS ? size : 0 },
+      (_, at) => html`<i class="${at < remaining && "left"}"></i>`,
+    );
+    return html`<li><span class="mono">${name}</span>${pips.length > 0 && html`<span class="pips">${pips}</span>`}${remaining}${size ? ` of ${size}` : ""}</li>`;
+  });
+  const limit = request?.limits?.turns;
+  return limit
+    ? [...budgets, html`<li><span class="mono">turns</span>${limit - current.turn} of ${limit}</li>`]
+    : budgets;
+}

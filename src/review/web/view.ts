@@ -1,0 +1,83 @@
+import type { Journal } from "../../journal/journal.js";
+import { plainLine } from "../../reading/plain-text.js";
+import type { RunError } from "../../recovery/outcome.js";
+import { UsageError } from "../../recovery/usage-error.js";
+import { type Filters, type Scope, scopeOf } from "../scope.js";
+
+/** What the pages need from the command that serves them. */
+export interface Services {
+  journal: Journal;
+  adviceFor(cause: RunError): string;
+  /** Milliseconds in a duration such as `24h`; nothing when it is not one. */
+  durationMs(text: string): number | undefined;
+  /** Runs a job again. Resolves once it has begun. */
+  retry(jobId: string): Promise<void>;
+}
+
+type Parameters = Record<string, string | number | undefined>;
+
+/** These follow the reader from page to page. */
+const SHARED = ["since", "kind", "model"];
+export const DEFAULT_PERIOD = "24h";
+
+/** One request for a page. All that chooses what a page shows is in its address, so any view can be linked. */
+export class View {
+  readonly now = Date.now();
+  readonly filters: Filters;
+  readonly scope: Scope;
+
+  constructor(
+    readonly services: Services,
+    readonly url: URL,
+  ) {
+    const since = this.parameter("since") ?? DEFAULT_PERIOD;
+    const sinceMs = services.durationMs(since);
+    if (!sinceMs)
+      throw new UsageError("invalid_filter", `"${since}" is no period. Give one with its unit, such as 24h or 7d`);
+    this.filters = {
+      sinceMs: Math.min(sinceMs, this.now),
+      kind: this.parameter("kind"),
+      model: this.parameter("model"),
+    };
+    this.scope = scopeOf(this.filters, this.now);
+  }
+
+  get db() {
+    return this.services.journal.db;
+  }
+
+  parameter(name: string): string | undefined {
+    return plainLine(this.url.searchParams.get(name) ?? "") || undefined;
+  }
+
+  choice<Value extends string>(name: string, values: readonly Value[]): Value | undefined {
+    const given = this.parameter(name);
+    const value = values.find((candidate) => candidate === given);
+    if (given && !value) throw new UsageError("invalid_filter", `${name} must be one of ${values.join(", ")}`);
+    return value;
+  }
+
+  number(name: string): number | undefined {
+    const given = this.parameter(name);
+    if (given && !/^\d{1,15}$/.test(given)) throw new UsageError("invalid_filter", `${name} must be a whole number`);
+    return given ? Number(given) : undefined;
+  }
+
+  /** Another page, under the same filters. */
+  link(path: string, parameters: Parameters = {}): string {
+    return address(path, { ...Object.fromEntries(SHARED.map((name) => [name, this.parameter(name)])), ...parameters });
+  }
+
+  /** This page from its start, with some parameters changed. */
+  with(changes: Parameters): string {
+    return address(this.url.pathname, { ...Object.fromEntries(this.url.searchParams), after: undefined, ...changes });
+  }
+}
+
+function address(path: string, parameters: Parameters): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return given.length ? `${path}?${new URLSearchParams(Object.fromEntries(given))}` : path;
+}
+
+export const runPath = (id: string): string => `/runs/${encodeURIComponent(id)}`;
+export const groupPath = (fingerprint: string): string => `/groups/${encodeURIComponent(fingerprint)}`;
