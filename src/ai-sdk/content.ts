@@ -1,4 +1,4 @@
-import type { Content, Part, SdkCall } from "./spec.js";
+import type { Content, Metadata, Part, SdkCall } from "./spec.js";
 
 type Block = Extract<Content, { type: "text" | "reasoning" }>;
 
@@ -10,11 +10,12 @@ export const isClientCall = (item: Content | Part): item is SdkCall =>
 export const isAside = (item: Content): boolean => (item.type as string) === "custom";
 
 /** Claude's thinking, on whichever platform, is signed over the messages before it. */
-export const isSigned = (item: Content): boolean =>
-  item.type === "reasoning" &&
-  Object.values(item.providerMetadata ?? {}).some((fields) =>
+export const hasSignature = (metadata: Metadata = {}): boolean =>
+  Object.values(metadata).some((fields) =>
     Object.keys(fields).some((key) => key === "signature" || key.startsWith("redacted")),
   );
+
+export const isSigned = (item: Content): boolean => item.type === "reasoning" && hasSignature(item.providerMetadata);
 
 export const textIn = (content: readonly Content[]): string =>
   content.reduce((text, item) => (item.type === "text" ? text + item.text : text), "");

@@ -6,7 +6,8 @@ import type { Exchange } from "./exchange.js";
 import { signedFor } from "./prompt.js";
 import type { Relay } from "./relay.js";
 import { inputOf, metadataOf } from "./reply.js";
-import type { Content, Part, SdkCall } from "./spec.js";
+import type { Content, Part, SdkCall, SdkModel } from "./spec.js";
+import { hasStrictHistory } from "./traits.js";
 
 export interface Turn {
   exchange: Exchange;
@@ -29,16 +30,16 @@ export function deliveryOf(
   last: Turn,
   turns: readonly Turn[],
   relay: Relay,
-  modelId: string,
+  model: SdkModel,
 ): Delivery {
   const { content, isReread } = last.exchange;
   const held = isReread ? partsOf(content) : relay.held;
 
-  const { text, staleCharacters } = textDue(reply, content, textIn(relay.shown));
+  const { text, staleCharacters } = textDue(reply, content, textIn(relay.shown), model);
   const keepsText = text === held.reduce((sum, part) => (part.type === "text-delta" ? sum + part.delta : sum), "");
 
   const made = turns.flatMap((turn) => turn.exchange.content.filter(isClientCall));
-  const calls = callsOf(reply).map((call) => sdkCall(call, made, modelId));
+  const calls = callsOf(reply).map((call) => sdkCall(call, made, model.modelId));
   const heldCalls = held.filter(isClientCall);
   const keepsCalls = calls.length === heldCalls.length && calls.every((call, at) => call === heldCalls[at]);
   const callIds = new Set(content.filter(isClientCall).map((call) => call.toolCallId));
@@ -58,10 +59,11 @@ export function deliveryOf(
 const idOf = (part: Part): string => ("id" in part ? (part.id ?? "") : "");
 
 /** Text cannot be taken back, so a reply that does not carry on from what was shown follows it as a new paragraph. */
-function textDue(reply: AssistantMessage, content: readonly Content[], shown: string) {
-  // The machine leaves out blank blocks, which is no reason to change a reply.
+function textDue(reply: AssistantMessage, content: readonly Content[], shown: string, model: SdkModel) {
+  // The machine leaves out blank blocks. That is no reason to change a reply, unless they would be refused later.
   const filled = content.filter((item) => item.type !== "text" || item.text.trim());
-  const wanted = textOf(reply.parts) === textIn(filled) ? textIn(content) : textOf(reply.parts);
+  const said = textOf(reply.parts);
+  const wanted = said === textIn(filled) && (said || !hasStrictHistory(model)) ? textIn(content) : said;
   if (wanted.startsWith(shown)) return { text: wanted.slice(shown.length), staleCharacters: 0 };
   const separator = wanted && "\n\n";
   return { text: separator + wanted, staleCharacters: shown.length + separator.length };
@@ -85,6 +87,8 @@ function sdkCall(call: CallPart, made: readonly SdkCall[], modelId: string): Sdk
 function reasoningDue(last: Turn, turns: readonly Turn[], relay: Relay) {
   const hasSigned = ({ exchange }: Turn) => exchange.content.some(isSigned);
   const isServed = relay.shown.some(isSigned);
+  const isShownTwice = last.exchange.isReread && relay.shown.some((item) => item.type === "reasoning");
+  if (relay.isLive && isShownTwice) return { keepsReasoning: false, borrowed: [] };
   if (relay.isLive || (last.isDirect && !isServed)) return { keepsReasoning: true, borrowed: [] };
   const lender = isServed ? undefined : turns.find((turn) => turn.isDirect && hasSigned(turn));
   const lent = lender?.exchange.content.filter((item) => !isAside(item)) ?? [];

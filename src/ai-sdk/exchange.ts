@@ -101,13 +101,14 @@ export class Exchange {
 
   private result(): ModelResult {
     const reread = this.raw.reply();
-    if (reread && (this.failure || wholeCalls(reread.content) > wholeCalls(this.content))) {
+    const lostACall = reread && this.raw.mayMixCalls && wholeCalls(reread.content) > wholeCalls(this.content);
+    if (reread && (this.failure || (lostACall && this.content.some(isClientCall)))) {
       [this.content, this.ending, this.failure, this.isReread] = [reread.content, reread.ending, undefined, true];
     }
     const { failure, ending } = this;
     // Thinking is signed over the tools too, so what came without them cannot go back with them.
     const content = this.request.choice === "omit" ? this.content.filter((item) => !isSigned(item)) : this.content;
-    if (ending && !failure) return readReply(content, ending, this.params);
+    if (ending && !failure) return readReply(content, ending, this.params, this.model);
     const result = failure
       ? readSdkError(failure.error, adaptationsFor(this.request))
       : transient("the stream ended before the reply did");
@@ -115,6 +116,5 @@ export class Exchange {
   }
 }
 
-/** A package that cannot tell which call a delta belongs to drops it, or adds it to the wrong one. */
 const wholeCalls = (content: readonly Content[]): number =>
   content.filter((item) => isClientCall(item) && isObject(parseJson(item.input))).length;

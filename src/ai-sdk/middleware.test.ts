@@ -35,6 +35,17 @@ describe.each([
     expect(run.steps.map(({ text }) => text)).toEqual(["I'll write it.", "Done."]);
   });
 
+  it.each([
+    ["blank text", { ...WRITE, text: "\n\n" }],
+    ["no id", { calls: [{ ...WRITE.calls[0], id: undefined }] }],
+    ["an id from another wire", { calls: [{ ...WRITE.calls[0], id: "functions.replace_file:0" }] }],
+  ])("hands on a call with %s in a form that can be sent back", async (_, step) => {
+    const run = await runSdk(way, [{ ...step, reasoning: "Only once." }, "Done."]);
+    expect(run).toMatchObject({ text: "Done.", writes: [FILE] });
+    expect(JSON.stringify(run.requests[1].history).match(/Only once/g)).toHaveLength(1);
+    if (way.wire === "anthropic") expect(run.steps[0].toolCalls[0].toolCallId).toMatch(/^[\w-]+$/);
+  });
+
   it("keeps the good call that came with a bad one", async () => {
     const other = { ...FILE, file_path: "other.css" };
     const both = { calls: [{ name: "replace_file", arguments: other }, ...OMIT.calls] };
@@ -137,8 +148,9 @@ describe("servers with demands", () => {
 
   it("takes the tools away from one that ignores tool_choice", async () => {
     const run = await runSdk({}, ({ choice, count }) =>
-      count > 4 ? "Done." : choice === "omit" ? JSON.stringify(FILE) : OMIT,
+      count > 4 ? "Done." : choice === "omit" ? JSON.stringify(FILE) : { ...OMIT, reasoning: "Hm." },
     );
+    expect(run.requests[3].history[1].reasoning_content).toBe("Hm.");
     expect(run.requests.map(({ choice }) => choice)).toEqual(["auto", "auto", "none", "omit", "auto"]);
     expect(run.writes).toEqual([FILE]);
   });

@@ -93,7 +93,7 @@ export class ModelCall {
     const { outcome, reply } = await recoverReply({ ...session, policy, limits, requiresCall });
     const last = turns.at(-1);
     if (!reply || !last) return outcome;
-    const delivery = deliveryOf(reply, last, turns, this.relay, caller.model.modelId);
+    const delivery = deliveryOf(reply, last, turns, this.relay, caller.model);
     if (this.wantsJson && delivery.staleCharacters && !callsOf(reply).length) {
       const message = "a discarded reply had begun to stream, and the good one does not continue it. Set holdText";
       return withError(outcome, { class: "invalid_output", message });

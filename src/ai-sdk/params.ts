@@ -1,8 +1,9 @@
 import type { ModelRequest } from "../providers/model.js";
 import type { Adaptation } from "../recovery/messages.js";
+import { hasSignature } from "./content.js";
 import { outputText } from "./history.js";
 import type { AssistantPart } from "./prompt.js";
-import type { CallOptions, SdkMessage, SdkModel } from "./spec.js";
+import type { CallOptions, Metadata, SdkMessage, SdkModel } from "./spec.js";
 import { isConverse } from "./traits.js";
 
 /** The adaptations that would change this request. The others concern fields that the provider package writes. */
@@ -20,7 +21,7 @@ export function paramsFor(model: SdkModel, params: CallOptions, request: ModelRe
   // The caller's format is for the final answer, and would keep a template from being filled.
   const special = { ...base, responseFormat: undefined };
   if (choice === "omit") {
-    const plain = withoutReasoning(isConverse(model) ? prompt.map(withToolsAsText) : prompt);
+    const plain = withoutReasoning(isConverse(model) ? prompt.map(withToolsAsText) : prompt, hasSignature);
     return { ...special, prompt: plain, tools: undefined, toolChoice: undefined };
   }
   return { ...special, toolChoice: choice === "none" ? { type: "none" } : { type: "tool", toolName: choice.tool } };
@@ -38,10 +39,10 @@ const ADAPTERS: Partial<Record<Adaptation, (prompt: SdkMessage[]) => SdkMessage[
     ),
 };
 
-function withoutReasoning(prompt: SdkMessage[]): SdkMessage[] {
+function withoutReasoning(prompt: SdkMessage[], isDropped: (options?: Metadata) => boolean = () => true): SdkMessage[] {
   return prompt.flatMap((message): SdkMessage[] => {
     if (message.role !== "assistant") return [message];
-    const content = message.content.filter((part) => part.type !== "reasoning");
+    const content = message.content.filter((part) => part.type !== "reasoning" || !isDropped(part.providerOptions));
     return content.length ? [{ ...message, content }] : [];
   });
 }

@@ -29,7 +29,7 @@ it("changes neither a healthy request nor its reply", async () => {
   const calls = fc.array(fc.record({ name: fc.constant("status"), arguments: values }), { maxLength: 2 });
   const step = fc
     .record({ text: fc.string({ unit: words }), reasoning, calls })
-    .filter((reply) => reply.text.trim() !== "" || reply.calls.length > 0);
+    .filter(({ text, calls }) => text.trim() !== "" || (text === "" && calls.length > 0));
   const params = {
     prompt: [{ role: "user", content: [{ type: "text", text: "Go." }] }],
     tools: [{ type: "function", name: "status", inputSchema: { type: "object" } }],

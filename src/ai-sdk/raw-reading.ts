@@ -32,7 +32,7 @@ export class RawReading {
       return;
     }
     if (Array.isArray(data.choices)) this.decoder ??= new ChatDecoder(UNHEARD, this.tools);
-    if (data.type === "message_start") this.decoder ??= new AnthropicDecoder(UNHEARD);
+    if (data.type === "message_start" || data.type === "message") this.decoder ??= new AnthropicDecoder(UNHEARD);
     this.decoder?.[form](data);
   }
 
@@ -40,19 +40,28 @@ export class RawReading {
     return this.decoder?.result().usage;
   }
 
-  /** The whole reply, if it came over Chat Completions, which is the wire that servers stray from. */
+  /** On Chat Completions, a package that cannot tell which call a delta belongs to drops it or adds it to another. */
+  get mayMixCalls(): boolean {
+    return this.decoder instanceof ChatDecoder;
+  }
+
+  /** The reply, if it arrived whole and holds nothing that only its package could put into the SDK's terms. */
   reply(): { content: Content[]; ending: Ending } | undefined {
     const { decoder } = this;
-    if (!(decoder instanceof ChatDecoder) || decoder.error !== undefined || this.lostAChunk) return undefined;
+    if (!decoder || decoder.error !== undefined || this.lostAChunk) return undefined;
     const result = decoder.result();
     if (result.type === "fault") return undefined;
+    const parts = result.parts.filter((part) => part.type !== "opaque");
+    if (parts.length < result.parts.length) return undefined;
     const finishReason = { unified: UNIFIED[result.finish] ?? "other", raw: result.finishDetail } as const;
-    return { content: result.parts.flatMap(contentOf), ending: { finishReason, usage: usageOf(result.usage) } };
+    return { content: parts.map(contentOf), ending: { finishReason, usage: usageOf(result.usage) } };
   }
 }
 
-function contentOf(part: ReplyPart): Content[] {
+function contentOf(part: Exclude<ReplyPart, { type: "opaque" }>): Content {
   if (part.type === "call")
-    return [{ type: "tool-call", toolCallId: part.id ?? "", toolName: part.name, input: part.raw }];
-  return part.type === "opaque" ? [] : [{ type: part.type, text: part.text }];
+    return { type: "tool-call", toolCallId: part.id ?? "", toolName: part.name, input: part.raw };
+  const { signature, data } = part.native?.wire === "anthropic" ? part.native.data : {};
+  const seal = signature ? { signature } : data && { redactedData: data };
+  return { type: part.type, text: part.text, ...(seal && { providerMetadata: { anthropic: seal } }) };
 }

@@ -3,7 +3,8 @@ import { transient } from "../providers/faults.js";
 import { isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
 import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../recovery/messages.js";
 import { isAside, isClientCall } from "./content.js";
-import type { CallOptions, Content, FinishReason, Metadata, SdkUsage } from "./spec.js";
+import type { CallOptions, Content, FinishReason, Metadata, SdkModel, SdkUsage } from "./spec.js";
+import { hasStrictHistory } from "./traits.js";
 
 const WIRE = "ai-sdk";
 
@@ -29,7 +30,12 @@ export interface Ending {
 }
 
 /** A provider package's reply as the machine reads it. */
-export function readReply(content: readonly Content[], ending: Ending, params: CallOptions): ModelResult {
+export function readReply(
+  content: readonly Content[],
+  ending: Ending,
+  params: CallOptions,
+  model: SdkModel,
+): ModelResult {
   const { unified, raw } = ending.finishReason;
   const usage = countsOf(ending.usage);
   const finish = finishOf(ending.finishReason, content.some(isClientCall));
@@ -40,12 +46,12 @@ export function readReply(content: readonly Content[], ending: Ending, params: C
   // Anthropic leaves out the call that broke its schema and all after it, so what remains is not the whole reply.
   const usable = raw === "schema_enforcement_failed" ? [] : content;
   const saysSomething = usable.some((item) => item.type === "tool-call" || (item.type === "text" && item.text.trim()));
-  const parts = usable.filter((item) => saysSomething || !isAside(item)).flatMap((item) => partOf(item, params));
+  const parts = usable.filter((item) => saysSomething || !isAside(item)).flatMap((item) => partOf(item, params, model));
   const passedCap = usage !== undefined && usage.outputTokens > (params.maxOutputTokens ?? Infinity);
   return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage, ...(passedCap && { passedCap }) };
 }
 
-function partOf(item: Content, { tools }: CallOptions): ReplyPart[] {
+function partOf(item: Content, { tools }: CallOptions, model: SdkModel): ReplyPart[] {
   const native = (data: object): Native => ({ wire: WIRE, data: data as JsonObject });
   const { providerMetadata } = item;
   const kept = providerMetadata && { native: native({ providerMetadata }) };
@@ -55,7 +61,8 @@ function partOf(item: Content, { tools }: CallOptions): ReplyPart[] {
   const isProviders = tools?.some((tool) => tool.type === "provider" && tool.name === item.toolName);
   const input = isProviders ? parseJson(item.input) : undefined;
   const raw = input === undefined ? item.input : JSON.stringify(boxed(input));
-  return [{ type: "call", id: item.toolCallId, name: item.toolName, raw, ...kept }];
+  const id = hasStrictHistory(model) && /[^\w-]/.test(item.toolCallId) ? undefined : item.toolCallId;
+  return [{ type: "call", id, name: item.toolName, raw, ...kept }];
 }
 
 const OWN_WORDS: Record<string, Finish> = {

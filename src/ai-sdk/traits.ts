@@ -10,6 +10,9 @@ export interface AiSdkTraits
 /** Bedrock's Converse API cannot turn tools off, and without them its package drops every call and result. */
 export const isConverse = (model: { provider: string }): boolean => model.provider === "amazon-bedrock";
 
+/** These APIs refuse a history with blank text in it, or with a call id of other than letters, digits, _ and -. */
+export const hasStrictHistory = (model: { provider: string }): boolean => /anthropic|bedrock/.test(model.provider);
+
 export function defaultTraits(model: { provider: string; modelId: string }, given: AiSdkTraits): ModelTraits {
   // Where Claude refuses a forced call, its package sends that tool alone, which breaks signed thinking and the cache.
   const forcedCalls = !/anthropic|claude/i.test(`${model.provider} ${model.modelId}`);
