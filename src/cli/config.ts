@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { z } from "zod";
 import { codingPolicy } from "../coding/policy.js";
 import { extractionPolicy } from "../memory/extraction/policy.js";
 import { SERVERS, type ServerName } from "../providers/chat/quirks.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import { UsageError } from "../recovery/usage-error.js";
+import { configPath } from "./config-path.js";
 import { durationMs } from "./flag-values.js";
 import { readSettings } from "./settings-file.js";
 
@@ -68,11 +67,9 @@ const CONFIG = z
 
 export type Config = z.output<typeof CONFIG>;
 
-const NAMES = ["unloop.yaml", "unloop.yml", "unloop.json"];
-
 /** The file named by `--config`, or else the one in `folder`, if there is one. */
 export function loadConfig(named: string | undefined, folder = "."): Config {
-  const path = named ?? NAMES.map((name) => join(folder, name)).find((candidate) => existsSync(candidate));
+  const path = configPath(named, folder);
   if (!path) return {};
   const { value, errorAt } = readSettings(path, CONFIG);
   for (const [name, row] of Object.entries(value.policy ?? {})) {

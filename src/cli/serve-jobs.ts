@@ -14,7 +14,7 @@ import { JobBoard } from "./job-board.js";
 import { handleJob } from "./job-kinds.js";
 import { storableUrl } from "./job-model.js";
 import { printOutcome } from "./job-report.js";
-import { chooseStore, type StoreFlags } from "./store.js";
+import { chooseStore, type StoreFlags, storeConfig } from "./store.js";
 
 export const MAX_PARALLEL = 512;
 
@@ -72,7 +72,8 @@ export async function serveJobs(
 ): Promise<boolean> {
   if (flags.baseUrl) storableUrl(flags.baseUrl);
   const { scope } = pool;
-  const [store, leaseMs, signal] = [chooseStore(flags, config), flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
+  const store = chooseStore(flags, config ?? (await storeConfig(flags)));
+  const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
   const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
   const onTrouble = (message: string) => board.line(message);
   const onError = ({ message }: Error) => onTrouble(`the shared queue failed, and will be tried again: ${message}`);

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type Journal, openJournal } from "../journal/journal.js";
-import { type Config, loadConfig } from "./config.js";
+import type { Config } from "./config.js";
+import { configPath } from "./config-path.js";
 
 export interface StoreFlags {
   store?: string;
@@ -15,12 +16,16 @@ export function addStoreFlag(command: Command): Command {
 }
 
 /** The URL of the shared store that was named, if any. */
-export const chooseStore = (flags: StoreFlags, config?: Config): string | undefined =>
-  flags.store ?? (process.env.UNLOOP_STORE || (config ?? loadConfig(flags.config)).store);
+export const chooseStore = (flags: StoreFlags, config: Config): string | undefined =>
+  flags.store ?? (process.env.UNLOOP_STORE || config.store);
+
+/** The config's parsers take longer to load than a review takes to make, so they are loaded only for a file. */
+export const storeConfig = async ({ config }: StoreFlags): Promise<Config> =>
+  configPath(config) ? (await import("./config.js")).loadConfig(config) : {};
 
 /** The journal in the store that the flags, the environment or the config name. */
-export const openStore = (flags: StoreFlags, config?: Config): Promise<Journal> =>
-  openJournal({ store: chooseStore(flags, config) });
+export const openStore = async (flags: StoreFlags, config?: Config): Promise<Journal> =>
+  openJournal({ store: chooseStore(flags, config ?? (await storeConfig(flags))) });
 
 /** Opens that journal for as long as `use` takes. */
 export async function withStore<Result>(
