@@ -7,11 +7,13 @@ import type { Issue, OfferedTool } from "../../recovery/contract.js";
 import { messageOf } from "../../recovery/usage-error.js";
 import { GatewayError } from "../gateway-error.js";
 import { linearPattern } from "./linear-pattern.js";
-import { explodes, MAX_SCHEMA_VALUES, measure } from "./schema-size.js";
+import { explodes, MAX_SCHEMA_VALUES, measure, type Size } from "./schema-size.js";
 
 const MAX_TOOLS = 2048;
 /** For all the checks of one client request together. */
 const CHECK_MS = 400;
+const QUICK_SCHEMA_VALUES = 300;
+const QUICK_STEPS = 50_000;
 const AJV_OPTIONS = { code: { regExp: linearPattern, optimize: false }, inlineRefs: false };
 
 const sandbox = createContext({ work: undefined });
@@ -26,6 +28,10 @@ function within<Result>(timeoutMs: number, work: () => Result): Result {
     sandbox.work = undefined;
   }
 }
+
+/** A deadline starts a thread, which costs more than the usual check does. */
+const isPlainlyQuick = ({ values, isUnbounded }: Size, value: Json): boolean =>
+  !isUnbounded && values <= QUICK_SCHEMA_VALUES && values * measure(value).values <= QUICK_STEPS;
 
 /** Loads both of Ajv's drafts, since a deadline that struck while a module loads would leave it half made. */
 export function prepareValidators(): void {
@@ -56,12 +62,13 @@ export class OfferedTools {
 
   private offer(spec: ToolSpec): OfferedTool {
     const { name, schema } = spec;
-    const { values, multiplies } = measure(schema);
+    const size = measure(schema);
+    const { values, combines } = size;
     if (values > MAX_SCHEMA_VALUES) {
       const message = `the schema of ${clip(name, 64)} holds ${values} values, over the limit of ${MAX_SCHEMA_VALUES}`;
       throw new GatewayError(400, "schema_too_large", message);
     }
-    if (!multiplies || !explodes(schema)) return { ...spec, validate: (value) => this.check(value, spec) };
+    if (!combines || !explodes(schema)) return { ...spec, validate: (value) => this.check(value, spec, size) };
     const required = requiredOf(schema);
     return {
       ...spec,
@@ -70,12 +77,13 @@ export class OfferedTools {
     };
   }
 
-  private check(value: Json, spec: ToolSpec): readonly Issue[] {
+  private check(value: Json, spec: ToolSpec, size: Size): readonly Issue[] {
     const tooSlow = `it takes over ${CHECK_MS} ms to check`;
     if (this.remainingMs <= 0) return this.shortcut(value, spec, tooSlow);
     const began = performance.now();
     try {
-      return within(this.remainingMs, () => compileJsonSchema(spec.schema, AJV_OPTIONS)(value));
+      const work = () => compileJsonSchema(spec.schema, AJV_OPTIONS)(value);
+      return isPlainlyQuick(size, value) ? work() : within(this.remainingMs, work);
     } catch (error) {
       const timedOut = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
       return this.shortcut(value, spec, timedOut ? tooSlow : clip(messageOf(error), 200));

@@ -7,13 +7,26 @@ const MAX_EXPANDED_VALUES = 200_000;
 const MAX_ALTERNATIVES = 512;
 const MAX_DEPTH = 512;
 
-/** How many values a schema holds, and whether any of them can multiply the work of a check. */
-export function measure(value: Json, tally = { values: 0, multiplies: false }): typeof tally {
-  tally.values++;
-  if (typeof value !== "object" || value === null) return tally;
-  if (isObject(value) && (value.$ref || value.allOf || value.anyOf || value.oneOf)) tally.multiplies = true;
-  for (const child of Object.values(value)) measure(child, tally);
-  return tally;
+const COMBINING = ["$ref", "allOf", "anyOf", "oneOf"];
+const UNBOUNDED = ["$ref", "$dynamicRef", "$recursiveRef", "pattern", "patternProperties", "uniqueItems"];
+
+export interface Size {
+  values: number;
+  /** It has a keyword that can make it stand for a far larger schema. */
+  combines: boolean;
+  /** It has a keyword whose cost is not bounded by the sizes of the schema and the value. */
+  isUnbounded: boolean;
+}
+
+export function measure(value: Json, size: Size = { values: 0, combines: false, isUnbounded: false }): Size {
+  size.values++;
+  if (typeof value !== "object" || value === null) return size;
+  for (const [key, child] of Object.entries(value)) {
+    size.combines ||= COMBINING.includes(key);
+    size.isUnbounded ||= UNBOUNDED.includes(key);
+    measure(child, size);
+  }
+  return size;
 }
 
 interface Expansion {
