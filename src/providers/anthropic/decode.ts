@@ -12,6 +12,7 @@ import {
 import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../recovery/messages.js";
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../faults.js";
+import { GrowingText } from "../growing-text.js";
 
 const FINISHES: Record<string, Finish> = {
   end_turn: "stop",
@@ -28,7 +29,7 @@ const FINISHES: Record<string, Finish> = {
 interface Block {
   start: JsonObject;
   /** Text, thinking or argument JSON, whichever the block holds. */
-  streamed: string;
+  streamed: GrowingText;
   signature: string;
   citations: Json[];
   isClosed: boolean;
@@ -85,7 +86,7 @@ export class AnthropicDecoder implements Decoder {
     const streamed = asString(start.text) ?? asString(start.thinking) ?? "";
     const block = {
       start,
-      streamed,
+      streamed: new GrowingText(streamed),
       signature: asString(start.signature) ?? "",
       citations: [...asArray(start.citations)],
       isClosed: false,
@@ -102,7 +103,7 @@ export class AnthropicDecoder implements Decoder {
     }
     const piece = asString(delta.partial_json ?? delta.text ?? delta.thinking);
     if (piece) {
-      block.streamed += piece;
+      block.streamed.add(piece);
       this.listener.onProgress(kindOf(block), piece);
     } else if (delta.citation) block.citations.push(delta.citation);
     else if (typeof delta.content === "string") block.start = { ...block.start, content: delta.content };
@@ -120,7 +121,8 @@ export class AnthropicDecoder implements Decoder {
 const kindOf = ({ start }: Block) =>
   start.type === "text" ? "text" : start.type === "thinking" ? "reasoning" : "call";
 
-function partOf({ start, streamed, signature, citations }: Block): ReplyPart {
+function partOf({ start, streamed: pieces, signature, citations }: Block): ReplyPart {
+  const streamed = String(pieces);
   const native = (data: JsonObject) => ({ wire: "anthropic", data });
   switch (start.type) {
     case "text":

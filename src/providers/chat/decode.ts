@@ -3,6 +3,7 @@ import type { ToolSpec } from "../../reading/schema.js";
 import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../recovery/messages.js";
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../faults.js";
+import { GrowingText } from "../growing-text.js";
 import { CallAssembler } from "./call-assembler.js";
 
 /** The field is an open string, and proxies pass on the words of whatever stands behind them. */
@@ -21,9 +22,9 @@ export const finishNamed = (reason: string): Finish | "failed" | undefined =>
 
 export class ChatDecoder implements Decoder {
   error: Json | undefined;
-  private text = "";
+  private readonly text = new GrowingText();
   private refusal = "";
-  private reasoning = "";
+  private readonly reasoning = new GrowingText();
   private reasoningField: string | undefined;
   private readonly reasoningDetails: Json[] = [];
   private readonly calls: CallAssembler;
@@ -66,9 +67,10 @@ export class ChatDecoder implements Decoder {
     if (this.reasoningField !== undefined || this.reasoningDetails.length) {
       const details = this.reasoningDetails.length ? { reasoning_details: this.reasoningDetails } : undefined;
       const data = { field: this.reasoningField ?? "reasoning", ...details };
-      parts.push({ type: "reasoning", text: this.reasoning, native: { wire: "chat", data } });
+      parts.push({ type: "reasoning", text: String(this.reasoning), native: { wire: "chat", data } });
     }
-    if (this.text) parts.push({ type: "text", text: this.text });
+    const text = String(this.text);
+    if (text) parts.push({ type: "text", text });
     return { type: "reply", parts: [...parts, ...calls], finish, finishDetail: refusal || finishReason, usage };
   }
 
@@ -117,14 +119,14 @@ export class ChatDecoder implements Decoder {
 
   private addText(piece: string): void {
     if (!piece) return;
-    this.text += piece;
+    this.text.add(piece);
     this.listener.onProgress("text", piece);
   }
 
   private addReasoning(field: string, piece: string): void {
     this.reasoningField ??= field;
     if (!piece) return;
-    this.reasoning += piece;
+    this.reasoning.add(piece);
     this.listener.onProgress("reasoning", piece);
   }
 }

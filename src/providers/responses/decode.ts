@@ -11,6 +11,7 @@ import {
 import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../recovery/messages.js";
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../faults.js";
+import { GrowingText } from "../growing-text.js";
 
 const INCOMPLETE: Record<string, Finish> = {
   max_output_tokens: "length",
@@ -26,7 +27,7 @@ const DELTAS: Record<string, "text" | "reasoning" | "call"> = {
 
 interface Item {
   item: JsonObject;
-  streamed: string;
+  streamed: GrowingText;
   isDone: boolean;
 }
 
@@ -53,12 +54,16 @@ export class ResponsesDecoder implements Decoder {
     if (kind) {
       const piece = asString(data.delta) ?? "";
       const item = this.items.get(data.output_index) ?? this.latest;
-      if (item) item.streamed += piece;
+      item?.streamed.add(piece);
       if (piece) this.listener.onProgress(kind, piece);
     } else if (type === "response.output_item.added" || type === "response.output_item.done") {
       const item = asObject(data.item) ?? {};
       const key = data.output_index ?? item.id;
-      this.latest = { item, streamed: this.items.get(key)?.streamed ?? "", isDone: type.endsWith("done") };
+      this.latest = {
+        item,
+        streamed: this.items.get(key)?.streamed ?? new GrowingText(),
+        isDone: type.endsWith("done"),
+      };
       this.items.set(key, this.latest);
       this.listener.onProgress("call", "");
     } else if (/^response\.(?:completed|incomplete|failed)$/.test(type)) {
@@ -105,7 +110,7 @@ export class ResponsesDecoder implements Decoder {
     const isComplete = streamed.length >= listed.length && streamed.every((entry) => entry.isDone);
     return isComplete || listed.length < streamed.length
       ? streamed
-      : listed.map((item) => ({ item, streamed: "", isDone: true }));
+      : listed.map((item) => ({ item, streamed: new GrowingText(), isDone: true }));
   }
 
   private parts(): ReplyPart[] {
@@ -118,7 +123,8 @@ const textIn = (parts: Json | undefined): string =>
     .map((part) => asString(asObject(part)?.text) ?? "")
     .join("");
 
-function partOf({ item, streamed }: Item): ReplyPart {
+function partOf({ item, streamed: pieces }: Item): ReplyPart {
+  const streamed = String(pieces);
   const native = (data: JsonObject) => ({ wire: "responses", data });
   if (item.type === "message") {
     return {
