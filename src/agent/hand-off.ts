@@ -1,5 +1,5 @@
 import type { Json } from "../reading/json.js";
-import type { Round } from "../recovery/cycles.js";
+import { endsInRepeatedCalls, type Round } from "../recovery/cycles.js";
 import { type AssistantMessage, callsOf, type Message } from "../recovery/messages.js";
 import type { Outcome } from "../recovery/outcome.js";
 import type { Policy } from "../recovery/policy.js";
@@ -26,9 +26,11 @@ export async function recoverReply(
   const { model, contract, messages } = session;
   const polling = new Set(contract.tools.filter((tool) => tool.polling).map((tool) => tool.name));
   const { fromRound, budget, longestCycle } = policy.no_progress;
+  const rounds = latestRounds(messages, polling, (fromRound + budget + 1) * longestCycle);
   const outcome = await drive({
     ...session,
-    rounds: latestRounds(messages, polling, (fromRound + budget + 1) * longestCycle),
+    // Comparing results is the dearest part of a healthy request, and only calls that repeat can be a cycle.
+    rounds: endsInRepeatedCalls(rounds, longestCycle) ? rounds : [],
     setup: {
       policy,
       limits: resolveLimits(limits, model),

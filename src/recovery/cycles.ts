@@ -52,6 +52,15 @@ export function observeRound(cycles: Cycles, round: Round, longest: number): Rep
   };
 }
 
+/** Whether the last round made the same calls as one of the `longest` before it, whatever they gave. */
+export function endsInRepeatedCalls(rounds: readonly Round[], longest: number): boolean {
+  const signatures = rounds
+    .slice(-longest - 1)
+    .map((round) => signatureOf({ ...round, calls: round.calls.map((call) => ({ ...call, result: "" })) }));
+  const last = signatures.pop();
+  return signatures.some((signature) => signature === last);
+}
+
 /** Arguments are compared exactly: work over a list of ids differs in nothing else. */
 const signatureOf = (round: Round): string =>
   round.calls
