@@ -12,6 +12,7 @@ export const COMMANDS: Entry[] = [
   ["resume", "finish jobs that were interrupted or paused", () => import("./commands/resume.js")],
   ["retry", "run failed jobs again", () => import("./commands/retry.js")],
   ["cancel", "stop jobs for good", () => import("./commands/cancel.js")],
+  ["clean", "remove workspaces whose work is saved", () => import("./commands/clean.js")],
   ["worker", "serve a shared queue", () => import("./commands/worker.js")],
 
   // Memory

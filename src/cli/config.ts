@@ -8,6 +8,8 @@ import { configPath } from "./config-path.js";
 import { durationMs } from "./flag-values.js";
 import { readSettings } from "./settings-file.js";
 
+export const MAX_PARALLEL = 512;
+
 const count = z.int().positive();
 const dollars = z.number().nonnegative();
 export const durationSetting = z
@@ -47,6 +49,20 @@ const CONFIG = z
 
     // Jobs
     store: z.string(),
+    setup: z.string(),
+    copy: z.array(z.string()),
+    parallel: count.max(MAX_PARALLEL),
+    retries: z.int().nonnegative(),
+    batchLimits: limitsSetting.omit({ turns: true }),
+    sandbox: z
+      .strictObject({
+        mode: z.enum(["auto", "required", "off"]),
+        allowHosts: z.array(z.string()),
+        allowWrite: z.array(z.string()),
+        allowRead: z.array(z.string()),
+        denyRead: z.array(z.string()),
+      })
+      .partial(),
 
     // Tools from elsewhere
 

@@ -72,6 +72,7 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   invalid_operation: "The messages are kept: run it again, or pass over them with --skip-broken.",
   memory_conflict: "The messages are kept: run it again when nothing else is changing that memory.",
   unreadable_transcript: "Mend the file and run it again. --skip-broken passes over a damaged line.",
+  merge_conflict: "Merge the branches by hand, or let one task need the other.",
   empty_diff: "Say what must change, or pass --allow-empty if nothing has to.",
 };
 

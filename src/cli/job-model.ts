@@ -23,6 +23,14 @@ export const storableModel = (choice: ModelChoice): ModelChoice => ({
   baseUrl: choice.baseUrl && storableUrl(choice.baseUrl),
 });
 
-/** The model that a job's payload names, with the key from this process's environment. */
-export const modelForJob = (choice: ModelChoice): Promise<Model> =>
-  createModel({ ...choice, baseUrl: fullUrls.get(choice.baseUrl ?? "") ?? choice.baseUrl });
+const models = new Map<string, Promise<Model>>();
+
+/** The model that a job's payload names, with the key from this process's environment. Jobs share its connections. */
+export function modelForJob(choice: ModelChoice): Promise<Model> {
+  const whole = { ...choice, baseUrl: fullUrls.get(choice.baseUrl ?? "") ?? choice.baseUrl };
+  const key = JSON.stringify(whole);
+  const model = models.get(key) ?? createModel(whole);
+  // A replay keeps its place in the recording, so each job needs its own.
+  if (!choice.model.startsWith("replay:")) models.set(key, model);
+  return model;
+}

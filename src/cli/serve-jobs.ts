@@ -7,7 +7,7 @@ import type { BatchSettings } from "../queue/job.js";
 import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
 import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
 import { queueDb } from "../queue/tables.js";
-import type { Config } from "./config.js";
+import { type Config, MAX_PARALLEL } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { interruptSignal } from "./interrupts.js";
 import { JobBoard } from "./job-board.js";
@@ -15,8 +15,6 @@ import { handleJob } from "./job-kinds.js";
 import { storableUrl } from "./job-model.js";
 import { printOutcome } from "./job-report.js";
 import { chooseStore, type StoreFlags, storeConfig } from "./store.js";
-
-export const MAX_PARALLEL = 512;
 
 export interface PoolFlags extends StoreFlags {
   parallel?: number;

@@ -1,3 +1,4 @@
+import { delimiter, isAbsolute } from "node:path";
 import { isSecretVariable } from "../journal/redact.js";
 
 /** Set when unloop runs from a git hook or alias. They would aim every git command at the user's own repository. */
@@ -7,7 +8,9 @@ const PROVIDER = /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|UNLOOP)_/;
 
 function environmentWithout(isDropped: (name: string) => boolean): NodeJS.ProcessEnv {
   const kept = Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name) && !isDropped(name));
-  return { ...Object.fromEntries(kept), GIT_TERMINAL_PROMPT: "0" };
+  // Through a relative entry, a file in the workspace could stand in for git or for the sandbox.
+  const PATH = process.env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter);
+  return { ...Object.fromEntries(kept), PATH, GIT_TERMINAL_PROMPT: "0" };
 }
 
 export const gitEnvironment = (): NodeJS.ProcessEnv => environmentWithout((name) => PROVIDER.test(name));

@@ -4,6 +4,7 @@ import type { PolicyOverrides } from "../recovery/policy.js";
 const CODING_POLICY = {
   verify_failed: { budget: 3, remedies: ["precise_error"], refill: "never", seenAs: "The verify command failed" },
   empty_diff: { budget: 1, remedies: ["precise_error"], refill: "never", seenAs: "No file was changed" },
+  merge_conflict: { budget: 1, remedies: ["precise_error"], refill: "never", seenAs: "Two changes do not merge" },
 } satisfies PolicyOverrides;
 
 export function codingPolicy(overrides: PolicyOverrides = {}): PolicyOverrides {

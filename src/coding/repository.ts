@@ -1,56 +1,163 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
-import { git, tryGit } from "./git.js";
-import { isInside, realLocation } from "./tools/paths.js";
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type GitResult, git, gitError, tryGit } from "./git.js";
+import type { Source } from "./source.js";
 
-/** The user's repository. Nothing in unloop writes to it but to add a branch. */
-export interface Repository {
-  root: string;
-  /** The commit that work starts from. */
-  head: string;
-  author: { name: string; email: string };
-}
+/** Waits between tries of a command that uses the network, or a lock that another process may hold. */
+const RETRY_MS = [200, 2000];
 
-export async function openRepository(folder: string): Promise<Repository> {
-  const path = resolve(folder);
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    throw new UsageError("no_repository", `${path} is not a folder`);
-  const top = await tryGit(path, ["rev-parse", "--show-toplevel"]).catch((cause: unknown) => {
-    throw new UsageError("no_git", messageOf(cause), { cause });
-  });
-  if (top.exitCode !== 0) {
-    const reason = /not a git repository/.test(top.stderr)
-      ? "is not in a git repository"
-      : `cannot be used: ${top.stderr.split("\n")[0]}`;
-    throw new UsageError("no_repository", `${path} ${reason}`);
+const opened = new Map<string, Promise<Repository>>();
+
+export const mirrorsIn = (home: string): string => join(home, "mirrors");
+
+/**
+ * The repository that jobs start from and give their branches to: the user's own, or a mirror of a remote one. Workspaces
+ * share its objects, so a branch comes back by one change to one ref, and no two tasks ever need the same lock.
+ */
+export class Repository {
+  private fetches: Promise<unknown> = Promise.resolve();
+  private readonly trees = new Map<string, Promise<string>>();
+
+  private constructor(
+    readonly gitDir: string,
+    readonly objectFormat: string,
+    /** As lines of a `packed-refs` file. */
+    readonly tags: string,
+    private readonly url: string | undefined,
+  ) {}
+
+  static open({ location, isRemote }: Source, home: string): Promise<Repository> {
+    const key = JSON.stringify([location, isRemote, home]);
+    const open = async () => {
+      const folder = isRemote ? await mirrorOf(location, home) : location;
+      if (!existsSync(folder)) throw new Error(`the repository ${folder} is gone`);
+      const [gitDir = "", format = ""] = (
+        await git(folder, ["rev-parse", "--git-common-dir", "--show-object-format"])
+      ).split("\n");
+      const tags = await git(folder, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
+      return new Repository(resolve(folder, gitDir), format, tags && `${tags}\n`, isRemote ? location : undefined);
+    };
+    const repository = opened.get(key) ?? open();
+    opened.set(key, repository);
+    // The caller gets the failure, and the next job tries again.
+    repository.catch(() => opened.delete(key));
+    return repository;
   }
-  const root = top.stdout;
-  const [head, name, email] = await Promise.all([
-    tryGit(root, ["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]),
-    tryGit(root, ["config", "user.name"]),
-    tryGit(root, ["config", "user.email"]),
-  ]);
-  if (head.exitCode !== 0)
-    throw new UsageError("no_commit", `${root} has no commit yet: make one for the task to start from`);
-  return {
-    root,
-    head: head.stdout,
-    author: { name: name.stdout || "unloop", email: email.stdout || "unloop@localhost" },
-  };
+
+  /** The tree of a commit, which is fetched if it is missing. */
+  treeOf(commit: string): Promise<string> {
+    const find = async () => (await this.try(["rev-parse", "--verify", "--quiet", `${commit}^{tree}`])).stdout;
+    const fetched = async () => (await find()) || (this.url && (await this.fetch(this.url, find)));
+    const tree =
+      this.trees.get(commit) ??
+      fetched().then(
+        (found) => found || Promise.reject(new Error(`${this.url ?? this.gitDir} lacks the commit ${commit}`)),
+      );
+    if (this.trees.size > 1000) this.trees.clear();
+    this.trees.set(commit, tree);
+    tree.catch(() => this.trees.delete(commit));
+    return tree;
+  }
+
+  /** Those of the commits that no other of them contains, in the order given. */
+  async independent(commits: readonly string[]): Promise<string[]> {
+    const distinct = [...new Set(commits)];
+    for (const commit of distinct) await this.treeOf(commit);
+    if (distinct.length < 2) return distinct;
+    const kept = new Set((await this.git(["merge-base", "--independent", ...distinct])).split("\n"));
+    return distinct.filter((commit) => kept.has(commit));
+  }
+
+  async tipOf(branch: string): Promise<string | undefined> {
+    const ref = `refs/heads/${branch}`;
+    if (!this.url) return (await this.try(["rev-parse", "--verify", "--quiet", ref])).stdout || undefined;
+    const { stdout } = await this.patiently(["ls-remote", "--", this.url, ref]);
+    const tip = stdout
+      .split("\n")
+      .map((line) => line.split("\t"))
+      .find(([, name]) => name === ref)?.[0];
+    if (tip) await this.treeOf(tip);
+    return tip;
+  }
+
+  async isOnABranch(commit: string): Promise<boolean> {
+    if (this.url) await this.fetch(this.url, async () => "");
+    return (await this.git(["for-each-ref", "--count=1", `--contains=${commit}`, "refs/heads", "refs/remotes"])) !== "";
+  }
+
+  messageOf(commit: string): Promise<string> {
+    return this.git(["cat-file", "commit", commit]);
+  }
+
+  /** Git's own rule decides, so it covers every worktree, and a rebase under way. A remote guards its own checkout. */
+  async isCheckedOut(branch: string, commit: string): Promise<boolean> {
+    if (this.url) return false;
+    const { stderr } = await this.try([
+      "fetch",
+      "--dry-run",
+      "--no-recurse-submodules",
+      ".",
+      `+${commit}:refs/heads/${branch}`,
+    ]);
+    return /refusing to fetch/i.test(stderr);
+  }
+
+  /** Points a branch at `commit` if it is still at `expected`, or is absent when nothing is expected. Says whether it was. */
+  async moveBranch(branch: string, commit: string, expected = ""): Promise<boolean> {
+    const ref = `refs/heads/${branch}`;
+    const words = this.url
+      ? ["push", "--porcelain", `--force-with-lease=${ref}:${expected}`, "--", this.url, `${commit}:${ref}`]
+      : ["update-ref", "-m", "unloop", ref, commit, expected];
+    const hasMoved = async () => ((await this.tipOf(branch)) ?? "") !== expected;
+    return (await this.patiently(words, hasMoved)).exitCode === 0;
+  }
+
+  /** Tries a command again unless `isFinal` says that its failure is an answer. */
+  private async patiently(words: string[], isFinal = async () => false): Promise<GitResult> {
+    for (let tries = 0; ; tries++) {
+      const result = await this.try(words);
+      if (result.exitCode === 0 || (await isFinal())) return result;
+      if (tries === RETRY_MS.length) throw gitError(words, result);
+      await sleep(RETRY_MS[tries]);
+    }
+  }
+
+  /** One fetch at a time, and none if the one before brought what `find` looks for. */
+  private fetch(url: string, find: () => Promise<string>): Promise<string> {
+    const attempt = async () => {
+      if (!(await find()))
+        await this.patiently(["fetch", "--quiet", "--prune", "--", url, "+refs/heads/*:refs/heads/*"]);
+      return find();
+    };
+    const fetched = this.fetches.then(attempt, attempt);
+    this.fetches = fetched;
+    return fetched;
+  }
+
+  private try(words: string[]): Promise<GitResult> {
+    return tryGit(this.gitDir, words, { env: { GIT_DIR: this.gitDir } });
+  }
+
+  private git(words: string[]): Promise<string> {
+    return git(this.gitDir, words, { env: { GIT_DIR: this.gitDir } });
+  }
 }
 
-/** Without optional locks, `status` does not refresh the user's index. */
-export const hasUncommittedChanges = async ({ root }: Repository): Promise<boolean> =>
-  (await git(root, ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"])) !== "";
-
-/** Workspaces inside the repository would show up in its status and in every search. */
-export async function checkHomeIsOutside({ root }: Repository, home: string): Promise<void> {
-  const real = await realLocation(home);
-  if (!isInside(root, real) || (await tryGit(root, ["check-ignore", "--quiet", `${real}/workspaces`])).exitCode === 0)
-    return;
-  throw new UsageError(
-    "home_in_repository",
-    `${home} is inside the repository: set UNLOOP_HOME to a folder outside it`,
-  );
+async function mirrorOf(url: string, home: string): Promise<string> {
+  const mirror = join(mirrorsIn(home), createHash("sha256").update(url).digest("hex").slice(0, 16));
+  if (existsSync(mirror)) return mirror;
+  await mkdir(dirname(mirror), { recursive: true, mode: 0o700 });
+  const unfinished = `${mirror}.${randomBytes(4).toString("hex")}`;
+  try {
+    await git(home, ["clone", "--quiet", "--bare", "--template=", "--", url, unfinished]);
+    await rename(unfinished, mirror);
+  } catch (error) {
+    await rm(unfinished, { recursive: true, force: true });
+    // Another process may have made it in the meantime.
+    if (!existsSync(mirror)) throw error;
+  }
+  return mirror;
 }

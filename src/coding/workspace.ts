@@ -1,98 +1,208 @@
-import { existsSync } from "node:fs";
-import { cp, mkdir, realpath, rename, rm } from "node:fs/promises";
+import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFile, cp, lstat, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { git } from "./git.js";
+import { UsageError } from "../recovery/usage-error.js";
+import { gitError } from "./git.js";
+import { GuardedGit, writeGitDir } from "./guarded-git.js";
 import type { Repository } from "./repository.js";
+import type { Source } from "./source.js";
+import { pathInside } from "./tools/paths.js";
 
-export interface Changes {
-  /** Such as "2 files changed, 10 insertions(+)". */
-  diffStat: string;
-  diff: string;
+const STATE_VERSION = 1;
+
+/** What a later process must know of a workspace. The file is written last, so one without it was never used. */
+export interface WorkspaceState {
+  version: number;
+  runId: string;
+  source: Source;
+  /** What the work will be committed on: one commit, or the two sides of a merge. */
+  parents: string[];
+  /** The tree as it was checked out, and as it was after the setup command. */
+  start: string;
+  prepared: string;
+  /** The files that a merge left with conflicts. */
+  conflicts?: string[];
+  /** The last snapshot that was saved, and the branch that it went to. */
+  saved?: { snapshot: string; commit: string; branch: string };
 }
 
+export const workspacesIn = (home: string): string => join(home, "workspaces");
+
+export function readWorkspaceState(folder: string): WorkspaceState | undefined {
+  const path = join(folder, "state.json");
+  const state: WorkspaceState | undefined = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+  if (!state || state.version <= STATE_VERSION) return state;
+  throw new UsageError("newer_format", `${folder} has format ${state.version}, and needs a newer unloop`);
+}
+
+export const removeWorkspace = (folder: string): Promise<void> =>
+  rm(folder, { recursive: true, force: true, maxRetries: 2 });
+
 /**
- * A clone for one task, which borrows the repository's objects. A worktree would share the user's stash and config.
+ * A checkout for one job. A worktree would share the user's stash and config, and race on their locks.
  *
  * `tree` is where the model works, with a `.git` that its commands may do anything to. The runner never uses that one:
  * it keeps a second git directory beside the tree, so no hook, config or commit that a command left has any effect.
  */
 export class Workspace {
   readonly tree: string;
+  readonly temp: string;
   private readonly gitDir: string;
+  private readonly git: GuardedGit;
+  /** Present from the start of a verification until what it left behind has been removed. */
+  private readonly litterMark: string;
+  private latest: string | undefined;
 
   private constructor(
     readonly folder: string,
-    private readonly repository: Repository,
+    readonly repository: Repository,
+    public state: WorkspaceState,
   ) {
     this.tree = join(folder, "tree");
+    this.temp = join(folder, "tmp");
     this.gitDir = join(folder, "git");
+    this.litterMark = join(folder, "littered");
+    this.git = new GuardedGit(this.gitDir, this.tree, repository, state.source.author);
   }
 
-  /** Opens the workspace in `folder`, which is made anew unless an earlier process finished making it. */
-  static async open(folder: string, repository: Repository): Promise<Workspace> {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    const workspace = new Workspace(await realpath(folder), repository);
-    if (!existsSync(workspace.gitDir)) await workspace.create();
+  /** Checks out `commit`, in place of whatever was in `folder`. Call `finishPreparing` before the model starts. */
+  static async create(
+    folder: string,
+    repository: Repository,
+    commit: string,
+    owner: Pick<WorkspaceState, "runId" | "source">,
+  ) {
+    const start = await repository.treeOf(commit);
+    if (existsSync(folder)) await removeWorkspace(folder);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const state = { version: STATE_VERSION, ...owner, parents: [commit], start, prepared: start };
+    const workspace = new Workspace(realpathSync(folder), repository, state);
+    for (const made of [workspace.tree, workspace.temp]) mkdirSync(made);
+    writeGitDir(workspace.gitDir, repository, commit);
+    await workspace.git.run(["read-tree", "--reset", "-u", commit]);
     return workspace;
   }
 
-  private async create(): Promise<void> {
-    const { root, head } = this.repository;
-    const unfinished = `${this.gitDir}.new`;
-    await Promise.all([this.tree, unfinished].map((path) => rm(path, { recursive: true, force: true })));
-    await git(this.folder, [
-      "clone",
-      "--quiet",
-      "--shared",
-      "--no-checkout",
-      "--template=",
-      "--origin=origin",
-      "--",
-      root,
-      this.tree,
-    ]);
-    // With no remote, a command's `git push` cannot reach the user's repository.
-    await git(this.tree, ["config", "--remove-section", "remote.origin"]);
-    await git(this.tree, ["checkout", "--quiet", "-B", "task", head]);
-    await cp(join(this.tree, ".git"), unfinished, { recursive: true });
-    await rename(unfinished, this.gitDir);
+  /** The workspace that an earlier process left, less the locks and the litter of whatever it was doing. */
+  static async reopen(folder: string, repository: Repository, state: WorkspaceState): Promise<Workspace> {
+    const workspace = new Workspace(realpathSync(folder), repository, state);
+    for (const lock of ["index.lock", "scratch-index.lock"]) rmSync(join(workspace.gitDir, lock), { force: true });
+    if (existsSync(workspace.litterMark)) await workspace.dropLitter();
+    return workspace;
   }
 
-  /** Takes a snapshot of the tree, and says whether it differs from where the task began. */
-  async snapshot(): Promise<boolean> {
-    await this.git(["add", "--all"]);
-    return this.hasChanges();
+  /** A snapshot of a workspace that nothing is using, which leaves it as it is. */
+  static inspect(folder: string, repository: Repository, state: WorkspaceState): Promise<string> {
+    const { git } = new Workspace(realpathSync(folder), repository, state);
+    return git.stage(git.scratchIndex());
   }
 
-  /** Whether the last snapshot differs from where the task began. */
-  async hasChanges(): Promise<boolean> {
-    return (await this.git(["diff-index", "--cached", "--name-only", this.repository.head])) !== "";
+  /** Merges `commit` into the tree, and returns the files that conflict. */
+  async merge(commit: string): Promise<string[]> {
+    const words = ["merge", "--quiet", "--no-ff", "--no-commit", commit];
+    const result = await this.git.try(words);
+    const unmerged = result.exitCode
+      ? (await this.git.run(["ls-files", "--unmerged", "-z"])).split("\0").filter(Boolean)
+      : [];
+    if (result.exitCode && !unmerged.length) throw gitError(words, result);
+    const conflicts = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    const start = await this.snapshot();
+    await this.git.run(["merge", "--quit"]);
+    this.state = { ...this.state, parents: [...this.state.parents, commit], start, prepared: start, conflicts };
+    return conflicts;
+  }
+
+  /** Makes a clean merge the commit that work starts from. */
+  async commitMerge(message: string): Promise<void> {
+    const commit = await this.git.commit(this.state.start, this.state.parents, message);
+    writeFileSync(join(this.gitDir, "refs/heads/task"), `${commit}\n`);
+    this.state = { ...this.state, parents: [commit] };
+  }
+
+  /** Gives commands a repository of their own, which has the history and the tags, and no remote to push to. */
+  lendGit(): void {
+    const lent = join(this.tree, ".git");
+    writeGitDir(lent, this.repository, this.state.parents[0] ?? "");
+    writeFileSync(join(lent, "objects/info/alternates"), `${join(this.repository.gitDir, "objects")}\n`);
+    if (this.repository.tags) writeFileSync(join(lent, "packed-refs"), this.repository.tags);
+    cpSync(join(this.gitDir, "index"), join(lent, "index"), { preserveTimestamps: true });
+  }
+
+  /** Copies a file or folder that git ignores. It stays out of every commit, whatever becomes of `.gitignore`. */
+  async copyIn(root: string, path: string): Promise<void> {
+    const target = await pathInside(this.tree, path, "write");
+    const isTaken = await lstat(target).then(Boolean, () => false);
+    if (isTaken) throw new Error(`${path} cannot be copied, because the commit has a file of that name`);
+    // A link to a sibling package must lead to this workspace's copy of it, and not to the user's.
+    await cp(realpathSync(join(root, path)), target, {
+      recursive: true,
+      verbatimSymlinks: true,
+      preserveTimestamps: true,
+    });
+    await appendFile(join(this.gitDir, "info/exclude"), `\n/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
+  }
+
+  /** What a setup command changed is no part of the work, unless the model goes on to change the same file. */
+  async finishPreparing({ hadSetup }: { hadSetup: boolean }): Promise<void> {
+    this.record(hadSetup ? { prepared: await this.snapshot() } : {});
+  }
+
+  /** Takes a snapshot of the tree, and returns it. */
+  async snapshot(): Promise<string> {
+    this.latest = await this.git.stage();
+    return this.latest;
+  }
+
+  async lastSnapshot(): Promise<string> {
+    this.latest ??= await this.git.run(["write-tree"]);
+    return this.latest;
+  }
+
+  expectLitter(): void {
+    writeFileSync(this.litterMark, "");
   }
 
   /** Removes the files that appeared since the snapshot, other than ignored ones. */
-  async dropStrayFiles(): Promise<void> {
-    await this.git(["clean", "--force", "-d", "--quiet"]);
+  async dropLitter(): Promise<void> {
+    await this.git.run(["clean", "--force", "--force", "-d", "--quiet"]);
+    rmSync(this.litterMark, { force: true });
   }
 
-  /** Makes the snapshot one commit, and gives it to the user's repository as `branch`. */
-  async saveAs(branch: string, message: string): Promise<Changes> {
-    const { root, head, author } = this.repository;
-    const identity = ["-c", `user.name=${author.name}`, "-c", `user.email=${author.email}`];
-    const tree = await this.git(["write-tree"]);
-    const commit = await this.git([...identity, "commit-tree", "--no-gpg-sign", "-p", head, tree], message);
-    await this.git(["update-ref", "refs/heads/result", commit]);
-    const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-    await git(root, [...fetch, "--", this.gitDir, `+refs/heads/result:refs/heads/${branch}`]);
-    const summary = await this.git(["diff-tree", "--shortstat", "--patch", "--find-renames", head, commit]);
-    const end = `${summary}\n`.indexOf("\n");
-    return { diffStat: summary.slice(0, end).trim(), diff: summary.slice(end).trimStart() };
+  async commit(snapshot: string, message: string): Promise<string> {
+    const { start, prepared, parents } = this.state;
+    return this.git.commit(
+      prepared === start ? snapshot : await this.git.replay(prepared, snapshot, start),
+      parents,
+      message,
+    );
   }
 
-  async remove(): Promise<void> {
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 2 });
+  /** What `commit` changed, and a summary such as "2 files changed, 10 insertions(+)". */
+  async describe(commit: string): Promise<{ diffStat: string; diff: string }> {
+    const text = await this.git.run(["diff-tree", "--shortstat", "--patch", "--find-renames", `${commit}^`, commit]);
+    const end = `${text}\n`.indexOf("\n");
+    return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart() };
   }
 
-  private git(words: string[], input?: string): Promise<string> {
-    return git(this.tree, [`--git-dir=${this.gitDir}`, `--work-tree=${this.tree}`, ...words], input);
+  /** The work so far, in base64, for `applyPatch` to make again on another machine. */
+  async patch(): Promise<string> {
+    const now = await this.git.stage(this.git.scratchIndex());
+    const patch = await this.git.run(["diff-tree", "--patch", "--binary", this.state.prepared, now], {
+      encoding: "latin1",
+    });
+    return Buffer.from(patch, "latin1").toString("base64");
+  }
+
+  async applyPatch(patch: string): Promise<void> {
+    const input = Buffer.from(patch, "base64").toString("latin1");
+    await this.git.run(["apply", "--whitespace=nowarn"], { input, encoding: "latin1" });
+    await this.snapshot();
+  }
+
+  record(changes: Partial<WorkspaceState>): void {
+    this.state = { ...this.state, ...changes };
+    const path = join(this.folder, "state.json");
+    writeFileSync(`${path}.new`, JSON.stringify(this.state));
+    renameSync(`${path}.new`, path);
   }
 }

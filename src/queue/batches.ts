@@ -11,7 +11,7 @@ import { type BatchRow, inChunks, type QueueDb, queueDb } from "./tables.js";
 
 const SETTINGS_VERSION = 1;
 export const DEFAULT_PARALLEL = 4;
-const DEFAULT_RETRIES = 2;
+export const DEFAULT_RETRIES = 2;
 
 const COUNTS = { claims: 0, retries: 0, lost_leases: 0, cancel_requested: 0, tokens: 0, cost: 0, errors: 0 };
 

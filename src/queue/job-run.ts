@@ -98,6 +98,7 @@ export class JobRun {
       },
       agent: (model) => this.wiring(model, resume),
       confirmLease: () => this.guarded(updateHeld(db, lease)),
+      warn: (message) => this.tell({ type: "warning", message }),
       doing: (activity) => this.tell({ type: "doing", activity }),
     };
   }

@@ -72,6 +72,7 @@ export interface JobContext {
   confirmLease(): Promise<void>;
   /** Says what the job is doing outside the agent's loop. */
   doing(activity: string): void;
+  warn(message: string): void;
 }
 
 export interface JobResult {

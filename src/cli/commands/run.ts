@@ -1,134 +1,103 @@
-import { join } from "node:path";
-import type { Command } from "commander";
-import type { RunEvent } from "../../agent/events.js";
-import { resolveLimits } from "../../agent/limits.js";
-import { newRunId } from "../../agent/run-agent.js";
-import { checkHomeIsOutside, hasUncommittedChanges, openRepository } from "../../coding/repository.js";
-import { runTask, type TaskResult } from "../../coding/run-task.js";
-import { homeFolder } from "../../journal/home.js";
-import { openJournal } from "../../journal/journal.js";
-import { environmentSecrets, redact, redactedJson } from "../../journal/redact.js";
-import { clip } from "../../reading/clip.js";
-import { withError } from "../../recovery/outcome.js";
+import { type Command, InvalidArgumentError } from "commander";
+import { tryGit } from "../../coding/git.js";
+import { Repository } from "../../coding/repository.js";
+import {
+  checkHomeIsOutside,
+  hasUncommittedChanges,
+  isGitUrl,
+  localSource,
+  remoteSource,
+  type Source,
+} from "../../coding/source.js";
+import { homeFolder, prepareHome } from "../../journal/home.js";
+import type { Journal } from "../../journal/journal.js";
+import { addBatch } from "../../queue/batches.js";
+import { reportBatch } from "../../queue/reports.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import { CODING_EXTRAS } from "../coding-extras.js";
 import { loadConfig } from "../config.js";
-import { adviceFor, describeCall, describeError, describeEvent, describeUsage } from "../describe.js";
-import { interruptSignal } from "../interrupts.js";
-import { addModelFlags, chooseLimits, chooseModel, createModel, type ModelFlags } from "../model-choice.js";
-import { exitCodeFor, print, printJson, say } from "../output.js";
-import { Progress } from "../progress.js";
+import { counted } from "../describe.js";
+import { taskJson } from "../job-report.js";
+import { addModelFlags } from "../model-choice.js";
+import { print, printJson, say } from "../output.js";
+import { planBatch, type RunFlags } from "../plan-batch.js";
+import { addBatchLimitFlags, addPoolFlags, finishBatches } from "../serve-jobs.js";
+import { addStoreFlag, chooseStore, withStore } from "../store.js";
+import { readTasksFile, slugOf, type TasksFile } from "../tasks-file.js";
 
-export interface RunFlags extends ModelFlags {
-  repo: string;
-  verify?: string;
-  allowEmpty?: boolean;
-  json?: boolean;
+export type { RunFlags };
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function retryCount(text: string): number {
+  if (!/^\d{1,3}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 0 to 999.");
+  return Number(text);
 }
 
 export function define(command: Command): void {
   command
     .argument("[task]", "what to do, in words")
-    .option("-C, --repo <folder>", "the repository", ".")
-    .option("--verify <command>", "must succeed for the task to succeed")
-    .option("--allow-empty", "a task may succeed with no change");
-  addModelFlags(command).option("--json", "print the result as JSON").action(run);
+    .option("--tasks <file>", "many tasks, as YAML, JSON or a Markdown checklist")
+    .option("-C, --repo <folder>", "the repository, or its URL", ".")
+    .option("--remote <name>", "fetch from and push to this remote or URL, so that other machines can help")
+    .option("--setup <command>", "runs in each new workspace")
+    .option("--copy <path>", "an ignored file or folder to copy into each workspace (repeatable)", repeated)
+    .option("--verify <command>", "must succeed for a task to succeed")
+    .option("--allow-empty", "a task may succeed with no change")
+    .option("--merge-into <branch>", "merge each finished task into this branch, and verify the result")
+    .option("--sandbox", "refuse to start unless commands can be sandboxed")
+    .option("--no-sandbox", "run commands without the sandbox")
+    .option("--allow-host <host>", "a host that sandboxed commands may reach (repeatable)", repeated)
+    .option("--retries <n>", "times that a task is put back when its provider stays down", retryCount)
+    .option("--detach", "only add the tasks to the queue, for a worker or for resume");
+  addStoreFlag(addBatchLimitFlags(addPoolFlags(addModelFlags(command))));
+  for (const extra of Object.values(CODING_EXTRAS)) extra.addFlags?.(command);
+  command.option("--json", "print the result as JSON").action(run);
 }
 
 export async function run(prompt: string | undefined, flags: RunFlags): Promise<void> {
-  if (!prompt?.trim()) throw new UsageError("missing_task", 'say what to do: unloop run "task"');
-  const repository = await openRepository(flags.repo);
-  const config = loadConfig(flags.config, repository.root);
-  const model = await createModel(chooseModel(flags, config));
-  const limits = resolveLimits(chooseLimits(flags, config), model);
-  await checkHomeIsOutside(repository, homeFolder());
-  const journal = await openJournal();
-  if (await hasUncommittedChanges(repository))
-    say("The task starts from the last commit, without your uncommitted changes.");
-
-  const id = newRunId();
-  const slug =
-    prompt
-      .toLowerCase()
-      .match(/[a-z\d]+/g)
-      ?.slice(0, 5)
-      .join("-")
-      .slice(0, 40) ?? "task";
-  const task = {
-    prompt,
-    branch: `unloop/${slug}-${id.slice(0, 6)}`,
-    verify: flags.verify ?? config.verify,
-    verifyTimeoutMs: config.verifyTimeout,
-    allowEmpty: flags.allowEmpty,
-    passEnv: config.passEnv,
+  const file = tasksFrom(prompt, flags);
+  const checkout = isGitUrl(flags.repo) ? undefined : await localSource(flags.repo);
+  const config = loadConfig(flags.config, checkout?.location);
+  const source = checkout && !flags.remote ? checkout : await remoteSource(flags.remote ?? flags.repo, checkout);
+  const { jobs, settings } = await planBatch({ file, flags, config, source, root: checkout?.location });
+  if (checkout) await checkHomeIsOutside(checkout, homeFolder());
+  await checkRepository(source, flags.mergeInto);
+  const submit = async (journal: Journal) => {
+    if (checkout && (await hasUncommittedChanges(checkout)))
+      say("Work starts from the last commit, without your uncommitted changes.");
+    if (chooseStore(flags, config) && jobs.some((job) => !job.portable))
+      say("Only this machine can run these tasks: they need its files. See --remote.");
+    const batch = await addBatch(journal, jobs, settings);
+    if (!flags.detach) return finishBatches(journal, [batch], flags, config);
+    if (flags.json)
+      printJson({ status: "queued", batch, runs: (await reportBatch(journal, batch)).tasks.map(taskJson) });
+    else print(`Queued ${counted(file.tasks.length, "task")} as batch ${batch}. To follow it: unloop status ${batch}`);
   };
-  const log = journal.begin({
-    id,
-    kind: "coding",
-    label: clip(prompt, 120),
-    provider: model.provider,
-    model: model.id,
-  });
-  const secrets = environmentSecrets();
-  const { onEvent, stop } = watch(secrets);
-  const result = await runTask({
-    id,
-    task,
-    repository,
-    folder: join(journal.home, "workspaces", id),
-    model,
-    limits,
-    policy: config.policy,
-    signal: interruptSignal(),
-    journal: log.withoutEnding,
-    onCheckpoint: (entry) => log.checkpoint(entry),
-    onEvent,
-  }).finally(stop);
-  await log.end(result.outcome, { details: result.details }).catch((error: unknown) => {
-    result.outcome = withError(
-      result.outcome,
-      { class: "environment", message: `the journal could not be written: ${messageOf(error)}` },
-      "partial",
-    );
-  });
-  await journal.close();
-  const { status, errors, recoveries, usage } = result.outcome;
-  if (status === "succeeded") await result.workspace?.remove();
-  const report = {
-    status,
-    runs: [{ id, task: slug, status, branch: result.details.branch, errors, recoveries, usage }],
-  };
-  if (flags.json) printJson(JSON.parse(redactedJson(report, secrets)));
-  else print(redact(summary(result), secrets));
-  process.exitCode = exitCodeFor(status);
+  await withStore(flags, submit, config);
 }
 
-function watch(secrets: string[]): { onEvent(event: RunEvent): void; stop(): void } {
-  const began = Date.now();
-  let doing = "preparing the workspace";
-  const progress = new Progress((spinner) => [`${spinner} ${doing} (${Math.round((Date.now() - began) / 1000)} s)`]);
-  return {
-    stop: () => progress.stop(),
-    onEvent(event) {
-      if (event.type === "request") doing = `turn ${event.turn}: waiting for the model`;
-      if (event.type === "call_started") doing = `turn ${event.turn}: ${redact(describeCall(event.call), secrets)}`;
-      if (event.type === "reply") doing = `turn ${event.turn}: checking`;
-      const line = describeEvent(event);
-      if (line) progress.line(redact(line, secrets));
-    },
-  };
+function tasksFrom(prompt: string | undefined, { tasks }: RunFlags): TasksFile {
+  if (tasks !== undefined && prompt !== undefined)
+    throw new UsageError("usage", "give one task or --tasks FILE, not both");
+  if (tasks !== undefined) return readTasksFile(tasks);
+  if (!prompt?.trim())
+    throw new UsageError("missing_task", 'say what to do: unloop run "task", or unloop run --tasks FILE');
+  return { tasks: [{ id: slugOf(prompt), prompt }] };
 }
 
-function summary({ outcome: { id, status, errors, recoveries, usage }, details }: TaskResult): string {
-  const [cause] = errors;
-  const rows = [
-    ["Status", `${status}${recoveries.length ? `, after ${recoveries.length} recoveries` : ""}`],
-    ["Branch", details.branch],
-    ["Changes", details.diffStat ?? "none"],
-    ["Usage", describeUsage(usage)],
-    ["Cause", cause && describeError(cause)],
-    ["Next", cause && adviceFor(cause)],
-    ["Workspace", details.workspace],
-    ["Details", `unloop show ${id}`],
-  ];
-  return rows.flatMap(([name = "", value]) => (value ? `${name.padEnd(10)}${value}` : [])).join("\n");
+async function checkRepository(source: Source, into: string | undefined): Promise<void> {
+  const refuse = (problem: string) => new UsageError("invalid_branch", `cannot merge into "${into}": ${problem}`);
+  if (into !== undefined) {
+    const checked = await tryGit(".", ["check-ref-format", `refs/heads/${into}`]);
+    if (checked.exitCode !== 0 || /^(?:-|HEAD$|refs\/)/.test(into)) throw refuse("it is no branch name");
+    if (into === "unloop") throw refuse("the tasks' own branches are under unloop/");
+  }
+  if (source.isRemote) prepareHome(homeFolder());
+  const repository = await Repository.open(source, homeFolder());
+  await repository.treeOf(source.head).catch((cause: unknown) => {
+    throw new UsageError("no_commit", `${messageOf(cause)}: push it first`, { cause });
+  });
+  if (into && (await repository.isCheckedOut(into, source.head)))
+    throw refuse("it is checked out, and is never moved under you. Name another branch, or switch away from it");
 }

@@ -1,0 +1,52 @@
+import type { Assignment, Workplace } from "../coding/assignment.js";
+import { runTask, type Task } from "../coding/run-task.js";
+import { checkSandbox } from "../coding/sandbox.js";
+import { type JobContext, type JobHandler, payloadOf } from "../queue/job.js";
+import { own } from "../reading/json.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { type Additions, CODING_EXTRAS } from "./coding-extras.js";
+import { modelForJob } from "./job-model.js";
+import type { ModelChoice } from "./model-choice.js";
+
+export interface RepositoryPayload {
+  version: 1;
+  model: ModelChoice;
+  workplace: Workplace;
+}
+
+export interface CodingPayload extends RepositoryPayload {
+  task: Task;
+  /** The settings of each `CodingExtra`. */
+  extras: Record<string, unknown>;
+}
+
+export async function assignmentFor(context: JobContext, { model, workplace }: RepositoryPayload): Promise<Assignment> {
+  await checkSandbox(workplace.sandbox);
+  return { context, workplace, model: await modelForJob(model) };
+}
+
+export const handle: JobHandler = async (context) => {
+  const payload = payloadOf<CodingPayload>(context, 1);
+  const assignment = await assignmentFor(context, payload);
+  const task = { context, prompt: payload.task.prompt, model: assignment.model, modelChoice: payload.model };
+  const added: Additions[] = [];
+  try {
+    for (const [name, settings] of Object.entries(payload.extras)) {
+      const extra = own(CODING_EXTRAS, name);
+      if (!extra)
+        throw new UsageError("newer_format", `job ${context.job.id} uses "${name}", which needs a newer unloop`);
+      added.push(await extra.open(settings, task));
+    }
+    const tools = added.flatMap((additions) => additions.tools ?? []);
+    const system = added.flatMap((additions) => additions.system || []).join("\n\n");
+    const result = await runTask({ ...assignment, tools, system }, payload.task);
+    const afterwards = async () => {
+      await result.afterwards?.();
+      if (result.outcome.status !== "cancelled") for (const additions of added) await additions.afterwards?.(result);
+    };
+    return { ...result, afterwards };
+  } finally {
+    const closed = await Promise.allSettled(added.map((additions) => additions.close?.()));
+    for (const one of closed) if (one.status === "rejected") context.warn(messageOf(one.reason));
+  }
+};

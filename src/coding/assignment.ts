@@ -1,0 +1,60 @@
+import type { Tool } from "../agent/tool.js";
+import type { Model } from "../providers/model.js";
+import type { JobContext, JobResult } from "../queue/job.js";
+import { type Failure, outcomeWithoutRun } from "../recovery/outcome.js";
+import type { PolicyOverrides } from "../recovery/policy.js";
+import type { Limits } from "../recovery/spending.js";
+import { messageOf } from "../recovery/usage-error.js";
+import type { SandboxSettings } from "./sandbox.js";
+import type { Source } from "./source.js";
+
+/** What every job on a repository has in its payload. */
+export interface Workplace {
+  source: Source;
+  /** Runs in each new workspace. */
+  setup?: string;
+  /** Ignored files and folders to copy into each new workspace, by their paths in `from`. */
+  copy?: { from: string; paths: string[] };
+  /** Commands that must all succeed. */
+  verify: string[];
+  /** For the setup command, and for each verify command. */
+  timeoutMs?: number;
+  /** Secret variables that commands may see all the same. */
+  passEnv?: string[];
+  sandbox: SandboxSettings;
+  limits?: Limits;
+  policy?: PolicyOverrides;
+}
+
+/** A job on a repository, with what its process provides. */
+export interface Assignment {
+  context: JobContext;
+  workplace: Workplace;
+  model: Model;
+  /** Besides the coding tools. */
+  tools?: readonly Tool[];
+  /** Follows the system prompt. */
+  system?: string;
+}
+
+/** Ends a job with a failure of its own class. Any other error counts as one of the environment. */
+export class JobFailure extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.message);
+  }
+}
+
+export const failureOf = (error: unknown, doing: string): Failure =>
+  error instanceof JobFailure
+    ? error.failure
+    : { class: "environment", message: `could not ${doing}: ${messageOf(error)}` };
+
+/** The commits that the jobs before this one produced. */
+export const prerequisiteCommits = ({ prerequisites }: JobContext): string[] =>
+  prerequisites.flatMap(({ details }) => (Array.isArray(details.commits) ? details.commits.map(String) : []));
+
+/** The result of a job that `error` ended outside the agent's loop. If the job was stopped, the queue knows what to do. */
+export function endedEarly(context: JobContext, error: unknown, doing: string): JobResult {
+  if (context.signal.aborted) throw error;
+  return { outcome: outcomeWithoutRun(context.runId, failureOf(error, doing)) };
+}

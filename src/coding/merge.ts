@@ -1,0 +1,141 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { JobResult } from "../queue/job.js";
+import { clip } from "../reading/clip.js";
+import { NO_USAGE, type Outcome, withError } from "../recovery/outcome.js";
+import { type Assignment, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { Repository } from "./repository.js";
+import { Workbench } from "./workbench.js";
+import { removeWorkspace, type Workspace } from "./workspace.js";
+
+export interface Merge {
+  /** The branch to merge into. It is made if it is absent. */
+  into: string;
+  /** What the task was asked, which tells the agent what its side of a conflict is for. */
+  prompt: string;
+}
+
+const RESOLVING_TURNS = 30;
+/** How often the merge is made again because somebody else moved the branch while it was being verified. */
+const MAX_ROUNDS = 3;
+const MARKER = /^(?:<{7}|>{7})(?: |$)/m;
+
+/** Merges a finished task into a branch, which moves only to a result that has been verified. */
+export async function runMerge(assignment: Assignment, merge: Merge): Promise<JobResult> {
+  const { runId, signal } = assignment.context;
+  const attempt = new MergeAttempt(assignment, merge, {
+    id: runId,
+    status: "succeeded",
+    output: "",
+    errors: [],
+    recoveries: [],
+    usage: { ...NO_USAGE },
+    durationMs: 0,
+    messages: [],
+  });
+  try {
+    const commits = await attempt.land();
+    const { outcome, workspace } = attempt;
+    if (outcome.status !== "succeeded") return { outcome, details: { workspace: workspace?.tree } };
+    const afterwards = workspace && (() => removeWorkspace(workspace.folder));
+    return { outcome, details: { commits, mergedInto: merge.into }, afterwards };
+  } catch (error) {
+    if (signal.aborted) throw error;
+    const outcome = withError(attempt.outcome, failureOf(error, `merge into ${merge.into}`));
+    return { outcome, details: { workspace: attempt.workspace?.tree } };
+  }
+}
+
+class MergeAttempt {
+  workspace: Workspace | undefined;
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly merge: Merge,
+    /** The agent's, once a conflict has needed it. */
+    public outcome: Outcome,
+  ) {}
+
+  /** Returns the branch's new tip, for dependants to start from. */
+  async land(): Promise<string[] | undefined> {
+    const { context, workplace } = this.assignment;
+    const { into } = this.merge;
+    const repository = await Repository.open(workplace.source, context.journal.home);
+    let incoming = prerequisiteCommits(context);
+    for (let round = 1; round <= MAX_ROUNDS; round++) {
+      const tip = await repository.tipOf(into);
+      const contains = async (commits: string[]) => (await repository.independent(commits)).join() === commits[0];
+      if (tip && (await contains([tip, ...incoming]))) return [tip];
+      const merged = await this.verifiedMerge([tip ?? workplace.source.head, ...incoming], round > 1);
+      if (!merged) return undefined;
+      incoming = [merged];
+      // A resolution that was begun before an interruption may rest on an older tip.
+      if (tip && !(await contains([merged, tip]))) continue;
+      if (await repository.isCheckedOut(into, merged))
+        throw new Error("it is checked out. Switch to another branch, and retry");
+      await context.confirmLease();
+      if (await repository.moveBranch(into, merged, tip)) return incoming;
+    }
+    throw new Error(`it moved ${MAX_ROUNDS} times while the merge was being verified`);
+  }
+
+  /** The merge commit; nothing when the agent's run did not succeed. */
+  private async verifiedMerge(commits: string[], afresh: boolean): Promise<string | undefined> {
+    const { context } = this.assignment;
+    context.doing("merging");
+    const bench = await Workbench.open(this.assignment, commits, { afresh });
+    const { workspace } = bench;
+    this.workspace = workspace;
+    const { conflicts = [], parents } = workspace.state;
+    if (!conflicts.length) {
+      const failure = await bench.verify(context.signal);
+      if (failure)
+        throw new JobFailure({ ...failure, message: `once merged into ${this.merge.into}, ${failure.message}` });
+      return parents[0];
+    }
+    const conflict = {
+      class: "merge_conflict",
+      message: `it conflicts with ${this.merge.into} in ${clip(conflicts.join(", "), 200)}`,
+    };
+    // Git leaves one side of a binary file with no marker in it, which would pass for a resolution.
+    if (afresh || conflicts.some((path) => contentOf(workspace, path).includes(0))) throw new JobFailure(conflict);
+    this.outcome = await this.resolve(bench, conflicts);
+    if (this.outcome.status === "succeeded") {
+      const message = `Merge ${context.job.task}\n\nThe agent resolved conflicts.\n\nUnloop-Run: ${context.runId}\n`;
+      return workspace.commit(await workspace.lastSnapshot(), message);
+    }
+    // The conflict is the first cause, unless it was the provider that failed.
+    if (this.outcome.status !== "cancelled" && !this.outcome.errors.some(({ kind }) => kind))
+      this.outcome.errors.unshift({ ...conflict, turn: 0, count: 1 });
+    return undefined;
+  }
+
+  private resolve(bench: Workbench, conflicts: string[]): Promise<Outcome> {
+    const { limits, policy } = this.assignment.workplace;
+    const prompt = `A finished task is being merged into the branch ${this.merge.into}, and these files conflict:
+${conflicts.map((path) => `- ${path}`).join("\n")}
+
+Between the conflict markers, HEAD is the branch and the other side is the task. A file with no markers was deleted or \
+moved by one side. Edit the files so that the purposes of both sides are met and no marker is left. Change nothing else.
+
+The task was:
+${this.merge.prompt}`;
+    const bounds = {
+      limits: { ...limits, turns: Math.min(limits?.turns ?? Infinity, RESOLVING_TURNS) },
+      policy: { ...policy, verify_failed: { ...policy?.verify_failed, budget: 1 } },
+    };
+    return bench.work({ prompt, ...bounds }, async (signal) => {
+      const marked = conflicts.filter((path) => MARKER.test(contentOf(bench.workspace, path).toString()));
+      if (marked.length)
+        return { class: "merge_conflict", message: `conflict markers are left in ${clip(marked.join(", "), 200)}` };
+      await bench.workspace.snapshot();
+      return bench.verify(signal);
+    });
+  }
+}
+
+/** Empty for anything but a regular file. */
+function contentOf({ tree }: Workspace, path: string): Buffer {
+  const file = join(tree, path);
+  return lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : Buffer.alloc(0);
+}

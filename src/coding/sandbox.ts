@@ -1,0 +1,131 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { existsSync, mkdtempSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { journalPath } from "../journal/database.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { commandEnvironment } from "./environment.js";
+import type { HostReply, HostRequest } from "./sandbox-host.js";
+import { type Shell, shellIn } from "./shell.js";
+import { type Workspace, workspacesIn } from "./workspace.js";
+
+export interface SandboxSettings {
+  /** `auto` uses the sandbox where it works, and warns once where it does not. */
+  mode?: "auto" | "required" | "off";
+  allowHosts?: string[];
+  /** Paths are absolute, or begin with `~/`. */
+  allowWrite?: string[];
+  allowRead?: string[];
+  denyRead?: string[];
+}
+
+const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .pgpass .git-credentials .vault-token
+  .password-store .terraform.d .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml .claude
+  .claude.json .codex .config/gh .config/gcloud .config/git/credentials .config/anthropic .config/op .local/share/keyrings
+  .cache/huggingface/token Library/Keychains`.split(/\s+/);
+
+const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+const expanded = (path: string): string => (path.startsWith("~/") ? join(homedir(), path.slice(2)) : path);
+
+/** The other end of sandbox-host.ts. It keeps this process alive only while an answer is due. */
+class Host {
+  private readonly child: ChildProcess;
+  private readonly waiting = new Map<number, (reply: HostReply) => void>();
+  private count = 0;
+
+  constructor(allowHosts: string[], onEnd: () => void) {
+    this.child = fork(new URL("./sandbox-host.js", import.meta.url), allowHosts, {
+      cwd: mkdtempSync(join(tmpdir(), "unloop-sandbox-")),
+      env: commandEnvironment(),
+      execArgv: [],
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      detached: true,
+    });
+    const fail = (cause: unknown) => {
+      onEnd();
+      for (const [id, answer] of this.waiting) answer({ id, error: `its process ended (${messageOf(cause)})` });
+    };
+    this.child.on("message", (reply: HostReply) => this.waiting.get(reply.id)?.(reply));
+    this.child.on("error", fail).on("exit", (code, signal) => fail(signal ?? `exit code ${code}`));
+  }
+
+  /** The command line that runs `command` in the sandbox. */
+  async wrap(command: string, filesystem: HostRequest["filesystem"]): Promise<string> {
+    const id = this.count++;
+    const answered = new Promise<HostReply>((resolve) => this.waiting.set(id, resolve));
+    for (const handle of [this.child, this.child.channel]) handle?.ref();
+    this.child.send({ id, command, filesystem } satisfies HostRequest);
+    const reply = await answered;
+    this.waiting.delete(id);
+    if (!this.waiting.size) for (const handle of [this.child, this.child.channel]) handle?.unref();
+    if ("error" in reply) throw new Error(reply.error);
+    return reply.wrapped;
+  }
+}
+
+const hosts = new Map<string, Promise<Host>>();
+let hasWarned = false;
+
+/** A host that has been seen to run a command. One that failed to stays failed; one that died later is replaced. */
+function workingHost({ allowHosts = [] }: SandboxSettings): Promise<Host> {
+  const key = JSON.stringify(allowHosts);
+  const start = async () => {
+    let hasWorked = false;
+    const host = new Host(allowHosts, () => hasWorked && hosts.delete(key));
+    const probe = await host.wrap("true", { allowWrite: [], allowRead: [], denyRead: [] });
+    const { succeeded, output, ending } = await shellIn("/", commandEnvironment())(probe, { timeoutMs: 60_000 });
+    if (!succeeded) throw new Error(output.trim() || ending);
+    hasWorked = true;
+    return host;
+  };
+  const host = hosts.get(key) ?? start();
+  hosts.set(key, host);
+  return host;
+}
+
+/** Refuses to go on when the sandbox is required and does not work here. */
+export async function checkSandbox(settings: SandboxSettings): Promise<void> {
+  if (settings.mode !== "required") return;
+  await workingHost(settings).catch((cause: unknown) => {
+    throw new UsageError("no_sandbox", `the sandbox is required, and cannot be used: ${messageOf(cause)}`, { cause });
+  });
+}
+
+interface ShellOptions {
+  settings: SandboxSettings;
+  home: string;
+  passEnv?: readonly string[];
+  warn(message: string): void;
+}
+
+/** The shell for a workspace's commands. The sandbox starts with the first of them. */
+export function workspaceShell(workspace: Workspace, { settings, home, passEnv, warn }: ShellOptions): Shell {
+  const { tree, temp, repository } = workspace;
+  const hostIfAny = () =>
+    workingHost(settings).catch((error: unknown) => {
+      if (settings.mode === "required") throw error;
+      if (!hasWarned) warn(`Commands run without a sandbox: ${messageOf(error)}`);
+      hasWarned = true;
+    });
+  return async (command, options) => {
+    const shell = shellIn(tree, commandEnvironment(passEnv));
+    const host = settings.mode === "off" ? undefined : await hostIfAny();
+    if (!host) return shell(command, options);
+    const { allowWrite = [], allowRead = [], denyRead = [] } = settings;
+    const allowed = allowRead.map(expanded);
+    const own = [workspacesIn(home), ...["", "-wal", "-shm"].map((ending) => journalPath(home) + ending)];
+    const denied = [...CREDENTIALS.map((path) => join(homedir(), path)), ...own, ...denyRead.map(expanded)];
+    const folders = Object.entries({
+      TMPDIR: temp,
+      XDG_CACHE_HOME: join(temp, "cache"),
+      npm_config_cache: join(temp, "npm"),
+    });
+    const exported = folders.map(([name, path]) => `${name}=${quoted(path)}`).join(" ");
+    const wrapped = await host.wrap(`export ${exported}; ${command}`, {
+      allowWrite: [tree, temp, ...allowWrite.map(expanded)],
+      allowRead: [tree, temp, join(repository.gitDir, "objects"), ...allowed],
+      denyRead: denied.filter((path) => !allowed.includes(path) && existsSync(path)),
+    });
+    return shell(wrapped, options);
+  };
+}
