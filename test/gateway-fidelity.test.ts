@@ -134,8 +134,9 @@ test("thinking that broke off unsigned is an error, and never a block that the n
   const body = bodyFor("anthropic", { stream: true });
   const events = [...WIRES.anthropic.events({ reasoning: "Let me think", calls: [], usage: {} }, body)];
   const named = events.slice(0, 3).map((event) => `event: ${event.type}\n${frame(event)}`);
-  const { url } = await gatewayFor([(response) => response.end(named.join("")), "Hello."]);
-  await expect(conversation(url, { wire: "anthropic", stream: true }).ask()).rejects.toThrow(/inside thinking/);
+  const { url, requests } = await gatewayFor([(response) => response.end(named.join("")), "Hello."]);
+  await expect(conversation(url, { wire: "anthropic", stream: true }).ask()).rejects.toThrow(/stream ended/);
+  expect(requests).toHaveLength(1);
 });
 
 test("JSON that broke off is never followed by other JSON", async () => {
@@ -197,4 +198,22 @@ describe("what a Responses server keeps", () => {
     expect(await ask()).toEqual([patch]);
     expect(await ask()).toEqual([{ ...patch, id: expect.stringMatching(/^ctc_unloop/) }]);
   });
+});
+
+test("calls that a server spells oddly are written plainly", async () => {
+  const block = { type: "tool_use", id: "toolu_1", name: "write", input: JSON.stringify(FILE) };
+  const odd = { id: "msg_1", content: [block], stop_reason: "end_turn", usage: { input_tokens: 1, output_tokens: 1 } };
+  const { url } = await gatewayFor([(response) => response.end(JSON.stringify(odd))]);
+  const reply = await conversation(url, { wire: "anthropic", stream: false }).ask();
+  expect(reply).toMatchObject({ finish: "tool_use", calls: [{ id: "toolu_1", arguments: FILE }] });
+});
+
+test("text that runs away is stopped, and named as the cause", async () => {
+  const chunk = frame({
+    id: "c",
+    choices: [{ index: 0, delta: { role: "assistant", content: "Let me fix that. ".repeat(600) } }],
+  });
+  const { url, requests } = await gatewayFor(() => (response) => response.write(chunk));
+  await expect(conversation(url, { wire: "chat", stream: true }).ask()).rejects.toThrow(/runaway_text/);
+  expect(requests).toHaveLength(3);
 });

@@ -9,6 +9,21 @@ import type { Relay } from "./relay.js";
 import { Turn } from "./turn.js";
 import { without } from "./wires/wire.js";
 
+const BATCH_LENGTH = 256;
+
+/** The machine wants the text only to see it run away, which takes kilobytes. */
+function inBatches(onDelta: SendOptions["onDelta"]): SendOptions["onDelta"] {
+  const batches = { text: { pieces: [] as string[], length: 0 }, reasoning: { pieces: [] as string[], length: 0 } };
+  return (kind, text) => {
+    const batch = batches[kind];
+    batch.pieces.push(text);
+    batch.length += text.length;
+    if (batch.length < BATCH_LENGTH) return;
+    batch.length = 0;
+    onDelta(kind, batch.pieces.splice(0).join(""));
+  };
+}
+
 /** The turns of one client request. The first is the client's own bytes, and so is any that only repeats it. */
 export class UpstreamTurns {
   readonly turns: Turn[] = [];
@@ -34,9 +49,10 @@ export class UpstreamTurns {
         choice === "none" ? ["omit_tools"] : typeof choice === "object" ? ["no_forcing"] : [];
       await this.send(turn, Buffer.from(JSON.stringify(changed)), [...byChoice, ...wire.adaptations], asked, options);
     }
-    // Only a cap of the gateway's own may be lowered.
-    if (turn.result.type === "fault" && turn.result.kind === "cap_too_high" && !maxTokens)
-      turn.result = { ...turn.result, kind: "fatal" };
+    if (turn.result.type !== "fault") return turn;
+    // Only a cap of the gateway's own may be lowered, and a retry is wasted on a stream that cannot take its reply.
+    const isFinal = (turn.result.kind === "cap_too_high" && !maxTokens) || this.relay?.writer.canGoOn === false;
+    if (isFinal) turn.result = { ...turn.result, kind: "fatal" };
     return turn;
   }
 
@@ -61,9 +77,10 @@ export class UpstreamTurns {
       ? new StallWatch(settings.stallMs, maxTokens, () => turn.isBuffering, onStall)
       : undefined;
     const onFrame = this.relay?.begin(turn);
+    const onText = request.tools.length ? inBatches(onDelta) : undefined;
     const onProgress = (kind: "text" | "reasoning" | "call", text: string) => {
       watch?.progress();
-      if (kind !== "call" && text && request.tools.length) onDelta(kind, text);
+      if (kind !== "call") onText?.(kind, text);
     };
     signal.addEventListener("abort", abort);
     let incoming: IncomingMessage | undefined;

@@ -55,7 +55,7 @@ function unsent(whole: ReplyPart[], relay: Relay, turn: Turn, isStructured: bool
   const brokeOff = (what: string) =>
     new GatewayError(502, "provider_transient", `the reply broke off inside ${what} that was already sent`, true);
   if (!relay.writer.canGoOn && relay.turn !== turn) throw brokeOff("thinking");
-  const { parts, continues } = afterText(whole, relay.textSent);
+  const { parts, continues } = afterText(whole, String(relay.textSent));
   if (!continues && isStructured) throw brokeOff("JSON");
   if (relay.turn === turn) return afterParts(parts, relay.writer.partsSent);
   return relay.writer.partsSent ? parts.filter(({ type }) => type !== "reasoning") : parts;
@@ -69,7 +69,7 @@ export function deliverFailure({ exchange, relay, turns }: Delivery, outcome: Ou
   const { client, request } = exchange;
   const turn = turns.at(-1);
   const last = outcome.errors.at(-1);
-  const fault = turn?.result.type === "fault" && last?.class !== "limit" ? turn.result : undefined;
+  const fault = turn?.result.type === "fault" && last?.kind ? turn.result : undefined;
   if (!turn || !fault || !(turn.isClean || OF_THE_ACCOUNT.includes(fault.kind))) {
     client.fail(spentBudget(outcome, exchange), relay?.writer);
     return;

@@ -1,3 +1,4 @@
+import { GrowingText } from "../providers/growing-text.js";
 import { isObject, type JsonObject } from "../reading/json.js";
 import { MarkupStream } from "../reading/markup/markup-stream.js";
 import type { ModelExchange } from "./exchange.js";
@@ -23,7 +24,7 @@ export class Relay {
   turn: Turn | undefined;
   writer: StreamWriter;
   hasSent = false;
-  textSent = "";
+  readonly textSent = new GrowingText();
   private waiting: Waiting[] = [];
   /** How many of the waiting events are known to need nothing but content after them. */
   private cleared = 0;
@@ -79,7 +80,7 @@ export class Relay {
     let events = "";
     for (const frame of this.waiting.splice(0, count)) {
       events += spelled(frame);
-      this.textSent += frame.text;
+      this.textSent.add(frame.text);
       if (frame.payload) this.writer.sent(frame.payload);
     }
     this.exchange.client.write(events);

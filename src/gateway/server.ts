@@ -40,7 +40,7 @@ export async function startGateway(options: ServerOptions): Promise<Gateway> {
   prepareValidators();
 
   const inFlight = new Map<AbortController, Promise<unknown>>();
-  const server = createServer({ requestTimeout: 0, keepAliveTimeout: IDLE_CONNECTION_MS }, (incoming, response) => {
+  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (incoming, response) => {
     const controller = new AbortController();
     const closed = new Promise<void>((resolve) => {
       response.on("close", () => resolve(response.writableFinished ? undefined : controller.abort(CLIENT_GONE)));
@@ -52,9 +52,9 @@ export async function startGateway(options: ServerOptions): Promise<Gateway> {
       done.finally(() => inFlight.delete(controller)),
     );
   });
-  server.headersTimeout = 60_000;
-  // A client that stops reading is cut off, once no request could still be at work for it.
+  // A client that stops reading, or never stops sending, is cut off, once no request could still be at work for it.
   server.timeout = Math.min(settings.limits.time + IDLE_CONNECTION_MS, MAX_TIMER_MS);
+  server.requestTimeout = server.timeout;
   await listen(server, port, guard.host);
 
   return {

@@ -1,7 +1,7 @@
 import { AnthropicDecoder } from "../../providers/anthropic/decode.js";
 import { ChatDecoder } from "../../providers/chat/decode.js";
 import { ResponsesDecoder } from "../../providers/responses/decode.js";
-import { AnthropicWriter, foldAnthropicEnvelope, wholeAnthropic } from "./anthropic/reply.js";
+import { AnthropicWriter, foldAnthropicEnvelope, isPlainAnthropic, wholeAnthropic } from "./anthropic/reply.js";
 import { hiddenAnthropicBody, readAnthropic } from "./anthropic/request.js";
 import { ChatWriter, foldChatEnvelope, isPlainChat, wholeChat } from "./chat/reply.js";
 import { hiddenChatBody, readChat } from "./chat/request.js";
@@ -38,6 +38,7 @@ const ANTHROPIC: Wire = {
   adaptations: ["no_signed_thinking"],
   decoder: (listener) => new AnthropicDecoder(listener),
   foldEnvelope: foldAnthropicEnvelope,
+  isPlainlySpelled: isPlainAnthropic,
   detach: (part) => (part.type === "reasoning" ? [] : [part]),
   whole: wholeAnthropic,
   streamWriter: () => new AnthropicWriter(),

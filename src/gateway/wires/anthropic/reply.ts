@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { asArray, asObject, asString, type JsonObject, parseJson } from "../../../reading/json.js";
-import type { ReplyPart } from "../../../recovery/messages.js";
+import type { Reply, ReplyPart } from "../../../recovery/messages.js";
 import { type Ending, namedEvent, type Passage, type StreamWriter, without } from "../wire.js";
 
 export function foldAnthropicEnvelope(envelope: JsonObject, event: JsonObject): JsonObject {
@@ -9,6 +9,13 @@ export function foldAnthropicEnvelope(envelope: JsonObject, event: JsonObject): 
   const reported = Object.entries(asObject(event.usage) ?? {}).filter(([, count]) => count !== null);
   const usage = { ...asObject(envelope.usage), ...Object.fromEntries(reported) };
   return { ...envelope, ...without(event, "type", "delta"), ...asObject(event.delta), usage };
+}
+
+/** Servers that only imitate this wire give `input` as text, or end a turn that has calls as if it had none. */
+export function isPlainAnthropic(payloads: readonly JsonObject[], { parts, finish }: Reply): boolean {
+  const blocks = payloads.flatMap(({ content, content_block }) => (content_block ? [content_block] : asArray(content)));
+  const hasTextInput = blocks.some((block) => typeof asObject(block)?.input === "string");
+  return !hasTextInput && (finish !== "stop" || !parts.some(({ type }) => type === "call"));
 }
 
 function blockOf(part: ReplyPart): JsonObject {

@@ -30,6 +30,8 @@ export function isPlainChat(payloads: readonly JsonObject[], reply: Reply, reque
       const index = request.isStreamed ? entry.index : at;
       const piece = asObject(entry.function)?.arguments ?? "";
       if (typeof index !== "number" || index < 0 || index > joined.length || typeof piece !== "string") return false;
+      const earlier = joined[index]?.head;
+      if (earlier && (asObject(entry.function)?.name || (entry.id && entry.id !== earlier.id))) return false;
       joined[index] ??= { head: entry, raw: "" };
       joined[index].raw += piece;
     }

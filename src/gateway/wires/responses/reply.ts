@@ -1,3 +1,4 @@
+import { GrowingText } from "../../../providers/growing-text.js";
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../../../reading/json.js";
 import type { ReplyPart } from "../../../recovery/messages.js";
 import { type Ending, namedEvent, type Passage, type StreamWriter, without } from "../wire.js";
@@ -61,7 +62,7 @@ interface SentItem {
   item: JsonObject;
   isDone: boolean;
   /** For a message: the text of each content part, and which of the last part's closing events have gone. */
-  texts: string[];
+  texts: GrowingText[];
   closed: Set<string>;
 }
 
@@ -102,8 +103,9 @@ export class ResponsesWriter implements StreamWriter {
     } else if (item && last) Object.assign(last, { item, isDone: true });
     else if (last && type === "response.output_text.delta") {
       const at = Math.min(asNumber(event.content_index) ?? 0, last.texts.length);
-      last.texts[at] = (last.texts[at] ?? "") + (asString(event.delta) ?? "");
-      last.closed.clear();
+      last.texts[at] ??= new GrowingText();
+      last.texts[at].add(asString(event.delta) ?? "");
+      if (last.closed.size) last.closed.clear();
     } else last?.closed.add(type);
   }
 
@@ -163,10 +165,11 @@ export class ResponsesWriter implements StreamWriter {
       this.addToLast("response.function_call_arguments.delta", { delta: raw });
       this.addToLast("response.function_call_arguments.done", { name: item.name ?? null, arguments: raw });
     }
-    this.close({ texts: text ? [text] : [], closed: new Set(), item });
+    this.close({ texts: text ? [new GrowingText(text)] : [], closed: new Set(), item });
   }
 
-  private close({ item, texts, closed }: Omit<SentItem, "isDone">): void {
+  private close({ item, texts: pieces, closed }: Omit<SentItem, "isDone">): void {
+    const texts = pieces.map(String);
     const [text, content_index] = [texts.at(-1), texts.length - 1];
     if (text !== undefined && !closed.has("response.output_text.done"))
       this.addToLast("response.output_text.done", { content_index, text, logprobs: [] });
