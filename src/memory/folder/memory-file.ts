@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { Document, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { asArray, asObject, asString, type Json, type JsonObject } from "../../reading/json.js";
 import { plainLine } from "../../reading/plain-text.js";
-import { decodeText } from "../../reading/text-file.js";
+import { decodeWhole } from "../decode-whole.js";
 
 export const KINDS = ["profile", "preference", "entity", "event", "lesson"] as const;
 export type Kind = (typeof KINDS)[number];
@@ -58,7 +58,7 @@ export function readBytes(root: string, path: string): Buffer | null {
 }
 
 function split(bytes: Uint8Array): { frontMatter: string; body: string } {
-  const text = decodeText(bytes).trim();
+  const text = decodeWhole(bytes).trim();
   if (!text) throw new Error("it is empty");
   if (text.includes("\0")) throw new Error("it is not text");
   const [opening] = /^---[ \t]*(?=\n)/.exec(text) ?? [];

@@ -97,6 +97,9 @@ const SAMPLES = {
   "plain text": [`[10:02] USER: ${ASKED}\n[10:03] Assistant: ${SAID}\n`, CHAT_LINES],
   "Markdown with headings": [`# A chat\n\n## User\n\n${ASKED}\n\n---\n\n## Assistant\n\n${SAID}\n`, CHAT_LINES],
   "Markdown with bold names": [`**Human:** ${ASKED}\n\n**Claude**: ${SAID}\n`, CHAT_LINES],
+  "JSON in a Markdown fence": [`\`\`\`json\n${JSON.stringify(CHAT)}\n\`\`\`\n`, CHAT_LINES],
+  "text from a terminal": [`\x1b[32mUser:\x1b[0m ${ASKED}\nAI: ${SAID}\n`, CHAT_LINES],
+  "an assistant with a name": ["User: Hello.\nHelpdesk: Hi.\n", ["0 user: Hello.", "1 Helpdesk: Hi."]],
   "text in Chinese": ["用户：我喜欢喝茶\n助手：好的\n", ["0 user: 我喜欢喝茶", "1 assistant: 好的"]],
   "named speakers": ["Ops: Deploy?\nDev: No.\nOps: Fine.\n", ["0 Ops: Deploy?", "1 Dev: No.", "2 Ops: Fine."]],
 };
@@ -154,6 +157,7 @@ test.each([
   [JSON.stringify([{ role: "user", body: "Under a key that no format has." }]), "its format is unknown"],
   ["# Manual\n\nUsage: run it.\nNote: once.\n", "its format is unknown"],
   [`${"[".repeat(5000)}${"]".repeat(5000)}`, "its format is unknown"],
+  [Buffer.from("User: café", "latin1"), "save it as UTF-8"],
   ["PK\x03\x04...", "unpack it first"],
   [Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 0]), "it is not text"],
 ])("a file that is no transcript fails with its name and the cause, case %#", async (content, cause) => {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { decodeText, encodingOf } from "../../reading/text-file.js";
+import { decodeWhole } from "../decode-whole.js";
 import type { Place } from "./entries.js";
 
 export interface Line {
@@ -38,7 +39,7 @@ export class TextFile {
   }
 
   async whole(): Promise<string> {
-    return decodeText(await this.bytes(0, this.size));
+    return decodeWhole(await this.bytes(0, this.size));
   }
 
   /** Tells a file that has grown since `offset` from one that was replaced, by its start and what precedes `offset`. */

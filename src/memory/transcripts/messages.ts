@@ -1,5 +1,6 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject, own } from "../../reading/json.js";
 import { foldName } from "../../reading/names.js";
+import { plainText } from "../../reading/plain-text.js";
 import type { Utterance } from "./entries.js";
 
 /** A key's value, whatever its letter case and separators. */
@@ -33,7 +34,7 @@ function withoutInjected(text: string): string {
 }
 
 export function said(role: string, text: string): Utterance[] {
-  const words = withoutInjected(text).replace(/\r\n?/g, "\n").trim();
+  const words = plainText(withoutInjected(text).replace(/\r\n?/g, "\n")).trim();
   return words && !HIDDEN_ROLES.includes(role) ? [{ role, text: words }] : [];
 }
 

@@ -45,9 +45,14 @@ export async function* withTextFile<Item>(
 export async function* readFile(file: TextFile, path: string, place?: Place): AsyncGenerator<Entry> {
   if (place || (await isLog(file, path))) return yield* readLog(file, place);
   if (file.size > MAX_DOCUMENT_BYTES) throw new Error("it is larger than the limit of 256 MiB, and is not JSON Lines");
-  const text = (await file.whole()).trim();
+  const text = withoutFence((await file.whole()).trim());
   if (!text) throw new Error("it is empty");
   yield* checkedEntries(/^(?:\{|\[\s*(?:[[{"\]]|$))/.test(text) ? readJson(parseDocument(text)) : readTextChat(text));
+}
+
+function withoutFence(text: string): string {
+  const [opening] = /^```(?:json)?\n(?=\s*[[{])/i.exec(text) ?? [];
+  return opening && text.endsWith("\n```") ? text.slice(opening.length, -3).trim() : text;
 }
 
 /** A document is complete, so one with nothing to read is a mistake and no quiet zero. */
@@ -77,7 +82,7 @@ async function isLog(file: TextFile, path: string): Promise<boolean> {
   if (first.length < 2 && one === undefined) return first.every(isHalfWritten) && /\.(?:jsonl|ndjson)$/i.test(path);
   if (typeof one === "object" && one) return first.length > 1 || readJson(one)?.[0]?.type !== "conversation";
   // The first line of a log may be damaged, as any other may.
-  return two !== undefined && readJson(two) !== undefined && !/^\[|[[{:]$/.test(first[0]?.text ?? "");
+  return two !== undefined && readJson(two) !== undefined && !/^\[|^```(?:json)?$|[[{:]$/.test(first[0]?.text ?? "");
 }
 
 async function* readLog(file: TextFile, place: Place | undefined): AsyncGenerator<Entry> {

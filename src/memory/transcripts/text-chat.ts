@@ -1,3 +1,4 @@
+import { plainText } from "../../reading/plain-text.js";
 import { type Entry, message } from "./entries.js";
 import { said } from "./messages.js";
 
@@ -47,15 +48,17 @@ function labelsIn(lines: string[]): Label[] {
   return labels;
 }
 
-/** `Note:` looks like a speaker, so a name counts only where the roles do not suffice, and if it opens or recurs. */
+/** `Note:` looks like a speaker, so a name counts only where the roles do not suffice, and if it takes turns. */
 function speakersAmong(labels: Label[]): Label[] {
   const roles = new Set(labels.map(({ role }) => role));
-  if (roles.has("user")) return labels.filter(({ role }) => role);
+  if (roles.has("user") && roles.has("assistant")) return labels.filter(({ role }) => role);
   const counts = new Map<string, number>();
   for (const { name } of labels) counts.set(name, (counts.get(name) ?? 0) + 1);
   const recurs = ({ name }: Label) => (counts.get(name) ?? 0) > 1;
-  if (roles.has("assistant")) {
-    return labels.filter((label, at) => label.role || recurs(label) || (!at && labels[1]?.role === "assistant"));
+  if (roles.has("user") || roles.has("assistant")) {
+    const first = labels.findIndex(({ role }) => role === "user" || role === "assistant");
+    const partner = labels[first + (roles.has("user") ? 1 : -1)];
+    return labels.filter((label) => label.role || recurs(label) || label === partner);
   }
   const speakers = labels.filter((label, at) => recurs(label) || labels[at - 1]?.name === labels[at + 1]?.name);
   return new Set(speakers.map(({ name }) => name)).size > 1 ? speakers : [];
@@ -63,7 +66,7 @@ function speakersAmong(labels: Label[]): Label[] {
 
 /** A chat in plain text or Markdown. Undefined when nobody speaks in it. */
 export function readTextChat(text: string): Entry[] | undefined {
-  const lines = text.split("\n");
+  const lines = plainText(text).replaceAll("\u00a0", " ").split("\n");
   const speakers = speakersAmong(labelsIn(lines));
   if (!speakers.length) return undefined;
   const opening = lines.slice(0, speakers[0]?.at).join("\n").trim();
