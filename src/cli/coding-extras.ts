@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import type { Tool } from "../agent/tool.js";
 import type { Model } from "../providers/model.js";
-import type { JobContext, JobResult } from "../queue/job.js";
+import type { JobContext, JobResult, NewJob } from "../queue/job.js";
 import type { Config } from "./config.js";
+import { mcpExtra } from "./mcp-extra.js";
+import { memoryExtra } from "./memory-extra.js";
 import type { ModelChoice } from "./model-choice.js";
 
 /** Something that `unloop run` can add to each of its tasks. */
@@ -28,16 +30,18 @@ export interface ExtraTask {
 
 export interface Additions {
   tools?: readonly Tool[];
+  /** Tools that cannot be made until the workspace is there. */
+  toolsIn?(workspace: string): Promise<readonly Tool[]>;
   /** Follows the system prompt. */
   system?: string;
   /** Called when the run is over, however it ended. */
   close?(): Promise<void>;
-  /** Called once the run's outcome is stored, unless the run was cancelled. A throw is a warning. */
-  afterwards?(result: JobResult): Promise<void>;
+  /** Jobs that complete the task once its run has ended. */
+  steps?(result: JobResult): NewJob[];
 }
 
 /** By the name that a job's payload keeps its settings under. */
 export const CODING_EXTRAS: Record<string, CodingExtra> = {
-  // Memory
-  // Tools from elsewhere
+  memory: memoryExtra,
+  mcp: mcpExtra,
 };

@@ -37,14 +37,13 @@ export const handle: JobHandler = async (context) => {
         throw new UsageError("newer_format", `job ${context.job.id} uses "${name}", which needs a newer unloop`);
       added.push(await extra.open(settings, task));
     }
-    const tools = added.flatMap((additions) => additions.tools ?? []);
+    const toolsIn = async (tree: string) =>
+      (
+        await Promise.all(added.map(async (one) => [...(one.tools ?? []), ...((await one.toolsIn?.(tree)) ?? [])]))
+      ).flat();
     const system = added.flatMap((additions) => additions.system || []).join("\n\n");
-    const result = await runTask({ ...assignment, tools, system }, payload.task);
-    const afterwards = async () => {
-      await result.afterwards?.();
-      if (result.outcome.status !== "cancelled") for (const additions of added) await additions.afterwards?.(result);
-    };
-    return { ...result, afterwards };
+    const result = await runTask({ ...assignment, toolsIn, system }, payload.task);
+    return { ...result, steps: added.flatMap((additions) => additions.steps?.(result) ?? []) };
   } finally {
     const closed = await Promise.allSettled(added.map((additions) => additions.close?.()));
     for (const one of closed) if (one.status === "rejected") context.warn(messageOf(one.reason));

@@ -6,6 +6,7 @@ import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import { UsageError } from "../recovery/usage-error.js";
 import { configPath } from "./config-path.js";
 import { durationMs } from "./flag-values.js";
+import { mcpServersSetting } from "./mcp-setting.js";
 import { readSettings } from "./settings-file.js";
 
 export const MAX_PARALLEL = 512;
@@ -65,6 +66,7 @@ const CONFIG = z
       .partial(),
 
     // Tools from elsewhere
+    mcpServers: mcpServersSetting(durationSetting),
 
     // The gateway
     gateway: z
@@ -81,7 +83,10 @@ const CONFIG = z
   })
   .partial();
 
-export type Config = z.output<typeof CONFIG>;
+export type Config = z.output<typeof CONFIG> & {
+  /** The file that it was read from. */
+  path?: string;
+};
 
 /** The file named by `--config`, or else the one in `folder`, if there is one. */
 export function loadConfig(named: string | undefined, folder = "."): Config {
@@ -95,5 +100,5 @@ export function loadConfig(named: string | undefined, folder = "."): Config {
       throw error instanceof UsageError ? errorAt(["policy", name], error.message) : error;
     }
   }
-  return value;
+  return { ...value, path };
 }

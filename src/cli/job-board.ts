@@ -23,6 +23,8 @@ const HEADINGS = ["  TASK", "STATE", "TURN", "TOOL", "RECOVERIES", "COST"];
 export class JobBoard {
   private readonly rows = new Map<string, Row>();
   private readonly ended = new Map<string, number>();
+  /** Jobs that other jobs have added since the start. */
+  private added = 0;
   private readonly progress = new Progress((spinner) => this.draw(spinner));
 
   /** `total` is the number of jobs to do, where that is known. A lone job is shown call by call. */
@@ -43,6 +45,7 @@ export class JobBoard {
     } else if (event.type === "warning") line(event.message);
     else if (event.type === "ended") {
       this.rows.delete(job.id);
+      this.added += event.added ?? 0;
       const state = event.fate?.state ?? "queued";
       if (state !== "queued") this.ended.set(state, (this.ended.get(state) ?? 0) + 1);
       if (event.fate && (this.total !== 1 || event.fate.retryInMs)) line(describeEnding(event));
@@ -70,7 +73,8 @@ export class JobBoard {
       return [`${spinner} ${task}`, state.padEnd(10), String(turn), shown, String(recoveries), dollars(cost)];
     });
     const counts = [["running", this.rows.size], ...this.ended].map(([state, count]) => `${count} ${state}`);
-    const footer = this.total === 1 ? [] : [`  ${counts.join(", ")}${this.total ? `, of ${this.total}` : ""}`];
+    const footer =
+      this.total === 1 ? [] : [`  ${counts.join(", ")}${this.total ? `, of ${this.total + this.added}` : ""}`];
     return [...(cells.length ? table([HEADINGS, ...cells]) : []), ...footer];
   }
 }

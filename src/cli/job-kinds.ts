@@ -4,10 +4,8 @@ import { UsageError } from "../recovery/usage-error.js";
 
 /** Every kind of job, and the module that does it. `resume`, `retry` and `worker` serve whatever is listed here. */
 const JOB_KINDS: Record<string, () => Promise<{ handle: JobHandler }>> = {
-  // Coding
   coding: () => import("./coding-job.js"),
   merge: () => import("./merge-job.js"),
-  // Memory
   extract: () => import("./extract-job.js"),
 };
 

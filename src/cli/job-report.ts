@@ -35,6 +35,7 @@ export function printOutcome(batches: BatchReport[], { json = false, isInterrupt
 
 function describeTask({ id, status, errors: [cause], recoveries, usage, details, steps = [] }: TaskReport): string[] {
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
+  const failedStep = status === "partial" ? steps.find(({ state }) => state === "failed") : undefined;
   const rows = [
     [
       "Status",
@@ -47,7 +48,7 @@ function describeTask({ id, status, errors: [cause], recoveries, usage, details,
     ["Cause", cause && describeError(cause)],
     ["Next", cause && adviceFor(cause)],
     ["Workspace", asString(details.workspace)],
-    ["Details", `unloop show ${steps.find(({ state }) => state === "failed")?.id ?? id}`],
+    ["Details", `unloop show ${failedStep?.id ?? id}`],
   ];
   return rows.flatMap(([name = "", value]) => (value ? `${name.padEnd(10)}${value}` : []));
 }

@@ -31,8 +31,8 @@ export interface Assignment {
   context: JobContext;
   workplace: Workplace;
   model: Model;
-  /** Besides the coding tools. */
-  tools?: readonly Tool[];
+  /** Besides the coding tools, for the workspace at this path. */
+  toolsIn?(tree: string): Promise<readonly Tool[]>;
   /** Follows the system prompt. */
   system?: string;
 }

@@ -125,9 +125,9 @@ export class Workbench {
     { prompt, limits, policy }: Pick<AgentOptions, "prompt" | "limits" | "policy">,
     judge: (signal: AbortSignal) => Promise<Failure | undefined>,
   ): Promise<Outcome<string>> {
-    const { workplace, system, tools: more = [] } = this.assignment;
+    const { workplace, system, toolsIn } = this.assignment;
     const { tree } = this.workspace;
-    const tools = [...codingTools(tree, this.shell), ...more];
+    const tools = [...codingTools(tree, this.shell), ...((await toolsIn?.(tree)) ?? [])];
     const readers = new Set(tools.filter((tool) => tool.readOnly).map((tool) => tool.name));
     this.note({ system: this.notes.system ?? (await systemPrompt(tree, workplace.verify.join(" && "), system)) });
     return runAgent({

@@ -19,12 +19,34 @@ const COUNTS = { claims: 0, retries: 0, lost_leases: 0, cancel_requested: 0, tok
 export async function addBatch(journal: Journal, jobs: readonly NewJob[], given: Partial<BatchSettings> = {}) {
   const isMany = jobs.filter(({ stepOf }) => !stepOf).length > 1;
   const { parallel = DEFAULT_PARALLEL, retries = isMany ? DEFAULT_RETRIES : 0, pauses = isMany, limits = {} } = given;
-  const [id, now] = [newRunId(), Date.now()];
-  const named = jobs.map((job, position) => ({ ...job, id: job.id ?? newRunId(), position }));
+  const id = newRunId();
+  await queueDb(journal)
+    .transaction()
+    .execute(async (db) => {
+      const settings = settingColumns({ parallel, retries, pauses, limits });
+      await db
+        .insertInto("batches")
+        .values({ id, created_at: Date.now(), hold_until: 0, tokens: 0, cost: 0, ...settings })
+        .execute();
+      await insertJobs(db, journal, id, jobs, (at) => at);
+    });
+  return id;
+}
+
+/** Call it in a transaction. Of the jobs that are ready, the one with the lowest position runs first. */
+export async function insertJobs(
+  db: QueueDb,
+  journal: Journal,
+  batch: string,
+  jobs: readonly NewJob[],
+  positionOf: (at: number) => number,
+): Promise<void> {
+  const now = Date.now();
+  const named = jobs.map((job, at) => ({ ...job, id: job.id ?? newRunId(), position: positionOf(at) }));
   const rowOf = (job: (typeof named)[number]) => ({
     id: job.id,
     run_id: job.id,
-    batch_id: id,
+    batch_id: batch,
     position: job.position,
     kind: job.kind,
     task: job.task.replaceAll("\0", ""),
@@ -39,23 +61,13 @@ export async function addBatch(journal: Journal, jobs: readonly NewJob[], given:
     not_before: 0,
     ...COUNTS,
   });
+  for (const chunk of inChunks(named, 100)) {
+    const bodies = chunk.map((job) => ({ job_id: job.id, payload: JSON.stringify(job.payload) }));
+    await db.insertInto("jobs").values(chunk.map(rowOf)).execute();
+    await db.insertInto("job_bodies").values(bodies).execute();
+  }
   const needs = named.flatMap((job) => [...new Set(job.needs)].map((needs_id) => ({ job_id: job.id, needs_id })));
-  await queueDb(journal)
-    .transaction()
-    .execute(async (db) => {
-      const settings = settingColumns({ parallel, retries, pauses, limits });
-      await db
-        .insertInto("batches")
-        .values({ id, created_at: now, hold_until: 0, tokens: 0, cost: 0, ...settings })
-        .execute();
-      for (const chunk of inChunks(named, 100)) {
-        const bodies = chunk.map((job) => ({ job_id: job.id, payload: JSON.stringify(job.payload) }));
-        await db.insertInto("jobs").values(chunk.map(rowOf)).execute();
-        await db.insertInto("job_bodies").values(bodies).execute();
-      }
-      for (const chunk of inChunks(needs)) await db.insertInto("job_needs").values(chunk).execute();
-    });
-  return id;
+  for (const chunk of inChunks(needs)) await db.insertInto("job_needs").values(chunk).execute();
 }
 
 const settingColumns = (settings: BatchSettings) => ({

@@ -9,7 +9,7 @@ import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
 import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
 import { type Lease, LeaseLost, NO_LEASE, updateHeld } from "./leases.js";
 import { reopened } from "./reopen.js";
-import { charge, type Fate, fateOf, settleJob } from "./settle.js";
+import { charge, type Fate, fateOf, settleJob, stepsAfter } from "./settle.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 import type { Throttle } from "./throttle.js";
 
@@ -19,7 +19,7 @@ export type JobEvent =
   | { type: "run"; event: RunEvent }
   | { type: "warning"; message: string }
   /** With no `fate`, the job has left this process without a result. */
-  | { type: "ended"; fate?: Fate; result?: StoredResult };
+  | { type: "ended"; fate?: Fate; result?: StoredResult; added?: number };
 
 /** Something that this process lacks, and another may have. The job is not at fault. */
 const UNFIT = ["missing_key", "missing_peer", "newer_format", "unknown_kind", "no_sandbox"];
@@ -56,7 +56,7 @@ export class JobRun {
       const job = await db.selectFrom("jobs").selectAll().where("id", "=", lease.id).executeTakeFirstOrThrow();
       const fate = fateOf(ended.outcome, job, settingsOf(await readBatch(db, lease.batch_id)));
       const result = await settleJob(this.journal, this.begin(), lease, ended, fate);
-      this.tell({ type: "ended", fate, result });
+      this.tell({ type: "ended", fate, result, added: stepsAfter(ended, fate).length });
       await ended.afterwards?.().catch((error: unknown) => this.tell({ type: "warning", message: messageOf(error) }));
     } catch (error) {
       this.log?.abandon();

@@ -79,6 +79,8 @@ export interface JobResult {
   /** It alone decides the job's state. */
   outcome: Outcome;
   details?: object;
+  /** Later steps of this job's task. They are added with the outcome, unless the run was cancelled or may carry on. */
+  steps?: NewJob[];
   /** Called once the outcome is stored. If it throws, the user is warned and the outcome stands. */
   afterwards?(): Promise<void>;
 }

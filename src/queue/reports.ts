@@ -39,6 +39,7 @@ export async function reportBatch(journal: Journal, id: string): Promise<BatchRe
     .select("result")
     .where("batch_id", "=", id)
     .orderBy("position")
+    .orderBy("created_at")
     .execute();
   const pause: Failure | undefined =
     batch.pause && rows.some(({ state }) => state === "queued") ? JSON.parse(batch.pause) : undefined;

@@ -3,9 +3,9 @@ import { redactedJson } from "../journal/redact.js";
 import type { JournalLog } from "../journal/run-log.js";
 import { asObject } from "../reading/json.js";
 import type { Outcome, RunError } from "../recovery/outcome.js";
-import { chargeBatch, pauseBatch } from "./batches.js";
+import { chargeBatch, insertJobs, pauseBatch } from "./batches.js";
 import { blockDependants, releaseDependants } from "./graph.js";
-import type { BatchSettings, JobResult, StoredResult } from "./job.js";
+import type { BatchSettings, JobResult, NewJob, StoredResult } from "./job.js";
 import { type Lease, NO_LEASE, updateHeld } from "./leases.js";
 import { type JobState, type QueueDb, queueDb } from "./tables.js";
 
@@ -69,6 +69,9 @@ export async function charge(db: QueueDb, lease: Lease, usage: Outcome["usage"])
 const truthful = (outcome: Outcome): Outcome =>
   outcome.status === "succeeded" && outcome.errors.length ? { ...outcome, status: "partial" } : outcome;
 
+export const stepsAfter = ({ steps = [] }: JobResult, { carriesOn, state }: Fate): NewJob[] =>
+  carriesOn || state === "cancelled" ? [] : steps;
+
 /** Stores a run's outcome and the job's state in one transaction, or neither if the lease is lost. */
 export async function settleJob(journal: Journal, log: JournalLog, lease: Lease, ended: JobResult, fate: Fate) {
   const outcome = truthful(ended.outcome);
@@ -89,6 +92,8 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
         .set({ result, ...spent })
         .where("job_id", "=", lease.id)
         .execute();
+      const steps = stepsAfter(ended, fate).map((step) => ({ ...step, stepOf: lease.id }));
+      await insertJobs(db, journal, lease.batch_id, steps, () => lease.position);
       if (fate.pause) await pauseBatch(db, lease.batch_id, JSON.parse(redactedJson(fate.pause, journal.secrets)));
     },
   });
