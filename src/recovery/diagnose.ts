@@ -12,7 +12,7 @@ import { judgeOutput } from "./judge-output.js";
 import { type AssistantMessage, reasoningOf, textOf } from "./messages.js";
 import { readCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
-import { outputTemplate } from "./template.js";
+import { callTemplate, outputTemplate } from "./template.js";
 
 /** Says what a reply amounts to, given why it was asked for. */
 export async function diagnose(given: Case): Promise<Verdict> {
@@ -46,13 +46,16 @@ export async function diagnose(given: Case): Promise<Verdict> {
 /** An output with one of these keys could be taken for a call that has no marker. */
 const CALL_KEYS = ["name", "function", "tool_calls"];
 
-function readText({ reply, contract }: Case): MarkupReading {
+function readText({ reply, state, contract }: Case): MarkupReading {
   const schema = contract.output?.schema;
   const keys = schema ? shapesOf(schema, schema).flatMap((shape) => Object.keys(propertiesOf(shape))) : [];
-  const options = keys.some((key) => CALL_KEYS.includes(key))
-    ? { ...contract.markup, bareJson: false }
-    : contract.markup;
-  return readMarkup({ text: textOf(reply.parts), reasoning: reasoningOf(reply.parts) }, contract.tools, options);
+  const written = { text: textOf(reply.parts), reasoning: reasoningOf(reply.parts) };
+  const withoutBareJson = () => readMarkup(written, contract.tools, { ...contract.markup, bareJson: false });
+  if (keys.some((key) => CALL_KEYS.includes(key))) return withoutBareJson();
+  const reading = readMarkup(written, contract.tools, contract.markup);
+  // JSON after a few words is too doubtful to run as a leaked call, but on a template turn it is what was asked for.
+  const isFilling = state.purpose.kind === "template" && state.purpose.tool;
+  return isFilling && reading.problem?.kind === "unreadable" ? withoutBareJson() : reading;
 }
 
 async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
@@ -67,7 +70,7 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
     const template = contract.output && outputTemplate(contract.output.schema);
     return failure({ ...verdict.finding, class: purpose.cause, template }, message);
   }
-  if (markup.problem) return failure(markupFinding(markup.problem, contract), message);
+  if (markup.problem) return judgeUnreadable(markup.problem, message, given);
   if (markup.calls.length) return judgeLeaked(markup, message, given);
   const absence = absentCall(markup.answer, given);
   if (absence) return failure(absence, reply.finish === "malformed" ? undefined : message);
@@ -77,6 +80,15 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
     return failure({ class: "prose", message: "the reply was text where a tool call was due" }, message);
   }
   return { kind: "answer", message, output: markup.answer, isEmpty: false, mends: [] };
+}
+
+function judgeUnreadable(problem: MarkupProblem, message: AssistantMessage | undefined, { contract }: Case): Verdict {
+  const finding = markupFinding(problem, contract);
+  const tool = resolveTool(finding.tool ?? "", contract.tools);
+  const template = tool && tool.rescue !== false ? callTemplate(tool) : undefined;
+  // Without its call, "The call is:" is a reply that a model learns to give.
+  const dangles = message && textOf(message.parts).trimEnd().endsWith(":");
+  return failure({ ...finding, template }, dangles ? undefined : message);
 }
 
 async function judgeLeaked(

@@ -10,7 +10,7 @@ import { filledArguments } from "./template.js";
 
 /** A whole, valid fill becomes the call. Anything else counts as one more failure of the class that led here. */
 export async function judgeFill(markup: MarkupReading, name: string, given: Case): Promise<Verdict> {
-  const { reply, contract } = given;
+  const { reply, state, contract } = given;
   const tool = resolveTool(name, contract.tools);
   const json = findJson(markup.answer);
   if (json.kind === "open") return failure(cutOff(reply, name, contract));
@@ -20,10 +20,9 @@ export async function judgeFill(markup: MarkupReading, name: string, given: Case
   if (values) return judgeCalls([{ name, arguments: values, source: markup.answer, mends: [] }], "", given);
   const detail = json.kind === "invalid" ? `Its JSON was not valid: ${json.reason}` : undefined;
   const explanation = { message: `the reply was not the \`${name}\` call that was asked for`, detail };
-  return failure(
-    tool ? invalidArguments(tool, explanation) : unknownTool(name, contract),
-    forHistory(reply, markup.text),
-  );
+  const finding = tool ? invalidArguments(tool, explanation) : unknownTool(name, contract);
+  const cause = state.purpose.kind === "work" ? finding.class : state.purpose.cause;
+  return failure({ ...finding, class: cause }, forHistory(reply, markup.text));
 }
 
 export async function judgeCalls(written: WrittenCall[], text: string, given: Case): Promise<Verdict> {

@@ -25,6 +25,10 @@ export const plainError = ({ message }: Finding): string => `Error: ${message}`;
 
 export const rejectedCall = (finding: Finding): string => `This call was not run. ${explained(finding)}`;
 
+/** A small model takes a bare diagnosis for a message to pass on to the user, so it is told whose move it is. */
+export const correctCall = (finding: Finding): string =>
+  `${rejectedCall(finding)}\nDo not explain or ask. Call the tool again now, with the right values from the task.`;
+
 export const preciseError = (finding: Finding, setup: Setup): string =>
   finding.class === "invalid_output"
     ? `${explained(finding)}\nReply with the corrected JSON alone.`
@@ -32,16 +36,16 @@ export const preciseError = (finding: Finding, setup: Setup): string =>
 
 export const askAgain = (finding: Finding, setup: Setup): string =>
   finding.class === "leaked_markup"
-    ? `${explained(finding)} Nothing was run. Make the call again through the tool-calling interface, not as text.`
+    ? `${explained(finding)} Nothing was run. Make it a real tool call now, with no other text.`
     : `${explained(finding)} ${nextStep(setup)}`;
 
 export const remind = (finding: Finding, setup: Setup): string =>
   finding.class === "abandoned_call"
-    ? `${sentence(finding.message)} What it was meant to do has not been done. Make a valid call before you finish.`
+    ? `${sentence(finding.message)} What it was meant to do has not been done. Do it yourself now: reply with a valid tool call and no other text.`
     : `${explained(finding)} ${nextStep(setup)}`;
 
 export const listTools = (finding: Finding, { toolNames }: Setup): string =>
-  `${sentence(finding.message)} ${toolNames.length ? `The tools are: ${toolNames.join(", ")}.` : "There are no tools."}`;
+  `${sentence(finding.message)} ${toolNames.length ? `The tools are: ${toolNames.join(", ")}. Call the one that fits now.` : "There are no tools."}`;
 
 export const askSmaller = ({ tool }: Finding): string =>
   "Your last reply was cut off at the output limit, so it was discarded and nothing in it was run. " +
@@ -52,7 +56,7 @@ export const askSmaller = ({ tool }: Finding): string =>
 export const reflect = ({ tool }: Finding): string =>
   `Tools are off for this one turn. In two sentences, say what was wrong with your last ${tool ? `${tool} call` : "reply"} and what the next one must contain.`;
 
-export const AFTER_REFLECTION = "Tools are back on. Carry on, with that correction.";
+export const AFTER_REFLECTION = "Tools are back on. Make that correction now, and do not explain it again.";
 
 export const fillTemplate = ({ tool }: Finding, template: string): string =>
   `Tools are off for this one turn. Reply with nothing but this JSON, every <<fill in>> replaced by the real, complete value. ${

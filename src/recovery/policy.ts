@@ -126,7 +126,10 @@ const BUILT_IN: BuiltInPolicy = {
     { refill: "same_tool" },
   ),
   unknown_tool: row("A name that matches no single tool", 3, ["list_tools"]),
-  leaked_markup: row("A call in the text that cannot be read, in any dialect", 3, ["ask_again"]),
+  leaked_markup: row("A call in the text, in any dialect. One that can be read costs nothing", 3, [
+    "ask_again",
+    "template_turn",
+  ]),
   prose: row("Text where JSON or a call was due", 4, ["remind", "remind", "tools_off", "remind"]),
   invalid_output: row("The final JSON fails its schema", 3, ["precise_error", "template_turn"]),
   empty_reply: row("Nothing, reasoning only, or an announced call that is absent", 3, ["ask_again"], { passing: true }),

@@ -43,7 +43,7 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   plain_error: ({ finding }) => ({ ...say(notes.plainError(finding)), result: notes.plainError(finding) }),
   precise_error: ({ finding, state }) => ({
     ...say(notes.preciseError(finding, state.setup)),
-    result: notes.rejectedCall(finding),
+    result: notes.correctCall(finding),
   }),
   reflect: ({ finding }) => ({ purpose: special("reflect", finding), note: notes.reflect(finding) }),
   template_turn: ({ finding, state }) => {

@@ -134,8 +134,6 @@ export type Notice =
   | { type: "failure"; turn: number; failure: Failure; remedy?: Remedy; remaining: number }
   | { type: "recovery"; recovery: Recovery };
 
-export type Effect = Notice | Action;
-
 /** A failure that has not been mended yet, with each remedy that it has had. */
 export interface OpenFailure {
   budget: string;
