@@ -13,7 +13,7 @@ export const MAX_PARALLEL = 512;
 
 const count = z.int().positive();
 const dollars = z.number().nonnegative();
-export const durationSetting = z
+const durationSetting = z
   .string()
   .transform(durationMs)
   .pipe(z.number({ error: "must be a duration with its unit, such as 90s or 10m" }));

@@ -24,7 +24,7 @@ export const storeConfig = async ({ config }: StoreFlags): Promise<Config> =>
   configPath(config) ? (await import("./config.js")).loadConfig(config) : {};
 
 /** The journal in the store that the flags, the environment or the config name. */
-export const openStore = async (flags: StoreFlags, config?: Config): Promise<Journal> =>
+const openStore = async (flags: StoreFlags, config?: Config): Promise<Journal> =>
   openJournal({ store: chooseStore(flags, config ?? (await storeConfig(flags))) });
 
 /** Opens that journal for as long as `use` takes. */

@@ -11,7 +11,7 @@ const RETRY_MS = [200, 2000];
 
 const opened = new Map<string, Promise<Repository>>();
 
-export const mirrorsIn = (home: string): string => join(home, "mirrors");
+const mirrorsIn = (home: string): string => join(home, "mirrors");
 
 /**
  * The repository that jobs start from and give their branches to: the user's own, or a mirror of a remote one. Workspaces

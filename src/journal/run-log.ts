@@ -195,7 +195,10 @@ export class JournalLog implements RunLog {
 
   private async insertRun(transaction: Transaction<Tables>, request: RunInfo["request"]): Promise<Position> {
     const { id, label, provider, jobId } = this.info;
-    const names = { ...this.names, provider, label: label ? plainLine(redact(label, this.secrets)) : null };
+    // A prompt is masked before it is shortened, because half a secret no longer looks like one.
+    const masked = (text = "") => plainLine(redact(text, this.secrets));
+    const title = masked(label) || clip(masked(request?.prompt?.slice(0, 2000)), 120);
+    const names = { ...this.names, provider, label: title || null };
     const counts = { turns: 0, input_tokens: 0, output_tokens: 0, recoveries: 0 };
     const running = { status: "running", active_at: Date.now() } as const;
     await transaction

@@ -15,7 +15,7 @@ const MIN_PREFIX = 4;
  * The jobs that a name means: the id of a job, of any of its runs or of a batch, the start of one, or else a task's
  * name in the latest batch that has it. A task comes with its later steps.
  */
-export async function findJobs(journal: Journal, name: string): Promise<JobRow[]> {
+async function findJobs(journal: Journal, name: string): Promise<JobRow[]> {
   const db = queueDb(journal);
   const jobs = db.selectFrom("jobs").selectAll().orderBy("position");
   const latest = db

@@ -23,7 +23,7 @@ export interface Tallies {
   byModel: Map<string, Tally>;
 }
 
-export const emptyTally = (): Tally => ({
+const emptyTally = (): Tally => ({
   ...{ runs: 0, succeeded: 0, recovered: 0, partial: 0, failed: 0, cancelled: 0, empty: 0 },
   ...{ tokens: 0, cost: null, unpriced: 0 },
 });

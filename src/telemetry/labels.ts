@@ -1,7 +1,7 @@
 import { defaultPolicy, REMEDIES } from "../recovery/policy.js";
 
 export const KNOWN_VALUES = {
-  kind: ["agent", "coding", "extract", "gateway", "middleware"],
+  kind: ["agent", "coding", "extract", "gateway", "ai-sdk"],
   status: ["succeeded", "partial", "failed", "cancelled"],
   class: Object.keys(defaultPolicy),
   remedy: [...Object.keys(REMEDIES), "repair", "rescue"],

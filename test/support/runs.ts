@@ -23,7 +23,7 @@ const PRICE = { input: 5, output: 50 };
 
 export const says = (text) => ({ text, usage });
 export const calls = (values, name = "replace_file") => ({ calls: [{ name, arguments: values }], usage });
-export const GOOD_CALL = calls({ file_path: "a.txt", content: "A" });
+const GOOD_CALL = calls({ file_path: "a.txt", content: "A" });
 export const BAD_CALL = calls({ file_path: "a.txt" });
 export const GOOD_FILL = says('{"file_path": "a.txt", "content": "A"}');
 

@@ -40,7 +40,7 @@ export function said(role: string, text: string): Utterance[] {
 
 const asText = (value: Json | undefined): string => asString(value) ?? JSON.stringify(value ?? "");
 
-export function called(call: JsonObject): Utterance[] {
+function called(call: JsonObject): Utterance[] {
   const inner = asObject(field(call, "function")) ?? call;
   const values = ["arguments", "input", "action", "raw"].map((key) => field(inner, key)).find(Boolean) ?? {};
   return said("tool_call", `${asString(field(inner, "name")) ?? tag(call, "type")} ${asText(values)}`);

@@ -1,0 +1,115 @@
+import { expect, it } from "vitest";
+import { describeEachStore } from "../../test/support/postgres.js";
+import { runScript, SCRIPTS, scratchJournal, storeRun } from "../../test/support/runs.js";
+import { metricsText } from "../telemetry/metrics.js";
+import { markGroups } from "./groups.js";
+import { prune } from "./prune.js";
+import { buildReview } from "./review.js";
+import { hasRisen } from "./signals.js";
+import { serveReview } from "./web/server.js";
+
+const DAY = 86_400_000;
+const reviewOf = ({ db }, filters = {}, now = Date.now() + 1) => buildReview(db, { sinceMs: DAY, ...filters }, now);
+
+describeEachStore("the review of scripted runs", (emptyStore) => {
+  async function journalWith(...scripts) {
+    const journal = await scratchJournal({ store: await emptyStore() });
+    for (const name of scripts) await runScript(journal, SCRIPTS[name]);
+    return journal;
+  }
+
+  it("counts results, and groups failures by their first cause", async () => {
+    const journal = await journalWith("healthy", "recovered", "stuck", "abandoned", "badKey");
+    await runScript(journal, SCRIPTS.stuck, { modelId: "other", limits: { turns: 4 } });
+    const { totals, groups, models, remedies } = await reviewOf(journal);
+
+    expect(totals).toEqual({ succeeded: 1, recovered: 1, partial: 1, failed: 3 });
+    const well = groups.find((group) => group.field === "content");
+    expect(well).toMatchObject({ class: "invalid_arguments", tool: "replace_file", state: "new", source: "model" });
+    expect(well.title).toMatch(/^`replace_file` lacks `content`/);
+    expect(well.models.map(({ model }) => model).sort()).toEqual(["other", "scripted"]);
+    expect(groups.map((group) => group.class)).not.toContain("limit");
+    expect(groups.filter(({ source }) => source !== "model")).toMatchObject([{ class: "provider_fatal", count: 1 }]);
+    expect(groups.reduce((sum, { count }) => sum + count, 0)).toBe(4);
+    expect(models.map(({ model, runs }) => [model, runs])).toEqual([
+      ["scripted", 5],
+      ["other", 1],
+    ]);
+    const templates = remedies.find(({ model, remedy }) => model === "scripted" && remedy === "template_turn");
+    expect(templates.worked).toBe(1);
+    expect(templates.tried).toBeGreaterThan(1);
+    expect((await reviewOf(journal, { model: "other" })).totals.failed).toBe(1);
+  });
+
+  it("holds a period against the one before it", async () => {
+    const { current, previous, groups } = await reviewOf(await journalWith("stuck"), {}, Date.now() + 1.5 * DAY);
+    expect([current.runs, previous.failed, groups]).toEqual([0, 1, []]);
+  });
+
+  it("brings a resolved group back as regressed, and leaves a muted one quiet", async () => {
+    const journal = await journalWith("stuck", "badKey");
+    const [resolved, muted] = (await reviewOf(journal)).groups.map(({ fingerprint }) => fingerprint);
+    await markGroups(journal.db, [resolved], "resolved");
+    await markGroups(journal.db, [muted], "muted");
+    await runScript(journal, SCRIPTS.badKey);
+    expect((await reviewOf(journal)).needsAttention).toBe(false);
+
+    await runScript(journal, SCRIPTS.stuck);
+    expect(await reviewOf(journal)).toMatchObject({
+      needsAttention: true,
+      groups: [
+        { fingerprint: resolved, state: "regressed", count: 2 },
+        { fingerprint: muted, state: "muted", count: 2 },
+      ],
+    });
+  });
+
+  it("shows what looks fine and is not", async () => {
+    const journal = await journalWith();
+    for (let count = 0; count < 5; count++) await storeRun(journal, { kind: "extract", details: { empty: true } });
+    const id = await storeRun(journal);
+    await journal.db
+      .updateTable("runs")
+      .set({ status: "running", ended_at: null, ended_day: null, active_at: Date.now() - DAY / 2 })
+      .where("id", "=", id)
+      .execute();
+    await runScript(journal, () => {
+      throw new TypeError("nobody foresaw this");
+    });
+    const { signals } = await reviewOf(journal);
+    expect(signals.map(({ type, count }) => [type, count])).toEqual([
+      ["empty_results", 5],
+      ["unfinished", 1],
+      ["unclassified", 1],
+    ]);
+  });
+
+  it("prunes runs, and no counter falls", async () => {
+    const journal = await journalWith("healthy", "stuck");
+    const before = await metricsText(journal);
+    expect(await prune(journal.db, Date.now() - DAY, false)).toMatchObject({ runs: 0 });
+    expect(await prune(journal.db, Date.now() + 1, false)).toMatchObject({ runs: 2, groups: 1 });
+    expect(await journal.db.selectFrom("events").select("seq").execute()).toEqual([]);
+    expect(await metricsText(journal)).toBe(before);
+  });
+
+  it("serves every page", async () => {
+    const journal = await journalWith("recovered", "stuck");
+    const [{ fingerprint, runs }] = (await reviewOf(journal)).groups;
+    const services = { journal, adviceFor: () => "", durationMs: () => DAY };
+    const server = await serveReview(services, { port: 0, report: (error) => expect.unreachable(error) });
+    const paths = ["", `groups/${fingerprint}`, "runs?q=write", `runs/${runs[0]}`, "live", "remedies", "metrics"];
+    const statuses = await Promise.all(paths.map(async (path) => (await fetch(new URL(path, server.url))).status));
+    await server.close();
+    expect(statuses).toEqual(paths.map(() => 200));
+  });
+});
+
+it.each([
+  [[30, 100], [5, 100], true],
+  [[7, 100], [5, 100], false],
+  [[2, 2], [0, 100], false],
+  [[30, 100], [0, 0], false],
+])("says whether %j has risen from %j: %s", (now, earlier, expected) => {
+  expect(hasRisen(now, earlier)).toBe(expected);
+});
