@@ -1,13 +1,29 @@
-// Compiles src/ into a fresh dist/, and copies the files that are served or read as they are.
+// Builds a fresh dist/. Modules are joined into a few files, because finding each one is most of Node's start-up time.
 import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { build } from "rolldown";
+
+const EXPORTS = ["index", "ai-sdk/index", "memory/index", "testing/index"];
+const PROGRAMS = ["cli/main", "coding/sandbox-host", "gateway/record/journal-worker"];
+const FOR_BENCHMARKS = ["reading/markup/markup-stream", "reading/markup/read-markup"];
+const ASSETS = "review/web/assets";
+/** Its 250 modules would add 200 ms to every command. Every other dependency is loaded from node_modules. */
+const JOINED = "kysely";
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 
 rmSync("dist", { recursive: true, force: true });
-if (spawnSync(process.execPath, [compiler], { stdio: "inherit" }).status !== 0) process.exit(1);
-cpSync("src", "dist", { recursive: true, filter: (path) => !path.endsWith(".ts") });
+if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
+  process.exit(1);
+await build({
+  input: Object.fromEntries([...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`])),
+  platform: "node",
+  external: (id, _importer, isResolved) => !isResolved && /^[@a-z]/.test(id) && !id.startsWith("src/") && id !== JOINED,
+  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
+});
+cpSync(`src/${ASSETS}`, `dist/${ASSETS}`, { recursive: true });
+cpSync(join(dirname(require.resolve(JOINED)), "../../LICENSE"), `dist/${JOINED}.LICENSE`);
 chmodSync("dist/cli/main.js", 0o755);

@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { packagePath } from "../agent/own-package.js";
 import type { Journal } from "../journal/journal.js";
 import { retryJobs } from "../queue/control.js";
 import { queueDb } from "../queue/tables.js";
 import { asObject, asString, parseJson } from "../reading/json.js";
 import { UsageError } from "../recovery/usage-error.js";
 
-const MAIN = fileURLToPath(new URL("main.js", import.meta.url));
+const MAIN = packagePath("dist/cli/main.js");
 const START_TIMEOUT_MS = 15_000;
 const POLL_MS = 100;
 

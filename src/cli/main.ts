@@ -1,17 +1,16 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { packageVersion } from "../agent/own-package.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { COMMANDS } from "./command-list.js";
 import { EXIT, printJson, say } from "./output.js";
 
-const { version } = createRequire(import.meta.url)("../../package.json");
 const words = process.argv.slice(2);
 
 async function main(): Promise<void> {
   const program = new Command("unloop")
     .description("Runs LLM agents unattended, gets them out of their mistakes, and never calls a broken run done.")
-    .version(version)
+    .version(packageVersion())
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   const wanted = words[0] === "help" ? words[1] : words[0];

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
+import { packagePath } from "../agent/own-package.js";
 import { journalPath } from "../journal/database.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { commandEnvironment } from "./environment.js";
@@ -34,7 +35,7 @@ class Host {
   private count = 0;
 
   constructor(allowHosts: string[], onEnd: () => void) {
-    this.child = fork(new URL("./sandbox-host.js", import.meta.url), allowHosts, {
+    this.child = fork(packagePath("dist/coding/sandbox-host.js"), allowHosts, {
       cwd: mkdtempSync(join(tmpdir(), "unloop-sandbox-")),
       env: commandEnvironment(),
       execArgv: [],

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import {
   type CallToolResult,
   Client,
@@ -10,11 +9,12 @@ import { clip } from "../../reading/clip.js";
 import type { JsonObject } from "../../reading/json.js";
 import { messageWithCause } from "../../recovery/usage-error.js";
 import { MAX_TIMER_MS, untilAborted } from "../interruption.js";
+import { packageVersion } from "../own-package.js";
 import { HttpTransport } from "./http-transport.js";
 import { ProcessTransport } from "./process-transport.js";
 import { isStdio, type McpServer } from "./servers.js";
 
-const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+const version = packageVersion();
 const START_TIMEOUT_MS = 60_000;
 const FAREWELL_MS = 2000;
 const MIN_SECRET_LENGTH = 8;

@@ -1,15 +1,15 @@
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import { packagePath } from "../../agent/own-package.js";
 import { git } from "../../coding/git.js";
 import { loadConfig } from "../config.js";
 import { addModelFlags, namedModel } from "../model-choice.js";
 import { say } from "../output.js";
 import { type RunFlags, run } from "./run.js";
 
-const EXAMPLE = fileURLToPath(new URL("../../../examples/slugify", import.meta.url));
+const EXAMPLE = packagePath("examples/slugify");
 const TASK = "Fix slugify in src/slugify.js so that its tests pass.";
 
 export function define(command: Command): void {

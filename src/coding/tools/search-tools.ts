@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { execa } from "execa";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import { pathInside } from "./paths.js";
@@ -29,6 +28,8 @@ async function ripgrep(
   if (!existsSync(path)) throw new Error(`${scope.path} does not exist.`);
   const globs = [...(scope.glob ? [scope.glob] : []), "!.git"].map((glob) => `--glob=${glob}`);
   const common = ["--no-config", "--hidden", "--sort=path", ...globs];
+  // Loading it takes longer than all else that a command needs in order to start.
+  const { execa } = await import("execa");
   const child = execa(rgPath, [...common, ...words, "--", relative(root, path) || "."], {
     cwd: root,
     stdin: "ignore",

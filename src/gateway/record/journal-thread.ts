@@ -1,4 +1,5 @@
 import { Worker } from "node:worker_threads";
+import { packagePath } from "../../agent/own-package.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
 import type { Entry, RequestJournal } from "./journal-writer.js";
 
@@ -19,7 +20,7 @@ const MAX_BACKLOG = 100_000;
  * and no stream should wait for either.
  */
 export class JournalThread implements RequestJournal {
-  private readonly worker = new Worker(new URL("./journal-worker.js", import.meta.url), {
+  private readonly worker = new Worker(packagePath("dist/gateway/record/journal-worker.js"), {
     resourceLimits: { maxYoungGenerationSizeMb: 4 },
   });
   private readonly waiting = new Map<number, { resolve(text: string): void; reject(error: Error): void }>();

@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { extname } from "node:path";
+import { extname, join } from "node:path";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
+import { packagePath } from "../../agent/own-package.js";
 import { countUnended } from "../../journal/unfinished.js";
 import { plainLine } from "../../reading/plain-text.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
@@ -24,7 +25,7 @@ import { runPage } from "./run-page.js";
 import { runsPage } from "./runs-page.js";
 import { type Services, View } from "./view.js";
 
-const ASSETS = new URL("assets/", import.meta.url);
+const ASSETS = packagePath("dist/review/web/assets");
 const ASSET_TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml" };
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
@@ -63,7 +64,7 @@ export function reviewApp(services: Services, guard: AccessGuard, report: (error
   app.post("/groups/:id/mark", (context) => mark(context, services));
   app.post("/runs/:id/retry", (context) => retry(context, services));
   for (const name of readdirSync(ASSETS)) {
-    const text = readFileSync(new URL(name, ASSETS), "utf8");
+    const text = readFileSync(join(ASSETS, name), "utf8");
     app.get(`/assets/${name}`, (context) =>
       context.body(text, 200, { "Content-Type": `${ASSET_TYPES[extname(name)]}; charset=utf-8` }),
     );
