@@ -1,8 +1,9 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https from "node:https";
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { sendRequest } from "../providers/http-request.js";
 import type { RawResponse } from "../providers/transport.js";
 
 export interface UpstreamRequest {
@@ -31,16 +32,12 @@ export class Upstream {
   }
 
   send({ method, path, headers, body, signal }: UpstreamRequest): Promise<IncomingMessage> {
-    signal.throwIfAborted();
-    return new Promise((resolve, reject) => {
-      const options = { method, path: this.pathFor(path), headers, agent: this.agent };
-      const outgoing = this.client.request(this.url, options, (incoming) => resolve(incoming.on("error", reject)));
-      const abort = () => outgoing.destroy(new Error("the request was cancelled"));
-      signal.addEventListener("abort", abort);
-      outgoing.on("close", () => signal.removeEventListener("abort", abort)).on("error", reject);
-      if (body instanceof Readable) body.pipe(outgoing);
-      else outgoing.end(body);
-    });
+    const options = { method, path: this.pathFor(path), headers, agent: this.agent };
+    return sendRequest(
+      (more, answered) => this.client.request(this.url, { ...options, ...more }, answered),
+      body,
+      signal,
+    );
   }
 
   close(): void {

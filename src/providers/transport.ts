@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { sendRequest } from "./http-request.js";
 import { lazily } from "./lazy.js";
 
 const loadHttp = lazily(() => import("node:http"));
@@ -54,19 +55,8 @@ async function sendWithNode(
   signal: AbortSignal,
 ): Promise<RawResponse> {
   const { request } = url.protocol === "https:" ? await loadHttps() : await loadHttp();
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const fields = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
-    const outgoing = request(url, { method, headers: fields }, (incoming) => {
-      incoming.on("error", reject);
-      resolve(fromNode(incoming));
-    });
-    const abort = () => outgoing.destroy(new Error("the request was aborted"));
-    signal.addEventListener("abort", abort);
-    outgoing.on("close", () => signal.removeEventListener("abort", abort));
-    outgoing.on("error", reject);
-    outgoing.end(body);
-  });
+  const options = { method, headers: Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers)) };
+  return fromNode(await sendRequest((more, answered) => request(url, { ...options, ...more }, answered), body, signal));
 }
 
 function fromNode(incoming: IncomingMessage): RawResponse {

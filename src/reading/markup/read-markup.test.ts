@@ -186,6 +186,12 @@ describe("a problem", () => {
   });
 });
 
+it("takes a sentence that starts with one unmarked call for an answer, and with two for an attempt", () => {
+  const call = JSON.stringify(FIND);
+  expect(read(`${call} would find them.`).problem).toBeUndefined();
+  expect(read(`${call} finds them. Then comes ${call}.`)).toMatchObject({ calls: [], problem: { kind: "unreadable" } });
+});
+
 describe("options", () => {
   it("can rule out calls that have no marker", () => {
     const text = JSON.stringify(FIND);

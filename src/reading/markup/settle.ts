@@ -15,6 +15,8 @@ interface Attempt {
 interface Place {
   isFirst: boolean;
   isLast: boolean;
+  /** No other markup stands in the answer. */
+  isAlone: boolean;
 }
 
 const unreadable = (detail: string, tool?: string): MarkupProblem => ({
@@ -55,13 +57,14 @@ export function settle(text: string, scanner: Scanner, tools: readonly ToolSpec[
 /** Markup in the answer is an attempt. Markup in reasoning is one only when nothing at all follows it. */
 function attemptsIn(text: string, parts: Part[]): Attempt[] {
   const answer = parts.filter((part) => !part.isReasoning);
+  const isAlone = answer.filter((part) => part.marks.length).length === 1;
   const inTheAnswer = answer.flatMap((part, at) => {
-    const place = { isFirst: at === 0, isLast: at === answer.length - 1 };
+    const place = { isFirst: at === 0, isLast: at === answer.length - 1, isAlone };
     return (part.marks.length && attemptOf(text, part, place)) || [];
   });
   const last = parts.at(-1);
   if (inTheAnswer.length || !last?.isReasoning || !last.marks.length) return inTheAnswer;
-  return [attemptOf(text, last, { isFirst: false, isLast: false }) ?? []].flat();
+  return [attemptOf(text, last, { isFirst: false, isLast: false, isAlone: true }) ?? []].flat();
 }
 
 function attemptOf(text: string, part: Part, place: Place): Attempt | undefined {
@@ -81,14 +84,15 @@ function attemptOf(text: string, part: Part, place: Place): Attempt | undefined 
 }
 
 /** Markup that ordinary text could match runs only as the whole answer. At either end of one, it is asked for again. */
-function unmarkedAttempt(text: string, attempt: Attempt, { isFirst, isLast }: Place): Attempt | undefined {
+function unmarkedAttempt(text: string, attempt: Attempt, { isFirst, isLast, isAlone }: Place): Attempt | undefined {
   const { start, end } = attempt.part;
   if (attempt.problem) {
     // With no offered name either, only the API's own `arguments` key tells a call from data.
     return isFirst && isLast && /^[[{].*"arguments"/s.test(text.slice(start, end)) ? attempt : undefined;
   }
   if (isFirst && isLast) return attempt;
-  const standsApart = isLast || (isFirst && !sentenceGoesOn(text, end));
+  // One call that begins a sentence is its subject. With a second one after it, the two are a plan.
+  const standsApart = isLast || (isFirst && !(isAlone && sentenceGoesOn(text, end)));
   return standsApart ? refused(attempt, "it has no marker and is not the whole reply") : undefined;
 }
 

@@ -1,0 +1,33 @@
+import type { ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { Readable } from "node:stream";
+
+type Begin = (more: RequestOptions, onResponse: (incoming: IncomingMessage) => void) => ClientRequest;
+
+const CLOSED = ["ECONNRESET", "EPIPE"];
+
+/**
+ * Resolves with the head of the response. llama.cpp closes a connection after each stream without saying that it will,
+ * so a request that dies unanswered on a reused connection is sent once more, on a connection of its own.
+ */
+export function sendRequest(begin: Begin, body: unknown, signal: AbortSignal): Promise<IncomingMessage> {
+  const attempt = (more: RequestOptions) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      signal.throwIfAborted();
+      let isAnswered = false;
+      const outgoing = begin(more, (incoming) => {
+        isAnswered = true;
+        resolve(incoming.on("error", reject));
+      });
+      const abort = () => outgoing.destroy(new Error("the request was cancelled"));
+      signal.addEventListener("abort", abort);
+      outgoing.on("close", () => signal.removeEventListener("abort", abort));
+      outgoing.on("error", (error: NodeJS.ErrnoException) => {
+        const wasStale = outgoing.reusedSocket && !isAnswered && CLOSED.includes(error.code ?? "");
+        if (wasStale && !(body instanceof Readable)) resolve(attempt({ agent: false }));
+        else reject(error);
+      });
+      if (body instanceof Readable) body.pipe(outgoing);
+      else outgoing.end(body);
+    });
+  return attempt({});
+}
