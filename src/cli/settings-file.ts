@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { fitValue } from "../reading/fit.js";
 import { foldName } from "../reading/names.js";
@@ -8,6 +8,7 @@ import { decodeText } from "../reading/text-file.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 
 const MAX_BYTES = 16 * 1024 * 1024;
+const MUST_HAVE_VALUE = /^(?:verify|mode|turns|tokens|cost|time)$/;
 
 export function readTextFile(path: string): string {
   try {
@@ -37,6 +38,14 @@ export function readSettings<Value>(
   const errorAt: Settings<Value>["errorAt"] = (keys, problem) => errorFrom(offsetOf(document, keys), problem);
   const [broken] = document.errors;
   if (broken) throw errorFrom(broken.pos[0], broken.message);
+  // A `verify:` or a limit that lost its value must not read as one that was never wanted.
+  visit(document, {
+    Pair(_, { key, value }) {
+      const isBlank = isScalar(key) && isScalar(value) && value.value === null && !value.source;
+      if (isBlank && MUST_HAVE_VALUE.test(foldName(String(key.value))))
+        throw errorFrom(key.range?.[0] ?? 0, `${key.value} has no value: give it one, or remove the line`);
+    },
+  });
   const jsonSchema = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonSchema;
   const result = schema.safeParse(fitValue(plainValueOf(document, errorAt), jsonSchema, { source: text }).value);
   if (result.success) return { value: result.data, errorAt };

@@ -62,6 +62,7 @@ it.each([
   ["t.yaml", yaml("id: a", "id: b, neds: [a]"), /t\.yaml:3: .*neds/],
   ["t.yaml", yaml("id: ../a"), /t\.yaml:2: .*no safe branch name/],
   ["t.yaml", yaml("id: a.lock"), /t\.yaml:2: .*no safe branch name/],
+  ["t.yaml", `verify:\n${yaml("id: a")}`, /t\.yaml:1: verify has no value/],
   ["t.yaml", "tasks: []", /t\.yaml:1: .*there is no task/],
   ["t.md", "- [ ] One\n  - neds: two\n", /t\.md:2: unknown key "neds"/],
   ["t.md", "- [ ] One\n\n```\n- [ ] Two\n", /t\.md:3: this block is never closed/],

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { asArray, asObject, isObject, parseJson } from "../reading/json.js";
+import { asArray, asObject, isObject, type JsonObject, own, parseJson } from "../reading/json.js";
 import { decodeText } from "../reading/text-file.js";
 import type { ModelResult } from "../recovery/messages.js";
 import type { ModelTraits } from "../recovery/state.js";
@@ -75,6 +75,20 @@ export function replayModel(source: Recording | string): Model {
   };
 }
 
+const TEXT_FIELDS: Record<string, string[]> = {
+  text: ["text"],
+  reasoning: ["text"],
+  call: ["name", "raw"],
+  opaque: [],
+};
+
+function isResult(result: JsonObject | undefined): boolean {
+  const isPart = (part: JsonObject | undefined) =>
+    own(TEXT_FIELDS, String(part?.type))?.every((field) => typeof part?.[field] === "string");
+  if (result?.type === "fault") return typeof result.message === "string";
+  return result?.type === "reply" && Array.isArray(result.parts) && result.parts.map(asObject).every(isPart);
+}
+
 export function readRecording(path: string): Recording {
   const refuse = (problem: string, cause?: unknown) =>
     new UsageError("invalid_recording", `${path} ${problem}`, { cause });
@@ -89,11 +103,8 @@ export function readRecording(path: string): Recording {
   if (parsed?.format !== "unloop-recording" || typeof parsed.version !== "number")
     throw refuse("is not an unloop recording");
   if (parsed.version > RECORDING_VERSION) throw refuse(`has format ${parsed.version}, and needs a newer unloop`);
-  const broken = asArray(parsed.exchanges).findIndex((exchange) => {
-    const result = asObject(asObject(exchange)?.result);
-    return !(result?.type === "fault" || (Array.isArray(result?.parts) && result.parts.every(isObject)));
-  });
+  const broken = asArray(parsed.exchanges).findIndex((exchange) => !isResult(asObject(asObject(exchange)?.result)));
   if (!isObject(parsed.model) || !Array.isArray(parsed.exchanges)) throw refuse("lacks its model or its exchanges");
-  if (broken >= 0) throw refuse(`has no reply and no fault in exchange ${broken + 1}`);
+  if (broken >= 0) throw refuse(`has no whole reply and no fault in exchange ${broken + 1}`);
   return parsed as unknown as Recording;
 }

@@ -33,6 +33,16 @@ export function callStart(text: string): number {
 /** Whether text that streams is reasoning, given all that has come so far. */
 export const isThinking = (text: string): boolean => /^\s*<think>/.test(text) && !text.includes("</think>");
 
+const UNTAGGED_CALL = /^\s*\{\s*["']name["']\s*:\s*["']([^"']+)["']\s*,\s*["'](?:arguments|parameters)["']/;
+/** Room for the longest name that a provider allows, and the keys around it. */
+const UNTAGGED_START_LENGTH = 100;
+
+/** The tool's name, when a reply starts as a call without its tag. */
+export const untaggedCall = (text: string): string | undefined => UNTAGGED_CALL.exec(text)?.[1];
+
+export const mayBecomeUntaggedCall = (text: string): boolean =>
+  text.length < UNTAGGED_START_LENGTH && /^\s*\{/.test(text);
+
 const EXACT_CALL = /^<tool_call>\s*\{\s*"name"\s*:\s*"([^"\\]+)"\s*,\s*"arguments"\s*:([\s\S]*)$/;
 
 /** The call that this text is, from its first character to its last. */

@@ -1,7 +1,7 @@
 import type { LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
 import type { Finish, ModelResult } from "../../recovery/messages.js";
 import type { ModelRequest, SendOptions } from "../model.js";
-import { callStart, exactCall, isThinking, partsOf } from "./decode.js";
+import { callStart, exactCall, isThinking, mayBecomeUntaggedCall, partsOf, untaggedCall } from "./decode.js";
 import { callGrammar } from "./grammar.js";
 import { CALL_OPEN, turnsOf } from "./prompt.js";
 import type { Runtime } from "./runtime.js";
@@ -21,10 +21,12 @@ interface Job extends SendOptions {
 /** A prompt is read in steps of this many tokens, between which a request can be cancelled. */
 const PROMPT_STEP = 256;
 
-export async function generate(job: Job): Promise<ModelResult> {
+export const generate = (job: Job): Promise<ModelResult> =>
+  generateFrom(typeof job.request.choice === "object" ? CALL_OPEN : "", job);
+
+async function generateFrom(opening: string, job: Job): Promise<ModelResult> {
   const { runtime, request } = job;
   const { choice } = request;
-  const opening = typeof choice === "object" ? CALL_OPEN : "";
   const prompt = runtime.tokens.of(turnsOf(request), opening);
   const { contextSize } = runtime.sequence;
   // One short of the window, because the library makes room in a full one by dropping its start.
@@ -35,7 +37,11 @@ export async function generate(job: Job): Promise<ModelResult> {
   }
   const cacheReadTokens = await readPrompt(prompt.slice(0, -1), job);
   const cap = Math.min(room, request.maxTokens ?? room);
-  const { text, outputTokens, ended } = await write(prompt, opening, cap, job);
+  const written = await write(prompt, opening, cap, job);
+  // Small models often forget the tag. Begun again behind it, the call is held by the grammar and ends the reply.
+  if (written === "untagged") return generateFrom(CALL_OPEN, job);
+  const { text, outputTokens, ended, withheld } = written;
+  if (withheld) job.onDelta("text", withheld);
   const parts = partsOf(text, ended && request.tools.length > 0 && choice !== "none" && choice !== "omit");
   const whole: Finish = parts.some((part) => part.type === "call") ? "calls" : "stop";
   return {
@@ -58,10 +64,11 @@ async function readPrompt(tokens: Token[], { runtime: { sequence }, signal }: Jo
 }
 
 async function write(prompt: Token[], opening: string, cap: number, job: Job) {
-  const { runtime, sampling, signal, onDelta } = job;
+  const { runtime, request, sampling, signal, onDelta } = job;
   const { model } = runtime.sequence;
   const grammar = await grammarFor(job);
   let [text, callAt, isHeld] = [opening, opening ? 0 : -1, opening !== ""];
+  let withheld = "";
   const [written, pending]: [Token[], Token[]] = [[], []];
   const stream = runtime.sequence.evaluate(prompt.slice(-1), {
     temperature: sampling.temperature,
@@ -83,13 +90,21 @@ async function write(prompt: Token[], opening: string, cap: number, job: Job) {
       // The grammar starts right after the tag, so it cannot take over from a token that reaches further.
       isHeld = callAt >= 0 && text.trimEnd().length === callAt + CALL_OPEN.length;
     }
-    if (callAt < 0 && !/^<\/?think>$/.test(piece)) onDelta(isThinking(text) ? "reasoning" : "text", piece);
+    if (grammar && callAt < 0 && mayBecomeUntaggedCall(text)) {
+      const name = untaggedCall(text);
+      if (request.tools.some((tool) => tool.name === name)) return "untagged";
+      withheld += piece;
+    } else if (callAt < 0 && !/^<\/?think>$/.test(piece)) {
+      onDelta(isThinking(text) ? "reasoning" : "text", withheld + piece);
+      withheld = "";
+    }
     // A small model that goes on to a second call makes up what the first was going to tell it.
     const hasCalled = callAt >= 0 && piece.includes(">") && exactCall(text.slice(callAt));
     if (hasCalled && !isAtCap) break;
-    if (isAtCap) return { text, outputTokens: written.length, ended: false };
+    if (isAtCap) return { text, outputTokens: written.length, ended: false, withheld };
   }
-  return { text: text + model.detokenize(pending, true), outputTokens: written.length + pending.length, ended: true };
+  const outputTokens = written.length + pending.length;
+  return { text: text + model.detokenize(pending, true), outputTokens, ended: true, withheld };
 }
 
 async function grammarFor({ runtime, request, sampling }: Job): Promise<LlamaGrammarEvaluationState | undefined> {

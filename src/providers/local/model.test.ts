@@ -63,6 +63,15 @@ describe("on the real runtime, with a model whose weights hold a script", () => 
     expect(second.usage.cacheReadTokens).toBe(second.usage.inputTokens - 1);
   });
 
+  test("a call without its tag is begun again behind one, and other JSON is left as it is", async () => {
+    const untagged = modelSaying(['{"name": "paint", "arguments"', ": {}} and then"]);
+    expect((await untagged.send()).parts).toMatchObject([{ type: "call", name: "paint" }]);
+    expect(untagged.deltas).toEqual([]);
+    const data = modelSaying(['{"name": "paint", ', '"litres": 5}']);
+    expect((await data.send()).parts).toEqual([{ type: "text", text: '{"name": "paint", "litres": 5}' }]);
+    expect(data.deltas).toEqual([["text", '{"name": "paint", "litres": 5}']]);
+  });
+
   test("strict and forced calls fit the schema, though the model would leave the value out", async () => {
     const loose = modelSaying(callWith("{}"), { strictTools: false });
     expect((await loose.send()).parts).toMatchObject([{ raw: "{}" }]);

@@ -30,7 +30,9 @@ function toolGuide(tools: readonly ToolSpec[]): Piece[] {
   return [
     `### Tools\n\nThese functions are yours to call:\n\n<tools>\n${entries.join("\n")}\n</tools>\n\n`,
     // Shown only the form, SmolLM3 seldom opens a call with the tag. Told of the tags in words, it mostly does.
-    "Every call is a JSON object with the function's name and its arguments, placed within ",
+    "To call a function, start your reply with ",
+    { markup: CALL_OPEN },
+    " and keep the whole call within ",
     { markup: CALL_OPEN + CALL_CLOSE },
     " XML tags:\n",
     ...tagged("tool_call", '{"name": <function name>, "arguments": <JSON object>}'),
