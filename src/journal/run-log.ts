@@ -35,7 +35,7 @@ interface Position {
 }
 
 /** Events wait this long to be written together. A crash loses no more of them, and no checkpoint. */
-const FLUSH_MS = 200;
+const FLUSH_MS = 1000;
 const ROWS_AN_INSERT = 200;
 
 /** Writes one run. Beginning a run whose id is already there carries that run on. */
