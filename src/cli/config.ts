@@ -36,6 +36,7 @@ const CONFIG = z
     }),
     contextWindow: count,
     maxOutputTokens: count,
+    maxOutputTokensCeiling: count,
     stall: durationSetting,
     extraBody: z.record(z.string(), z.unknown()),
 

@@ -17,7 +17,14 @@ import { openLocalModel } from "./local-model.js";
 /** All that is needed to make the same model again. It holds no key, so a job can store it. */
 export type ModelChoice = { model: string } & Pick<
   Config,
-  "baseUrl" | "server" | "price" | "contextWindow" | "maxOutputTokens" | "stall" | "extraBody"
+  | "baseUrl"
+  | "server"
+  | "price"
+  | "contextWindow"
+  | "maxOutputTokens"
+  | "maxOutputTokensCeiling"
+  | "stall"
+  | "extraBody"
 >;
 
 export interface ModelFlags
@@ -58,7 +65,7 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
   const isOwn = !config.model || config.model === named;
   const { baseUrl, server } =
     isOwn || split(config.model ?? "").provider === split(named).provider ? config : ({} as Config);
-  const { price, contextWindow, maxOutputTokens, extraBody } = isOwn ? config : ({} as Config);
+  const { price, contextWindow, maxOutputTokens, maxOutputTokensCeiling, extraBody } = isOwn ? config : ({} as Config);
   const { provider, id } = split(named);
   return {
     model:
@@ -71,6 +78,7 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
     server: flags.server ?? server,
     contextWindow: flags.contextWindow ?? contextWindow,
     maxOutputTokens: flags.maxOutputTokens ?? maxOutputTokens,
+    maxOutputTokensCeiling,
     stall: config.stall,
     price,
     extraBody,
@@ -114,5 +122,18 @@ export async function createModel(choice: ModelChoice, more: ModelOptions = {}):
   if (!id && provider !== "local")
     throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
   const { baseUrl: baseURL, price, contextWindow, maxOutputTokens: maxTokens, stall: stallMs, extraBody } = choice;
-  return create(id, { baseURL, price, contextWindow, maxTokens, stallMs, extraBody, ...more }, choice);
+  return create(
+    id,
+    {
+      baseURL,
+      price,
+      contextWindow,
+      maxTokens,
+      maxTokensCeiling: choice.maxOutputTokensCeiling,
+      stallMs,
+      extraBody,
+      ...more,
+    },
+    choice,
+  );
 }

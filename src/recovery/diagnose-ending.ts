@@ -11,6 +11,7 @@ export const MAX_CALLS = 512;
 
 /** A reply that hit the cap needs less repetition to count as runaway than one that is still streaming. */
 const RUNAWAY_AT_CAP = 1024;
+const REPEATED_CALLS = 3;
 
 export const replyLength = ({ parts }: Reply): number =>
   parts.reduce(
@@ -19,6 +20,13 @@ export const replyLength = ({ parts }: Reply): number =>
   );
 
 export const runaway = (message: string): Finding => ({ class: "runaway_text", message });
+
+/** A higher cap would only buy more of the same. The call at the cap may be cut short, so it need not be one of them. */
+function repeatsOneCall({ parts }: Reply): boolean {
+  const calls = parts.flatMap((part) => (part.type === "call" ? `${part.name} ${part.raw}` : []));
+  const whole = calls.slice(-1 - REPEATED_CALLS, -1);
+  return whole.length === REPEATED_CALLS && new Set(whole).size === 1;
+}
 
 /** What the way that a reply ended says against it, whatever it holds. */
 export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" | undefined {
@@ -32,6 +40,7 @@ export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" 
   }
   const isAtCap = usage && state.maxTokens && usage.outputTokens >= state.maxTokens && !reply.passedCap;
   if (finish === "length" || isAtCap) {
+    if (repeatsOneCall(reply)) return runaway("the reply made the same call again and again, and was discarded");
     const repeats = [textOf(reply.parts), reasoningOf(reply.parts)].some((text) => runawayUnit(text, RUNAWAY_AT_CAP));
     return repeats ? runaway("the reply kept repeating itself and was discarded") : "cut_off";
   }

@@ -2,8 +2,9 @@ import type { Finding, Setup } from "./state.js";
 
 /** Everything that unloop says to a model. None of it asks for the model's reasoning, which some providers refuse. */
 
+/** Only a plain word gets a capital: a file name must reach the model as it is. */
 const sentence = (text: string): string =>
-  `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
+  `${text.replace(/^[a-z](?=[a-z']* )/, (first) => first.toUpperCase())}${/[.!?]$/.test(text) ? "" : "."}`;
 const explained = ({ message, detail }: Finding): string =>
   detail ? `${sentence(message)}\n${detail}` : sentence(message);
 
@@ -29,10 +30,15 @@ export const rejectedCall = (finding: Finding): string => `This call was not run
 export const correctCall = (finding: Finding): string =>
   `${rejectedCall(finding)}\nDo not explain or ask. Call the tool again now, with the right values from the task.`;
 
-export const preciseError = (finding: Finding, setup: Setup): string =>
-  finding.class === "invalid_output"
-    ? `${explained(finding)}\nReply with the corrected JSON alone.`
-    : `${explained(finding)}\n${nextStep(setup)}`;
+export function preciseError(finding: Finding, setup: Setup): string {
+  if (finding.class === "invalid_output") return `${explained(finding)}\nReply with the corrected JSON alone.`;
+  // Offered a final answer here, a small model only says again that it is done.
+  const isWorkDue = setup.expects === "text" && setup.toolNames.length > 0;
+  const next = isWorkDue
+    ? "The task is not done yet. Do not explain. Make the tool call that mends this now."
+    : nextStep(setup);
+  return `${explained(finding)}\n${next}`;
+}
 
 export const askAgain = (finding: Finding, setup: Setup): string =>
   finding.class === "leaked_markup"
@@ -72,7 +78,7 @@ export const warn = (finding: Finding): string =>
   `${sentence(finding.message)} Repeating it will not change the result. Take a different approach, or say what blocks you.`;
 
 export const outputContract = (schema: string): string =>
-  `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}`;
+  `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}\nWrite only the value, and never the schema.`;
 
 export const INTERRUPTED =
   "This call was interrupted, and may or may not have taken effect. Check the current state before you repeat it.";

@@ -1,0 +1,34 @@
+// Replies that SmolLM3-3B gave to the eval's tasks, taken through the machine again.
+import { expect, it } from "vitest";
+import { runAgent } from "../agent/run-agent.js";
+import { replayModel } from "../providers/recording.js";
+import { scriptedModel } from "../providers/scripted.js";
+import { allTools } from "./world.js";
+
+async function runWith(model, options = {}) {
+  const world = { files: new Map([["index.txt", "See jade.txt"]]), tickets: [] };
+  const failures = [];
+  const onEvent = (event) => event.type === "failure" && failures.push(`${event.failure.class}: ${event.remedy}`);
+  const outcome = await runAgent({ model, prompt: "Do the task.", tools: allTools(world), onEvent, ...options });
+  return { ...outcome, ...world, failures };
+}
+
+const replayOf = (name, options) => runWith(replayModel(`test/recordings/${name}.json`), options);
+
+it("discards a write that the cap cut, and gets all of it with a higher one", async () => {
+  const { status, failures, files } = await replayOf("write-cut-at-the-cap");
+  expect([status, failures]).toEqual(["succeeded", ["cut_off: raise_cap"]]);
+  expect(files.get("items.txt").split("\n")).toEqual(Array.from({ length: 12 }, (_, at) => `kelp ${at + 1}`));
+});
+
+it("does not raise the cap for one call that is repeated up to it", async () => {
+  expect((await replayOf("repeated-call-to-the-cap")).failures[0]).toBe("runaway_text: ask_again");
+});
+
+it.each([
+  '{"name": "read_file", "arguments": {"path": "index.txt"}} returns content from index.txt. Then, read from the file named in that content. The code in the second file is: {"name": "read_file", "arguments": {"path": "<file content from index.txt>"}}.',
+  `{"name": "read_file", "arguments": {"path": "a.txt"}} and then {"name": "write_file", "arguments": {"path": "b.txt", "content": "read_file(a.txt)['content']"}}`,
+])("neither runs a plan of unmarked calls nor takes it for an answer: %s", async (text) => {
+  const { status, errors, files } = await runWith(scriptedModel([text]), { limits: { turns: 1 } });
+  expect([status, errors[0].class, errors[0].tool, files.size]).toEqual(["failed", "leaked_markup", "read_file", 1]);
+});
