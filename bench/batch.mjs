@@ -60,11 +60,9 @@ const server = createServer(async (request, response) => {
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
 
-/** Loaded into the command, to say what it used. Linux alone tells a process what its children used. */
-const PROBE = `const fs = require("node:fs");
-process.on("exit", () => {
-  const stat = fs.existsSync("/proc/self/stat") ? fs.readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ") : [];
-  fs.writeFileSync(__dirname + "/used.json", JSON.stringify({ ...process.resourceUsage(), children: (+stat[13] + +stat[14]) / 100 }));
+/** Loaded into the command, to say what it used. */
+const PROBE = `process.on("exit", () => {
+  require("node:fs").writeFileSync(__dirname + "/used.json", JSON.stringify(process.resourceUsage()));
 });`;
 
 async function measure(count, folder) {
@@ -97,7 +95,7 @@ async function measure(count, folder) {
   // A task cannot be split, so the last round takes as long as a full one.
   const ideal = (Math.ceil(count / parallel) * TURNS * turnMs) / 1000;
   const cpu = (used.userCPUTime + used.systemCPUTime) / 1e6;
-  return { count, seconds, ideal, cpu, childCpu: used.children ?? Number.NaN, megabytes: used.maxRSS / 1024 };
+  return { count, seconds, ideal, cpu, megabytes: used.maxRSS / 1024 };
 }
 
 console.log(
@@ -107,10 +105,10 @@ let first;
 for (const count of values.tasks.split(",").map(Number)) {
   const folder = mkdtempSync(join(tmpdir(), "unloop-bench-"));
   const result = await measure(count, folder).finally(() => rmSync(folder, { recursive: true, force: true }));
-  const { seconds, ideal, cpu, childCpu, megabytes } = result;
+  const { seconds, ideal, cpu, megabytes } = result;
   console.log(
     `${count} tasks: ${seconds.toFixed(1)} s, ${(seconds / ideal).toFixed(2)} times the ideal ${ideal} s; ` +
-      `CPU ${cpu.toFixed(1)} s in unloop and ${childCpu.toFixed(1)} s in git and other children; peak ${megabytes.toFixed(0)} MB`,
+      `CPU ${cpu.toFixed(1)} s in unloop and ${childCpu.toFixed(1)} s in its ended children; peak ${megabytes.toFixed(0)} MB`,
   );
   first ??= result;
   const times = (pick) => (pick(result) / pick(first)).toFixed(1);

@@ -3,15 +3,12 @@
 import { existsSync, rmSync } from "node:fs";
 import { rgPath } from "@vscode/ripgrep";
 import { optionalPeer } from "../journal/optional-peer.js";
-import { messageOf } from "../recovery/usage-error.js";
+import { answerQuestions } from "./helper-process.js";
 
 export interface HostRequest {
-  id: number;
   command: string;
   filesystem: { allowWrite: string[]; allowRead: string[]; denyRead: string[] };
 }
-
-export type HostReply = { id: number; wrapped: string } | { id: number; error: string };
 
 const PEER = "@anthropic-ai/sandbox-runtime";
 const ownFolder = process.cwd();
@@ -40,13 +37,7 @@ async function wrap({ command, filesystem }: HostRequest): Promise<string> {
   return SandboxManager.wrapWithSandbox(command, undefined, { filesystem: { ...filesystem, denyWrite } });
 }
 
-process.on("message", async (request: HostRequest) => {
-  const reply: HostReply = await wrap(request).then(
-    (wrapped) => ({ id: request.id, wrapped }),
-    (error: unknown) => ({ id: request.id, error: messageOf(error) }),
-  );
-  if (process.connected) process.send?.(reply);
-});
+answerQuestions(wrap);
 
 async function end(): Promise<never> {
   await started.then(

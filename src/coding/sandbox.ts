@@ -1,12 +1,11 @@
-import { type ChildProcess, fork } from "node:child_process";
 import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../agent/own-package.js";
 import { journalPath } from "../journal/database.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { commandEnvironment } from "./environment.js";
-import type { HostReply, HostRequest } from "./sandbox-host.js";
+import { HelperProcess } from "./helper-process.js";
+import type { HostRequest } from "./sandbox-host.js";
 import { type Shell, shellIn } from "./shell.js";
 import { type Workspace, workspacesIn } from "./workspace.js";
 
@@ -28,41 +27,8 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const expanded = (path: string): string => (path.startsWith("~/") ? join(homedir(), path.slice(2)) : path);
 
-/** The other end of sandbox-host.ts. It keeps this process alive only while an answer is due. */
-class Host {
-  private readonly child: ChildProcess;
-  private readonly waiting = new Map<number, (reply: HostReply) => void>();
-  private count = 0;
-
-  constructor(allowHosts: string[], onEnd: () => void) {
-    this.child = fork(packagePath("dist/coding/sandbox-host.js"), allowHosts, {
-      cwd: mkdtempSync(join(tmpdir(), "unloop-sandbox-")),
-      env: commandEnvironment(),
-      execArgv: [],
-      stdio: ["ignore", "ignore", "ignore", "ipc"],
-      detached: true,
-    });
-    const fail = (cause: unknown) => {
-      onEnd();
-      for (const [id, answer] of this.waiting) answer({ id, error: `its process ended (${messageOf(cause)})` });
-    };
-    this.child.on("message", (reply: HostReply) => this.waiting.get(reply.id)?.(reply));
-    this.child.on("error", fail).on("exit", (code, signal) => fail(signal ?? `exit code ${code}`));
-  }
-
-  /** The command line that runs `command` in the sandbox. */
-  async wrap(command: string, filesystem: HostRequest["filesystem"]): Promise<string> {
-    const id = this.count++;
-    const answered = new Promise<HostReply>((resolve) => this.waiting.set(id, resolve));
-    for (const handle of [this.child, this.child.channel]) handle?.ref();
-    this.child.send({ id, command, filesystem } satisfies HostRequest);
-    const reply = await answered;
-    this.waiting.delete(id);
-    if (!this.waiting.size) for (const handle of [this.child, this.child.channel]) handle?.unref();
-    if ("error" in reply) throw new Error(reply.error);
-    return reply.wrapped;
-  }
-}
+/** It answers with the command line that runs a command in the sandbox. */
+type Host = HelperProcess<HostRequest, string>;
 
 const hosts = new Map<string, Promise<Host>>();
 let hasWarned = false;
@@ -72,8 +38,14 @@ function workingHost({ allowHosts = [] }: SandboxSettings): Promise<Host> {
   const key = JSON.stringify(allowHosts);
   const start = async () => {
     let hasWorked = false;
-    const host = new Host(allowHosts, () => hasWorked && hosts.delete(key));
-    const probe = await host.wrap("true", { allowWrite: [], allowRead: [], denyRead: [] });
+    const options = { cwd: mkdtempSync(join(tmpdir(), "unloop-sandbox-")), env: commandEnvironment() };
+    const host: Host = new HelperProcess(
+      "coding/sandbox-host",
+      allowHosts,
+      options,
+      () => hasWorked && hosts.delete(key),
+    );
+    const probe = await host.ask({ command: "true", filesystem: { allowWrite: [], allowRead: [], denyRead: [] } });
     const { succeeded, output, ending } = await shellIn("/", commandEnvironment())(probe, { timeoutMs: 60_000 });
     if (!succeeded) throw new Error(output.trim() || ending);
     hasWorked = true;
@@ -122,11 +94,11 @@ export function workspaceShell(workspace: Workspace, { settings, home, passEnv, 
       npm_config_cache: join(temp, "npm"),
     });
     const exported = folders.map(([name, path]) => `${name}=${quoted(path)}`).join(" ");
-    const wrapped = await host.wrap(`export ${exported}; ${command}`, {
+    const filesystem = {
       allowWrite: [tree, temp, ...allowWrite.map(expanded)],
       allowRead: [tree, temp, join(repository.gitDir, "objects"), ...allowed],
       denyRead: denied.filter((path) => !allowed.includes(path) && existsSync(path)),
-    });
-    return shell(wrapped, options);
+    };
+    return shell(await host.ask({ command: `export ${exported}; ${command}`, filesystem }), options);
   };
 }
