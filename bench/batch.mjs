@@ -108,7 +108,7 @@ for (const count of values.tasks.split(",").map(Number)) {
   const { seconds, ideal, cpu, megabytes } = result;
   console.log(
     `${count} tasks: ${seconds.toFixed(1)} s, ${(seconds / ideal).toFixed(2)} times the ideal ${ideal} s; ` +
-      `CPU ${cpu.toFixed(1)} s in unloop and ${childCpu.toFixed(1)} s in its ended children; peak ${megabytes.toFixed(0)} MB`,
+      `CPU ${cpu.toFixed(1)} s and peak ${megabytes.toFixed(0)} MB in its main process`,
   );
   first ??= result;
   const times = (pick) => (pick(result) / pick(first)).toFixed(1);
