@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { JournalThread } from "../../gateway/record/journal-thread.js";
 import { startGateway } from "../../gateway/server.js";
@@ -46,6 +47,8 @@ export function define(command: Command): void {
 
 async function serve(flags: Flags): Promise<void> {
   const options = optionsFrom(flags, loadConfig(flags.config));
+  // With memory to spare, V8 lets the heap grow fourfold between full collections, and streams fill it with garbage.
+  setFlagsFromString("--heap-growing-percent=30");
   const interrupted = once(interruptSignal(), "abort");
   const report = (line: string) => say(plainLine(line));
   const journal = await JournalThread.open(report);
