@@ -1,4 +1,4 @@
-// Replies that SmolLM3-3B gave to the eval's tasks, taken through the machine again.
+// Replies that SmolLM3-3B gave, taken through the machine again. The last one is shortened and fitted to these tools.
 import { expect, it } from "vitest";
 import { runAgent } from "../agent/run-agent.js";
 import { replayModel } from "../providers/recording.js";
@@ -28,7 +28,8 @@ it("does not raise the cap for one call that is repeated up to it", async () => 
 it.each([
   '{"name": "read_file", "arguments": {"path": "index.txt"}} returns content from index.txt. Then, read from the file named in that content. The code in the second file is: {"name": "read_file", "arguments": {"path": "<file content from index.txt>"}}.',
   `{"name": "read_file", "arguments": {"path": "a.txt"}} and then {"name": "write_file", "arguments": {"path": "b.txt", "content": "read_file(a.txt)['content']"}}`,
-])("neither runs a plan of unmarked calls nor takes it for an answer: %s", async (text) => {
+  '\nA:\n{"name": "read_file", "arguments": {"path": "src/slugify.js"}} \n\nThe code for slugify in src/slugify.js is already correct and should pass the tests.',
+])("neither runs unmarked calls among prose nor takes them for an answer: %s", async (text) => {
   const { status, errors, files } = await runWith(scriptedModel([text]), { limits: { turns: 1 } });
   expect([status, errors[0].class, errors[0].tool, files.size]).toEqual(["failed", "leaked_markup", "read_file", 1]);
 });

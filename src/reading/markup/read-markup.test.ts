@@ -189,6 +189,7 @@ describe("a problem", () => {
 it("takes a sentence that starts with one unmarked call for an answer, and with two for an attempt", () => {
   const call = JSON.stringify(FIND);
   expect(read(`${call} would find them.`).problem).toBeUndefined();
+  expect(read(`The body of the request is:\n${call}\nSend it as it is.`).problem).toBeUndefined();
   expect(read(`${call} finds them. Then comes ${call}.`)).toMatchObject({ calls: [], problem: { kind: "unreadable" } });
 });
 

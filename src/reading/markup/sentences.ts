@@ -28,3 +28,13 @@ export function isShown(text: string, start: number, end: number): boolean {
   const before = text.slice(Math.max(0, start - 160), start).trimEnd();
   return EXAMPLE_LEAD_IN.test(before.slice(before.lastIndexOf("\n") + 1));
 }
+
+const STARTS_LINE = /(?<=\n[ \t]{0,3})/y;
+const ENDS_LINE = /[ \t\r]*\n/y;
+const INTRODUCES = /\S \S[^\n]*:\s*$/;
+
+/** Whether markup has lines of its own, and no words lead up to it as they would to a sample. */
+export function interruptsProse(text: string, start: number, end: number): boolean {
+  const hasOwnLines = matchAt(STARTS_LINE, text, start) && matchAt(ENDS_LINE, text, end);
+  return Boolean(hasOwnLines) && !INTRODUCES.test(text.slice(Math.max(0, start - 160), start));
+}

@@ -3,7 +3,7 @@ import { isCallMarkup, type Part, partsOf } from "./parts.js";
 import { findFrom, searchFor } from "./patterns.js";
 import type { LeakedCall, MarkupProblem, MarkupReading } from "./reading.js";
 import type { Scanner } from "./scanner.js";
-import { isShown, sentenceGoesOn } from "./sentences.js";
+import { interruptsProse, isShown, sentenceGoesOn } from "./sentences.js";
 import { findUntaught } from "./untaught.js";
 
 interface Attempt {
@@ -83,7 +83,7 @@ function attemptOf(text: string, part: Part, place: Place): Attempt | undefined 
   return isExample ? refused(attempt, "the text around it presents it as an example") : attempt;
 }
 
-/** Markup that ordinary text could match runs only as the whole answer. At either end of one, it is asked for again. */
+/** Markup that ordinary text could match runs only as the whole answer. Set apart in one, it is asked for again. */
 function unmarkedAttempt(text: string, attempt: Attempt, { isFirst, isLast, isAlone }: Place): Attempt | undefined {
   const { start, end } = attempt.part;
   if (attempt.problem) {
@@ -92,7 +92,8 @@ function unmarkedAttempt(text: string, attempt: Attempt, { isFirst, isLast, isAl
   }
   if (isFirst && isLast) return attempt;
   // One call that begins a sentence is its subject. With a second one after it, the two are a plan.
-  const standsApart = isLast || (isFirst && !(isAlone && sentenceGoesOn(text, end)));
+  const opensReply = isFirst && !(isAlone && sentenceGoesOn(text, end));
+  const standsApart = isLast || opensReply || interruptsProse(text, start, end);
   return standsApart ? refused(attempt, "it has no marker and is not the whole reply") : undefined;
 }
 
