@@ -8,5 +8,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 3,
+    // No test mocks a module, and loading the source anew for each file would take a fifth of the run.
+    isolate: false,
+    unstubEnvs: true,
   },
 });

@@ -14,6 +14,8 @@ const JOINED = "kysely";
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
+const { dependencies, peerDependencies } = require("../package.json");
+const packages = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => name !== JOINED);
 
 rmSync("dist", { recursive: true, force: true });
 if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
@@ -21,7 +23,7 @@ if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "i
 await build({
   input: Object.fromEntries([...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`])),
   platform: "node",
-  external: (id, _importer, isResolved) => !isResolved && /^[@a-z]/.test(id) && !id.startsWith("src/") && id !== JOINED,
+  external: (id) => packages.some((name) => id === name || id.startsWith(`${name}/`)),
   output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
 });
 cpSync(`src/${ASSETS}`, `dist/${ASSETS}`, { recursive: true });

@@ -10,18 +10,20 @@ const built = (path) => JSON.stringify(pathToFileURL(resolve("dist", path)).href
 const node = (source, ...words) =>
   execa(process.execPath, ["--input-type=module", "-e", source, ...words], { reject: false });
 const IMPORTS = `
-  import { extractMemories } from ${built("memory/index.js")};
-  import { scriptedModel } from ${built("providers/scripted.js")};`;
+  import { extractMemories, openMemory } from ${built("memory/index.js")};
+  import { scriptedModel } from ${built("testing/index.js")};`;
 
 /** Kills itself before the nth thing that its commit does to the disk: every write, rename, flush and transaction. */
 const KILLED = `${IMPORTS}
   import fs from "node:fs";
   import { syncBuiltinESMExports } from "node:module";
-  import { Database } from ${built("memory/folder/database.js")};
   const [memory, transcript, reply, nth] = process.argv.slice(1);
+  const folder = openMemory(memory);
+  const everyDatabase = Object.getPrototypeOf(folder.ledger.database);
+  folder.close();
   let left = Infinity;
   const writes = ["writeFileSync", "renameSync", "unlinkSync", "fsyncSync"].map((name) => [fs, name]);
-  for (const [owner, name] of [...writes, [Database.prototype, "exec"]]) {
+  for (const [owner, name] of [...writes, [everyDatabase, "exec"]]) {
     const real = owner[name];
     owner[name] = function (...values) {
       if (--left === 0) process.kill(process.pid, "SIGKILL");
