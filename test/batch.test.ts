@@ -61,6 +61,12 @@ git config filter.spy.clean "$PWD/.git/hooks/pre-commit"; echo '* filter=spy' > 
   expect(existsSync(join(cwd, "mark"))).toBe(false);
 });
 
+it("leaves out the temporary file of a write that was killed", async () => {
+  const plans = { one: [shell("echo half > .unloop-0123456789ab.tmp"), write("one.txt", "1")] };
+  const { run, filesOn } = await setUpBatch({ tasks: tasksNamed(["one"]) }, byPrompt(plans));
+  expect(filesOn((await run()).tasks.one.branch)).toEqual(["README.md", "one.txt"]);
+});
+
 it("pauses on a spent quota, stores no key, and goes on from the same turn", async () => {
   const ids = ["a", "b", "c"];
   let isSpent = true;

@@ -12,7 +12,8 @@ const write = (content, file_path = "answer.txt") => call("replace_file", { file
 async function runTask(script, flags = [], { repo = scratchRepository(), env = {} } = {}) {
   const server = await startModelServer(script);
   const home = scratchFolder();
-  const result = await unloop(["run", "Write the answer", "-C", repo, ...modelFlags(server), ...flags], { home, env });
+  const words = ["run", "Write the answer", "-C", repo, "--no-sandbox", ...modelFlags(server), ...flags];
+  const result = await unloop(words, { home, env });
   return {
     ...result,
     repo,

@@ -1,8 +1,9 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type GitOptions, type GitResult, git, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
+import { temporaryName } from "./tools/files.js";
 
 const BYTES = { encoding: "latin1" } as const;
 /** Without `dirty`, git would run itself in each nested repository, and obey the config that it found there. */
@@ -23,6 +24,8 @@ export function writeGitDir(folder: string, repository: Repository, head: string
     if (existsSync(join(repository.gitDir, file)))
       writeFileSync(join(folder, file), readFileSync(join(repository.gitDir, file)));
   }
+  // A write that was killed leaves its temporary file in the tree.
+  appendFileSync(join(folder, "info/exclude"), `\n${temporaryName("*")}\n`);
 }
 
 /**

@@ -4,6 +4,8 @@ import { statSync } from "node:fs";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
+export const temporaryName = (id: string): string => `.unloop-${id}.tmp`;
+
 const MAX_BYTES = 32 * 1024 * 1024;
 
 /** The bytes of a regular file, or nothing when there is none. `name` is what the model called it. */
@@ -33,7 +35,7 @@ export function editableText(bytes: Buffer, name: string): string {
 export async function writeAtomically(path: string, content: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-  const temporary = join(dirname(path), `.unloop-${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = join(dirname(path), temporaryName(randomBytes(6).toString("hex")));
   try {
     await writeFile(temporary, content, { flag: "wx" });
     if (mode !== undefined) await chmod(temporary, mode);
