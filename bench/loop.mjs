@@ -11,7 +11,8 @@ const WORK = {
 };
 const { values: flags } = parseArgs({ options: { rounds: { type: "string", default: "7" } } });
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:ANTHROPIC|OPENAI)_/.test(name)));
+// Nothing else is passed on: NODE_EXTRA_CA_CERTS alone can double the time that Node takes to start.
+const env = { PATH: process.env.PATH };
 const node = (...words) => execFileSync(process.execPath, words, { encoding: "utf8", env });
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 const repeated = (measure) => Array.from({ length: Number(flags.rounds) }, measure);
