@@ -29,9 +29,8 @@ export interface ExtraTask {
 }
 
 export interface Additions {
-  tools?: readonly Tool[];
-  /** Tools that cannot be made until the workspace is there. */
-  toolsIn?(workspace: string): Promise<readonly Tool[]>;
+  /** Its tools, asked for once the workspace is there. */
+  toolsIn(workspace: string): Promise<readonly Tool[]>;
   /** Follows the system prompt. */
   system?: string;
   /** Called when the run is over, however it ended. */

@@ -37,10 +37,7 @@ export const handle: JobHandler = async (context) => {
         throw new UsageError("newer_format", `job ${context.job.id} uses "${name}", which needs a newer unloop`);
       added.push(await extra.open(settings, task));
     }
-    const toolsIn = async (tree: string) =>
-      (
-        await Promise.all(added.map(async (one) => [...(one.tools ?? []), ...((await one.toolsIn?.(tree)) ?? [])]))
-      ).flat();
+    const toolsIn = async (tree: string) => (await Promise.all(added.map((one) => one.toolsIn(tree)))).flat();
     const system = added.flatMap((additions) => additions.system || []).join("\n\n");
     const result = await runTask({ ...assignment, toolsIn, system }, payload.task);
     return { ...result, steps: added.flatMap((additions) => additions.steps?.(result) ?? []) };

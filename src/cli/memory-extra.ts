@@ -28,13 +28,14 @@ export const memoryExtra: CodingExtra<{ folder: string; learns: boolean }, Memor
 
   async open({ folder: memory, learns }, { context, prompt, modelChoice }) {
     const folder = openMemory(memory);
-    const recalled = await recall(folder, prompt).catch((error: unknown) => {
+    const { system, tools } = await recall(folder, prompt).catch((error: unknown) => {
       folder.close();
       throw error;
     });
     const lesson = extractJob(context.job.task, { run: context.runId }, { model: modelChoice, memory });
     return {
-      ...recalled,
+      system,
+      toolsIn: async () => tools,
       close: async () => folder.close(),
       // In one lane, each extraction meets what those before it have taught.
       steps: ({ outcome }) => (learns && outcome.usage.turns ? [{ ...lesson, lane: JSON.stringify([memory]) }] : []),

@@ -121,19 +121,7 @@ export async function createModel(choice: ModelChoice, more: ModelOptions = {}):
     );
   if (!id && provider !== "local")
     throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
-  const { baseUrl: baseURL, price, contextWindow, maxOutputTokens: maxTokens, stall: stallMs, extraBody } = choice;
-  return create(
-    id,
-    {
-      baseURL,
-      price,
-      contextWindow,
-      maxTokens,
-      maxTokensCeiling: choice.maxOutputTokensCeiling,
-      stallMs,
-      extraBody,
-      ...more,
-    },
-    choice,
-  );
+  const { baseUrl: baseURL, price, contextWindow, stall: stallMs, extraBody } = choice;
+  const caps = { maxTokens: choice.maxOutputTokens, maxTokensCeiling: choice.maxOutputTokensCeiling };
+  return create(id, { baseURL, price, contextWindow, ...caps, stallMs, extraBody, ...more }, choice);
 }

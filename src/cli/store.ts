@@ -23,16 +23,12 @@ export const chooseStore = (flags: StoreFlags, config: Config): string | undefin
 export const storeConfig = async ({ config }: StoreFlags): Promise<Config> =>
   configPath(config) ? (await import("./config.js")).loadConfig(config) : {};
 
-/** The journal in the store that the flags, the environment or the config name. */
-const openStore = async (flags: StoreFlags, config?: Config): Promise<Journal> =>
-  openJournal({ store: chooseStore(flags, config ?? (await storeConfig(flags))) });
-
-/** Opens that journal for as long as `use` takes. */
+/** Opens the journal in the store that the flags, the environment or the config name, for as long as `use` takes. */
 export async function withStore<Result>(
   flags: StoreFlags,
   use: (journal: Journal) => Promise<Result>,
   config?: Config,
 ): Promise<Result> {
-  const journal = await openStore(flags, config);
+  const journal = await openJournal({ store: chooseStore(flags, config ?? (await storeConfig(flags))) });
   return use(journal).finally(() => journal.close());
 }
