@@ -18,11 +18,15 @@ export function sendRequest(begin: Begin, body: unknown, signal: AbortSignal): P
         isAnswered = true;
         resolve(incoming.on("error", reject));
       });
-      const abort = () => outgoing.destroy(new Error("the request was cancelled"));
+      const abort = () => {
+        reject(new Error("the request was cancelled"));
+        // With no error: once the last byte has arrived, Node takes its listener off the socket, and one would be uncaught.
+        outgoing.destroy();
+      };
       signal.addEventListener("abort", abort);
       outgoing.on("close", () => signal.removeEventListener("abort", abort));
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        const wasStale = outgoing.reusedSocket && !isAnswered && CLOSED.includes(error.code ?? "");
+        const wasStale = outgoing.reusedSocket && !isAnswered && !signal.aborted && CLOSED.includes(error.code ?? "");
         if (wasStale && !(body instanceof Readable)) resolve(attempt({ agent: false }));
         else reject(error);
       });
