@@ -13,6 +13,21 @@ it("gives calls that fit their schemas, with their slips mended", () => {
   });
 });
 
+it.each([
+  { properties: SAVE.arguments },
+  { type: "object", properties: SAVE.arguments },
+  { parameters: { properties: JSON.stringify(SAVE.arguments) } },
+])("takes the arguments out of %j", (values) => {
+  const text = SPELLINGS.llama_function([{ name: "save", arguments: values }]);
+  expect(readLeakedCalls({ text }, TOOLS).calls).toEqual([SAVE]);
+});
+
+it("keeps a parameter that is named like an envelope", () => {
+  const call = { name: "style", arguments: { properties: { colour: "red" } } };
+  const tools = [{ name: "style", schema: { properties: { properties: { type: "object" }, colour: {} } } }];
+  expect(readLeakedCalls({ text: SPELLINGS.hermes([call]) }, tools).calls).toEqual([call]);
+});
+
 it("rejects a call that lacks a required value", () => {
   const text = SPELLINGS.dsml([{ name: "save", arguments: { path: "a.txt" } }]);
   expect(readLeakedCalls({ text }, TOOLS)).toMatchObject({

@@ -46,16 +46,22 @@ export function fitArguments(
   };
 }
 
-const ENVELOPES = ["arguments", "input", "parameters", "args"];
+const ENVELOPES = ["arguments", "input", "parameters", "args", "params", "kwargs", "properties"];
 
+/** Envelopes can nest, as `parameters` and `properties` do in the tool's definition that the model copies them from. */
 function unwrap(written: JsonObject, schema: JsonSchema): JsonObject | undefined {
-  const [key, ...others] = Object.keys(written);
-  if (key === undefined || others.length || !ENVELOPES.includes(key)) return undefined;
-  const declared = shapesOf(schema, schema).flatMap((shape) => Object.keys(propertiesOf(shape)));
-  if (!declared.length || declared.includes(key)) return undefined;
+  const key = Object.keys(written).find((name) => ENVELOPES.includes(name));
+  if (key === undefined) return undefined;
+  const isCopied = (name: string) =>
+    name === key || (key === "properties" && name === "type" && written.type === "object");
+  if (!Object.keys(written).every(isCopied)) return undefined;
+  const shapes = shapesOf(schema, schema);
+  const declared = shapes.flatMap((shape) => Object.keys(propertiesOf(shape))).map(foldName);
+  const takesAnything = !declared.length && shapes.some((shape) => shape.additionalProperties !== false);
+  if (takesAnything || Object.keys(written).some((name) => declared.includes(name))) return undefined;
   const inner = written[key];
   const value = typeof inner === "string" ? decode(inner) : inner;
-  return isObject(value) ? value : undefined;
+  return isObject(value) ? (unwrap(value, schema) ?? value) : undefined;
 }
 
 function fitNode(value: Json, schema: Json | undefined, key: string, fitting: Fitting): Json {

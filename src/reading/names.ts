@@ -3,6 +3,10 @@ import type { ToolSpec } from "./schema.js";
 /** A name without its letter case and separators: `filePath`, `file_path` and `File-Path` fold alike. */
 export const foldName = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, "");
 
+/** A token of a message's header or end, with the word that it introduces. */
+export const CHANNEL_TOKEN = / ?<\|(?:start|channel|constrain|message|end|call|eom|eot)\|>\w*/;
+
+const STUCK_TO_NAME = new RegExp(`<\\|channel\\|>.*$|(?:${CHANNEL_TOKEN.source})+$|:\\d+$|\\(\\)$`, "s");
 const MAX_NAME_LENGTH = 256;
 const WRITTEN_NAMESPACE = /[.:/]|__/g;
 const OFFERED_NAMESPACE = /[.:/-]|__/g;
@@ -15,8 +19,8 @@ const withoutNamespaces = (name: string, separator: RegExp): string[] =>
 export function resolveTool<T extends ToolSpec>(written: string, tools: readonly T[]): T | undefined {
   const exact = tools.find((tool) => tool.name === written);
   if (exact || written.length > MAX_NAME_LENGTH) return exact;
-  // Servers leave a channel token (gpt-oss), a counter (Kimi) or brackets stuck to the name.
-  const name = written.trim().replace(/<\|channel\|>.*$|:\d+$|\(\)$/s, "");
+  // Servers leave a channel token (gpt-oss, Muse), a counter (Kimi) or brackets stuck to the name.
+  const name = written.trim().replace(STUCK_TO_NAME, "");
   const folded = foldName(name);
   const stripped = withoutNamespaces(name, WRITTEN_NAMESPACE);
   const readings: ((tool: T) => boolean | undefined)[] = [

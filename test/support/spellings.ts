@@ -163,6 +163,8 @@ export const UNMARKED_SPELLINGS = {
   bare_json: (calls) => json(calls),
   "bare_json, fenced": (calls) => `\`\`\`json\n${json(calls, null, 2)}\n\`\`\``,
   "pythonic, bare": (calls) => `[${all(calls, pythonCall, ", ")}]`,
+  "pythonic, with no list": (calls) => all(calls, pythonCall, "\n"),
+  name_json: (calls) => all(calls, (name, values) => `${name}\n${json(values)}`, "<|assistant|>"),
   "gemma4, stripped": (calls) => all(calls, (name, values) => name + gemma(values, '<|"|>')),
 };
 

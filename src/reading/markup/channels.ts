@@ -7,6 +7,9 @@ const SPEAKER = /(?:<\|start\|>assistant ?)?/;
 export const MESSAGE_END =
   /<\|(?:end|return|eom|eot|eom_id|eot_id|im_end|endoftext|end_message|message_sep|content_model_end_sampling)\|>|<｜end▁of▁sentence｜>/;
 
+/** Call markup that holds one of these starts a message of its own. */
+export const MESSAGE_HEADER = /<\|(?:start|message)\|>/;
+
 export type ChannelRole = "reasoning_start" | "reasoning_end" | "boundary";
 
 /** The tokens that divide a reply into reasoning and answer. */
@@ -28,6 +31,7 @@ export const CHANNEL_TOKENS: Record<ChannelRole, RegExp[]> = {
     MESSAGE_END,
     pattern`${SPEAKER}<\|channel\|>(?:final(?: ?<\|constrain\|>\w+)?|commentary)<\|message\|>`,
     pattern`${SPEAKER}\bto=(?:user|commentary)<\|message\|>`,
+    /<\|start\|>assistant<\|message\|>/,
     /<\|(?:open|close)\|>(?:response|message)<\|sep\|>/,
     /<\|(?:(?:START|END)_(?:RESPONSE|TEXT)|message_model|content_text)\|>/,
   ],

@@ -30,6 +30,8 @@ const LAST_WORD = /(?:<[^<>\n]{0,200}|[\w.+-]{0,200})\s{0,200}$/y;
 export class Cursor {
   /** The name of the call being read, once it is known. */
   tool: string | undefined;
+  /** True once the body has taken a tag that ends the call. */
+  isClosed = false;
 
   constructor(
     readonly text: string,

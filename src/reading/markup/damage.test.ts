@@ -67,12 +67,48 @@ it.each(
     "gemma4 opened by call": damaged("gemma4", "<|tool_call>call:", "<call>"),
     "gemma4 with a bare opener": damaged("gemma4", "<|tool_call>"),
     "phi4 with plural tokens": `<|tool_calls|>[{"name": "find_notes", "parameters": ${BODY}}]<|/tool_calls|>`,
+    "a name, then JSON after a space": `find_notes ${BODY}`,
+    "a name, then fenced JSON": `find_notes\r\n\`\`\`json\n${BODY}\n\`\`\``,
+    "bare Python after reasoning": "<think>Look.</think>\nfind_notes(\n  topic='neap',\n  count=3,\n)\n",
+    "glm with no opener": damaged("glm, 4.5", "<tool_call>"),
+    "glm in role tags": `Looking.\n${damaged("glm", /tool_call/g, "assistant")}`,
+    "glm closed by a role tag": damaged("glm", "</tool_call>", "</user>"),
+    "a name and JSON in role tags": `<user>find_notes\n${BODY}</user>`,
+    "hermes in role tags": damaged("hermes", /tool_call/g, "assistant"),
+    "invoke_xml with a token after the name": damaged("invoke_xml", "find_notes", "$&<|eom|>"),
+    "qwen_xml with a channel after the name": damaged("qwen_xml", "find_notes", "$&<|channel|>commentary"),
+    "hermes with a token after the name": damaged("hermes", "find_notes", "$&<|message|>"),
+    "Muse after reasoning with no end": `to=self<|message|>Say "so.<|start|>assistant ${whole("invoke_xml, Muse")}Wait.`,
+    "harmony after reasoning with no end": `<|channel|>analysis<|message|>Hm.<|start|>assistant${whole("harmony")}Wait.`,
+    "hermes left open and written again": damaged("hermes", "</tool_call>") + whole("hermes"),
+    "glm left open after one value and written again": damaged("glm", /<arg_key>count.*/) + whole("glm"),
+    "glm left open after the name and written again": `<tool_call>find_notes\n${whole("glm")}`,
+    "hermes broken off in a value and written again": damaged("hermes", /ap".*/s) + whole("hermes"),
     "the API's envelope": JSON.stringify({
       tool_calls: [{ id: "1", type: "function", function: { name: "find_notes", arguments: BODY } }],
     }),
   }),
 )("reads %s", (_, text) => {
   expect(argumentsIn(text)).toEqual([VALUES]);
+});
+
+it.each(Object.entries(SPELLINGS))("keeps two equal calls that are both whole in %s", (_, spell) => {
+  const call = { name: "find_notes", arguments: VALUES };
+  expect(argumentsIn(spell([call, call]))).toEqual([VALUES, VALUES]);
+  expect(argumentsIn(`${spell([call])}\n${spell([call])}`)).toEqual([VALUES, VALUES]);
+});
+
+it("keeps a call that was left open when the next one differs", () => {
+  const text = damaged("hermes", "</tool_call>") + damaged("hermes", "neap", "spring");
+  expect(argumentsIn(text)).toEqual([VALUES, { ...VALUES, topic: "spring" }]);
+});
+
+it.each([
+  `[TOOL_CALLS][{"name": "find_notes", "arguments": ${BODY}}\n{"name": "ping", "arguments": {}}]`,
+  `[{"name": "find_notes", "arguments": ${BODY}}{"name": "ping", "arguments": {}},]`,
+  "[find_notes(topic='neap', count=3) ping()]",
+])("reads a list with no comma between its calls: %s", (text) => {
+  expect(argumentsIn(text)).toEqual([VALUES, {}]);
 });
 
 describe("a raw value", () => {

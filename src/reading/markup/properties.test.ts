@@ -97,7 +97,23 @@ describe("arbitrary text", () => {
   const sample = [{ name: "find_notes", arguments: { topic: "tides", count: 2 } }];
   const markup = EVERY_SPELLING.map(([, spell]) => spell(sample));
   const tokens = [...new Set(markup.flatMap((text) => text.split(/(?=<)|(?<=>)/)))];
-  const prose = [...AWKWARD, ...AWKWARD, "~~~", "\n> ", "word ", " and", ".", "<think>", "</think>", "save", "ping{"];
+  const prose = [
+    ...AWKWARD,
+    ...AWKWARD,
+    "~~~",
+    "\n> ",
+    "word ",
+    " and",
+    ".",
+    "<think>",
+    "</think>",
+    "save",
+    "ping{",
+    "ping",
+    "(",
+    ")",
+    "<user>",
+  ];
   const cutMarkup = fc.tuple(fc.constantFrom(...markup), fc.nat(200)).map(([text, end]) => text.slice(0, end));
   const soup = fc.array(fc.oneof(joined(prose, 5), joined(prose, 5), joined(tokens, 3), cutMarkup), { maxLength: 6 });
 

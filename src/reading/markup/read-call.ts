@@ -12,8 +12,8 @@ import type { LeakedCall, MarkupProblem } from "./reading.js";
 import { Slot } from "./slot.js";
 
 export type CallReading =
-  /** The body was whole. It has a problem in place of calls when a name in it is not offered. */
-  | { kind: "whole"; end: number; calls: LeakedCall[]; problem?: MarkupProblem }
+  /** The body was whole. It has a problem in place of calls when a name in it is not offered. Open, it awaits a closer. */
+  | { kind: "whole"; end: number; isOpen: boolean; calls: LeakedCall[]; problem?: MarkupProblem }
   /** Its end is unknown. */
   | { kind: "broken"; problem: MarkupProblem; namesOfferedTool: boolean }
   /** JSON that is no call. */
@@ -28,7 +28,8 @@ export function readCall(opener: RegExpExecArray, dialect: Dialect, tools: reado
     const spelled = readBody(cursor, dialect, tools);
     if (!spelled) return { kind: "data" };
     if (opener[0].includes("```")) cursor.take(/```/y);
-    return { kind: "whole", end: cursor.at, ...resolveCalls(spelled, dialect, tools) };
+    const isOpen = !cursor.isClosed && (dialect.closer !== undefined || dialect.body.kind === "parameters");
+    return { kind: "whole", end: cursor.at, isOpen, ...resolveCalls(spelled, dialect, tools) };
   } catch (error) {
     if (!(error instanceof BrokenCall)) throw error;
     const problem = { kind: error.kind, ...(cursor.tool && { tool: cursor.tool }), detail: error.message };

@@ -109,6 +109,12 @@ it.each([
   "<project><name>save</name><version>2</version></project>",
   "Run save <path> <body> or see [find_notes](docs/notes.md).",
   "- [x] save(path=a) works\n- [ ] ping",
+  "<user>ada</user>",
+  "save\n{the file} first.",
+  "save(row) stores it.",
+  "save(path=name) stores it.",
+  "saved(path='a')",
+  "ping() checks the link.",
   "import functools\nfunctools[0] is not valid, and a < b",
 ])("leaves alone %j", (text) => {
   expect(read(text)).toEqual({ calls: [], text, answer: text });

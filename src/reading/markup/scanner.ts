@@ -1,13 +1,14 @@
 import { skipSpace } from "../loose-json.js";
 import type { ToolSpec } from "../schema.js";
-import { CHANNEL_TOKENS, type ChannelRole } from "./channels.js";
+import { CHANNEL_TOKENS, type ChannelRole, MESSAGE_HEADER } from "./channels.js";
 import type { Dialect } from "./dialect.js";
-import { nameAndBraces } from "./dialects/gemma.js";
+import { barePython, NAME_FIRST_DIALECTS, UNFINISHED_NAME_FIRST } from "./dialects/name-first.js";
 import { type Lexicon, lexiconOf, type Token } from "./lexicon.js";
 import { anyOf, findFrom, matchAt } from "./patterns.js";
 import { Quoting } from "./quoting.js";
 import { type CallReading, readCall } from "./read-call.js";
 import type { LeakedCall, MarkupOptions, MarkupProblem } from "./reading.js";
+import { restartOf } from "./repeats.js";
 import { followsWord, isMention } from "./sentences.js";
 import { TAG_START } from "./untaught.js";
 
@@ -15,7 +16,14 @@ import { TAG_START } from "./untaught.js";
 export type Mark = { start: number; end: number } & (
   | { role: ChannelRole }
   | { role: "fragment" }
-  | { role: "call"; dialect: Dialect; calls: LeakedCall[]; problem?: MarkupProblem; isUnmarked: boolean }
+  | {
+      role: "call";
+      dialect: Dialect;
+      calls: LeakedCall[];
+      problem?: MarkupProblem;
+      isUnmarked: boolean;
+      isOpen: boolean;
+    }
   | { role: "broken"; problem: MarkupProblem }
 );
 
@@ -23,6 +31,9 @@ export type Mark = { start: number; end: number } & (
 const MAX_REREADS = 32;
 const REASONING_END = new RegExp(anyOf([...CHANNEL_TOKENS.reasoning_end, ...CHANNEL_TOKENS.boundary]), "g");
 const PIECE = /^[<[](?=.*(?:[|｜]|tool|func|invo))/is;
+/** A name that was written before the model started its call again. */
+const ABANDONED_NAME = /\s{0,8}[\w.-]{1,128}\s{0,8}(?=<)/y;
+const WORD = /[\w.:/-]{1,129}/y;
 const BLANKS = /[ \t\r]*/y;
 /** What the scanner returns in place of a position when it needs the whole reply to go on. */
 const WAIT = -1;
@@ -113,12 +124,16 @@ export class Scanner {
     }
     if (!this.tools.length) return undefined;
     if (token.role === "opener" && token.dialect.unmarked) return this.takeUnmarked(token.match, token.dialect);
+    // A model can go on to its next message without ending its reasoning.
+    if (this.isReasoning && MESSAGE_HEADER.test(token.match[0])) this.takeChannelToken("boundary", start, start);
     if (quoting.isQuoting) return void quoting.noteMarkup(token.role === "opener");
     if (end === start || isMention(text, start, end)) return undefined;
     if (this.mustWait(start)) return WAIT;
     if (token.role === "opener") return this.takeCall(token.match, token.dialect);
     if (token.role === "foreign") return undefined;
-    return this.mark({ role: "fragment", start, end });
+    const afterName = end + (matchAt(ABANDONED_NAME, text, end)?.[0].length ?? 0);
+    const isRestarted = text.startsWith(text.slice(start, afterName).trimEnd(), afterName);
+    return this.mark({ role: "fragment", start, end: isRestarted ? afterName : end });
   }
 
   private takeChannelToken(role: ChannelRole, start: number, end: number): number | undefined {
@@ -145,6 +160,8 @@ export class Scanner {
     }
     const { problem, namesOfferedTool } = reading;
     if (canReread && !namesOfferedTool && problem.kind !== "cut_off" && followsWord(text, start)) return undefined;
+    const restart = canReread && opener[0] ? restartOf(text, start, opener[0]) : undefined;
+    if (restart) return this.mark({ role: "fragment", start, end: restart });
     // Nothing after a broken call can be trusted to lie outside its values, except the end of open reasoning.
     const resume = canReread && this.isReasoning ? findFrom(REASONING_END, text, start + 1)?.index : undefined;
     return this.mark({ role: "broken", start, end: resume ?? text.length, problem });
@@ -160,23 +177,24 @@ export class Scanner {
     if (reading.kind === "whole") return this.markCall(start, reading, dialect);
     this.rereads++;
     if (reading.kind === "data" || !reading.namesOfferedTool) return undefined;
-    if (this.hasProse && reading.problem.kind !== "cut_off") return undefined;
+    if ((this.hasProse || dialect === barePython) && reading.problem.kind !== "cut_off") return undefined;
     return this.mark({ role: "broken", start, end: this.text.length, problem: reading.problem });
   }
 
   private takeLeadingName(at: number): number | undefined {
     if (this.hasProse) return undefined;
     const { text } = this;
-    for (const { name } of this.tools) {
-      if (name[0] !== text[at]) continue;
-      const head = text.slice(at, at + name.length + "[ARGS]{".length);
-      if (head.startsWith(`${name}{`) || head === `${name}[ARGS]{`) {
-        const opener = matchAt(nameAndBraces.opener, text, at);
-        return opener ? this.takeUnmarked(opener, nameAndBraces) : undefined;
-      }
-      if (!this.isWhole && `${name}[ARGS]`.startsWith(head)) return WAIT;
+    const isNamed = this.tools.some(
+      ({ name }) => name[0] === text[at] && name.startsWith(text.slice(at, at + name.length)),
+    );
+    if (!isNamed) return undefined;
+    for (const dialect of NAME_FIRST_DIALECTS) {
+      const opener = matchAt(dialect.opener, text, at);
+      if (!opener) continue;
+      const name = matchAt(WORD, text, at)?.[0];
+      return this.tools.some((tool) => tool.name === name) ? this.takeUnmarked(opener, dialect) : undefined;
     }
-    return undefined;
+    return !this.isWhole && matchAt(UNFINISHED_NAME_FIRST, text, at) ? WAIT : undefined;
   }
 
   /** The reply may end part of the way through an opener. */
@@ -192,17 +210,17 @@ export class Scanner {
   private markCall(start: number, reading: CallReading & { kind: "whole" }, dialect: Dialect): number {
     const { text } = this;
     const { calls, problem } = reading;
-    let { end } = reading;
+    let { end, isOpen } = reading;
     let isUnmarked = Boolean(dialect.unmarked);
     for (;;) {
       const closer = matchAt(this.lexicon.closers, text, skipSpace(text, end));
       if (!closer?.[0]) break;
       // A closer that only call markup uses vouches for a call that has lost its opener.
       isUnmarked &&= this.lexicon.tokenAt(text, closer.index)?.role !== "fragment";
-      end = closer.index + closer[0].length;
+      [end, isOpen] = [closer.index + closer[0].length, false];
     }
     this.quoting.isLineBlank = false;
-    return this.mark({ role: "call", start, end, dialect, calls, problem, isUnmarked });
+    return this.mark({ role: "call", start, end, dialect, calls, problem, isUnmarked, isOpen });
   }
 
   private mustWait(at: number): boolean {

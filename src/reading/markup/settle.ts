@@ -2,6 +2,7 @@ import type { ToolSpec } from "../schema.js";
 import { isCallMarkup, type Part, partsOf } from "./parts.js";
 import { findFrom, searchFor } from "./patterns.js";
 import type { LeakedCall, MarkupProblem, MarkupReading } from "./reading.js";
+import { withoutRepeats } from "./repeats.js";
 import type { Scanner } from "./scanner.js";
 import { interruptsProse, isShown, sentenceGoesOn } from "./sentences.js";
 import { findUntaught } from "./untaught.js";
@@ -70,7 +71,7 @@ function attemptsIn(text: string, parts: Part[]): Attempt[] {
 function attemptOf(text: string, part: Part, place: Place): Attempt | undefined {
   const { marks, start, end } = part;
   const read = marks.filter((mark) => mark.role === "call");
-  const calls = withoutEchoes(read);
+  const calls = withoutRepeats(read);
   const problem = marks.flatMap((mark) => (mark.role !== "fragment" && mark.problem) || [])[0];
   const attempt = { part, calls, problem };
   const isExample = read.length > 0 && isShown(text, start, end);
@@ -101,17 +102,6 @@ const refused = (attempt: Attempt, detail: string): Attempt => ({
   ...attempt,
   problem: unreadable(detail, attempt.calls[0]?.name),
 });
-
-/** LFM2 can repeat a call, without the opener, after its closer. */
-function withoutEchoes(read: Extract<Part["marks"][number], { role: "call" }>[]): LeakedCall[] {
-  return read.flatMap(({ dialect, calls }, at) => {
-    const before = read[at - 1];
-    const mayEcho = dialect.unmarked && before && !before.dialect.unmarked;
-    return mayEcho && spelling(before.calls) === spelling(calls) ? [] : calls;
-  });
-}
-
-const spelling = (calls: LeakedCall[]) => JSON.stringify(calls.map((call) => [call.name, call.arguments]));
 
 /** A value's closer in the prose after a call shows that the value held a closer of its own, and was read short. */
 function leftoverCloser(text: string, parts: Part[], attempts: Part[]): MarkupProblem | undefined {

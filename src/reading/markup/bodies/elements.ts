@@ -13,6 +13,7 @@ const OPENING_TAG = /<([^<>/\n][^<>\n]{0,200})>/y;
 export function readElements(cursor: Cursor, slot: Slot, { prefix, end }: { prefix: string; end: RegExp }): JsonObject {
   const elements = readChildren(cursor, prefix, 0);
   cursor.need(end, "the end of the call");
+  cursor.isClosed = true;
   return objectFrom(elements, slot);
 }
 

@@ -23,7 +23,7 @@ export function readJsonArguments(cursor: Cursor): JsonObject {
 export function readJsonCalls(cursor: Cursor, form: { keyed?: boolean; unmarked: boolean }): SpelledCall[] | undefined {
   cursor.tool = NAME_IN_HEAD.exec(cursor.text.slice(cursor.at, cursor.at + 300))?.[1];
   const values: Json[] = [];
-  do values.push(cursor.json());
+  do values.push(cursor.peek() === "[" ? readList(cursor) : cursor.json());
   while (cursor.take(NEXT_OBJECT));
   const entries = values.flat().flatMap(withoutEnvelope);
   if (entries.some(isDefinition) || (form.unmarked && !entries.every(isPlainlyCall))) return undefined;
@@ -31,6 +31,15 @@ export function readJsonCalls(cursor: Cursor, form: { keyed?: boolean; unmarked:
   // Without a marker, a further bracket means that the object is part of a larger value.
   checkEnd(cursor, !form.unmarked);
   return entries.map(form.keyed ? keyedCall : namedCall);
+}
+
+function readList(cursor: Cursor): Json[] {
+  const items: Json[] = [];
+  cursor.members("]", 0, () => {
+    do items.push(cursor.json());
+    while (cursor.take(NEXT_OBJECT));
+  });
+  return items;
 }
 
 /** A stray quote or bracket can close a value early, and then the rest of that value follows. */

@@ -18,7 +18,8 @@ export function readParameters(cursor: Cursor, call: ParameterCall): JsonObject 
     cursor.take(ESCAPED_BREAKS);
     const open = cursor.take(tags.open) ?? (tags.damagedOpen && cursor.take(tags.damagedOpen));
     if (!open) {
-      if (cursor.take(tags.end) || (dialect.closer && cursor.sees(dialect.closer))) return values;
+      cursor.isClosed = cursor.take(tags.end) !== null;
+      if (cursor.isClosed || (dialect.closer && cursor.sees(dialect.closer))) return values;
       if (count && (cursor.take(/$/y) || cursor.take(HALF_A_CLOSER) || seesNextCall(cursor, dialect))) return values;
       throw cursor.expected("a parameter or the end of the call");
     }

@@ -3,6 +3,7 @@ import { addValue, type Cursor, cutOff, type SpelledCall, unreadable } from "../
 import { findFrom, matchAt } from "../patterns.js";
 
 const CALLEE = /([A-Za-z_][\w.-]{0,200})[ \t]{0,8}(?=\()/y;
+const NEXT_CALL = new RegExp(`[,;]?\\s{0,80}(?=${CALLEE.source})`, "y");
 const KEYWORD = /([\p{L}_][\p{L}\p{N}_-]{0,200})\s{0,80}=/uy;
 const QUOTE = /([rRuU]?)("""|'''|"|')/y;
 const NUMBER = /[+-]?(?:\d[\d_]*(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?/y;
@@ -17,12 +18,14 @@ const SIMPLE_ESCAPES: Record<string, string> = {
 /** Reads a list of calls, or calls one after another. Only literals are read; nothing is evaluated. */
 export function readPythonCalls(cursor: Cursor): SpelledCall[] {
   const calls: SpelledCall[] = [];
-  if (cursor.peek() === "[") cursor.members("]", 0, () => calls.push(readCall(cursor)));
+  const readRun = () => {
+    do calls.push(readCall(cursor));
+    while (cursor.take(NEXT_CALL));
+  };
+  if (cursor.peek() === "[") cursor.members("]", 0, readRun);
   else {
-    do {
-      calls.push(readCall(cursor));
-      cursor.take(/[,;]/y);
-    } while (cursor.sees(CALLEE));
+    readRun();
+    cursor.take(/[,;]/y);
   }
   return calls;
 }

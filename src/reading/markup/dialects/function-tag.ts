@@ -1,8 +1,8 @@
 import type { Dialect } from "../dialect.js";
 import { pattern } from "../patterns.js";
-import { NAME } from "./parts.js";
+import { NAME_IN_TAG } from "./parts.js";
 
-const HEAD = pattern`<function ?= ?["']?${NAME}["']? ?`;
+const HEAD = pattern`<function ?= ?["']?${NAME_IN_TAG}["']? ?`;
 
 /** Calls that start with `<function=NAME>`. */
 export const functionTagFamily: Dialect[] = [

@@ -21,11 +21,3 @@ export const gemmaFamily: Dialect[] = [
     tokens: /<(?:start|end)_function_call>/,
   },
 ];
-
-/** What is left of a Gemma or Mistral call when a server strips the special tokens: an offered name, then braces. */
-export const nameAndBraces: Dialect = {
-  name: "gemma4",
-  opener: pattern`${NAME}(?:\[ARGS\])?(?=\{)`,
-  body,
-  unmarked: "leading",
-};

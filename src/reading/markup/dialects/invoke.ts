@@ -1,6 +1,6 @@
 import type { Dialect } from "../dialect.js";
 import { pattern } from "../patterns.js";
-import { BAR, NAME } from "./parts.js";
+import { BAR, NAME_IN_TAG } from "./parts.js";
 
 /** MiniCPM's tokenizer can drop the space before an attribute, or leave it as `Ġ`. */
 const nameIs = (value: RegExp) => pattern`[\sĠ]*name ?= ?["']? ?${value} ?["']?`;
@@ -10,7 +10,7 @@ const WRAPPER = /(?:function|tool)_?(?:calls?|use)|calls/;
 const branded = (brand: string) => pattern` ?(?:${BAR} ?){1,2}${brand} ?(?:${BAR} ?){1,2}`;
 
 function invokes(name: string, prefix: RegExp, tokens: RegExp): Dialect[] {
-  const head = pattern`<${prefix}invoke${nameIs(NAME)}\s*`;
+  const head = pattern`<${prefix}invoke${nameIs(NAME_IN_TAG)}\s*`;
   const end = pattern`</${prefix}invoke ?>`;
   const shared = {
     name,
@@ -43,7 +43,7 @@ export const invokeFamily: Dialect[] = [
   ...invokes("invoke_xml", /(?:antml:)?/, WRAPPERS),
   {
     name: "minicpm5",
-    opener: pattern`<function${nameIs(NAME)}>(?=\s*(?:<param|</function>))`,
+    opener: pattern`<function${nameIs(NAME_IN_TAG)}>(?=\s*(?:<param|</function>))`,
     body: {
       kind: "parameters",
       open: pattern`<param${nameIs(KEY)}>`,
@@ -54,14 +54,14 @@ export const invokeFamily: Dialect[] = [
   },
   {
     name: "minimax_m3",
-    opener: pattern`${MINIMAX_TAG}<invoke${nameIs(NAME)}>`,
+    opener: pattern`${MINIMAX_TAG}<invoke${nameIs(NAME_IN_TAG)}>`,
     body: { kind: "elements", prefix: MINIMAX, end: /<\/invoke>/ },
     closer: pattern`${MINIMAX_TAG}</tool_call>`,
     tokens: pattern`${MINIMAX_TAG}(?:</?\w+>)?`,
   },
   {
     name: "kimi_k3",
-    opener: pattern`<\|open\|> ?call tool="${NAME}"(?: index="\w*")? ?<\|sep\|>`,
+    opener: pattern`<\|open\|> ?call tool="${NAME_IN_TAG}"(?: index="\w*")? ?<\|sep\|>`,
     body: {
       kind: "parameters",
       open: pattern`<\|open\|> ?argument key="${KEY}"(?: type="(?<type>\w+)")? ?<\|sep\|>`,

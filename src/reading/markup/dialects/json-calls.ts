@@ -1,6 +1,6 @@
 import type { Dialect } from "../dialect.js";
 import { pattern } from "../patterns.js";
-import { JSON_FENCE } from "./parts.js";
+import { JSON_FENCE, ROLE_TAG } from "./parts.js";
 
 const body = { kind: "calls" } as const;
 
@@ -22,6 +22,7 @@ export const jsonCallsFamily: Dialect[] = [
   { name: "granite", opener: /(?:<tool_call>|<\|tool_call\|>)\s*(?=\[\s*\{)|<function_call>\s*(?=\{)/, body },
   marked("hermes", /<(?:\w+[:_|])?tool_call>/, /<\/(?:\w+[:_|])?tool_call>/),
   { name: "hermes", opener: pattern`<tools>\s*(?=${CALL_OBJECT})`, body, closer: /<\/tools>/ },
+  { name: "hermes", opener: pattern`<${ROLE_TAG}\s*(?=${CALL_OBJECT})`, body, unmarked: "leading" },
   marked("jamba", /<tool_calls>/, /<\/tool_calls>(?:\s*<\/answer>)?/),
   marked("dots", /<(?:dots_)?function_calls?>/, /<\/(?:dots_)?function_calls?>/),
   marked("mistral_array", /\[TOOL_CALLS\]/),

@@ -1,6 +1,6 @@
 import type { Dialect } from "../dialect.js";
 import { pattern } from "../patterns.js";
-import { NAME } from "./parts.js";
+import { NAME, NAME_IN_TAG, ROLE_TAG } from "./parts.js";
 
 /** K2 Horizon and IQuest put a prefix on each tag, and Hunyuan a suffix. */
 const tag = (name: string) => pattern`(?:ifm\||iquest_)?${name}(?::\w+)?>`;
@@ -12,7 +12,7 @@ const TYPE = pattern`\s*<${tag("arg_type")}[^<>]*</${tag("arg_type")}`;
 const GAP = /(?:\s|\\n)*/;
 const keyThenValue = (key: RegExp) => pattern`${key}</${KEY}${TYPE}?(?:${GAP}<${VALUE}|\n?)`;
 
-const glm = {
+export const glm = {
   name: "glm",
   body: {
     kind: "parameters",
@@ -21,7 +21,8 @@ const glm = {
     close: pattern`</${VALUE}`,
     end: pattern`</${CALL}`,
   },
-  closer: pattern`</${tag("tool_calls?")}`,
+  // GLM-4 starts a new message for each call.
+  closer: pattern`</${tag("tool_calls?")}|</${ROLE_TAG}|<\|assistant\|>`,
   tokens: pattern`</?${tag("(?:tool_calls?|tool_sep|arg_key|arg_value)")}`,
 } satisfies Partial<Dialect>;
 
@@ -32,7 +33,10 @@ const BODY = pattern`<${KEY}|</${CALL}|\{|(?:<${CALL})?[\w.-]+</${KEY}`;
 export const keyValueFamily: Dialect[] = [
   // With its first `<arg_key>` lost, the name runs into the key.
   { ...glm, opener: pattern`<${CALL}\s*(?<fused>[\w.:/-]+)(?=</${KEY})` },
-  { ...glm, opener: pattern`<${CALL}\s*${NAME}${AFTER_NAME}(?=${BODY})` },
+  { ...glm, opener: pattern`<${CALL}\s*${NAME_IN_TAG}${AFTER_NAME}(?=${BODY})` },
+  { ...glm, opener: pattern`<${ROLE_TAG}\s*${NAME}${GAP}(?=<${KEY})` },
+  // With no key tag to vouch for it, this may be a line of a transcript.
+  { ...glm, opener: pattern`<${ROLE_TAG}\s*${NAME}\s*(?=\{|</${ROLE_TAG})`, unmarked: "leading" },
   {
     name: "solar_open2",
     opener: pattern`<\|tool_call:start\|>${NAME}(?=\s*<\|tool_)`,
