@@ -28,6 +28,12 @@ it("keeps a parameter that is named like an envelope", () => {
   expect(readLeakedCalls({ text: SPELLINGS.hermes([call]) }, tools).calls).toEqual([call]);
 });
 
+it("reports a call that may be an example, and a result that no tool gave", () => {
+  const text = `Voici l'appel :\n\`\`\`\n${SPELLINGS.hermes([SAVE])}\n\`\`\``;
+  expect(readLeakedCalls({ text }, TOOLS)).toEqual({ calls: [], rejected: [], text, unrunCall: { tool: "save" } });
+  expect(readLeakedCalls({ text: "<tool_result>4</tool_result>" }, TOOLS).inventsResult).toBe(true);
+});
+
 it("rejects a call that lacks a required value", () => {
   const text = SPELLINGS.dsml([{ name: "save", arguments: { path: "a.txt" } }]);
   expect(readLeakedCalls({ text }, TOOLS)).toMatchObject({

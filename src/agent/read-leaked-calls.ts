@@ -6,7 +6,7 @@ import type { ToolSpec } from "../reading/schema.js";
 import { explainIssues } from "../recovery/issues.js";
 import { compileJsonSchema } from "./json-schema.js";
 
-export interface LeakedCalls extends Pick<MarkupReading, "text" | "problem"> {
+export interface LeakedCalls extends Pick<MarkupReading, "text" | "problem" | "unrunCall" | "inventsResult"> {
   /** Whole calls of offered tools that fit their schemas. */
   calls: { name: string; arguments: JsonObject }[];
   /** Calls that were read and must not run. */
@@ -19,12 +19,12 @@ export function readLeakedCalls(
   tools: readonly ToolSpec[],
   options?: MarkupOptions,
 ): LeakedCalls {
-  const { calls, text, problem } = readMarkup(
+  const { calls, answer, ...found } = readMarkup(
     { text: reply.text ?? "", reasoning: reply.reasoning ?? "" },
     tools,
     options,
   );
-  const result: LeakedCalls = { calls: [], rejected: [], text, problem };
+  const result: LeakedCalls = { calls: [], rejected: [], ...found };
   for (const { name, arguments: written } of calls) {
     const tool = tools.find((offered) => offered.name === name);
     if (!tool) continue;

@@ -5,6 +5,7 @@ import { MarkupStream } from "./markup-stream.js";
 import { readMarkup } from "./read-markup.js";
 
 const runs = (numRuns) => ({ seed: 4580, numRuns });
+const FIND = { name: "find_notes", arguments: { topic: "tides" } };
 const EVERY_SPELLING = Object.entries({ ...SPELLINGS, ...UNMARKED_SPELLINGS });
 
 const joined = (pieces, maxLength) =>
@@ -71,6 +72,17 @@ describe.each(EVERY_SPELLING)("%s", (label, spell) => {
     fc.assert(property, runs(15));
   });
 
+  it("ends at a result that the model made up", () => {
+    const result = fc.constantFrom("<tool_response>", "[TOOL_RESULTS]", "<|tool_response|>", "Observation: ");
+    const property = fc.property(calls, result, value, sizes, (written, opener, invented, chunkSizes) => {
+      const tail = `${opener}4${invented.replaceAll("</think>", "")}\n${SPELLINGS.hermes([FIND])}`;
+      const reading = readInChunks(`${spell(written)}\n${tail}`, chunkSizes);
+      expect(plain(reading)).toEqual(written);
+      expect(reading).toMatchObject({ text: "", answer: "", inventsResult: true });
+    });
+    fc.assert(property, runs(5));
+  });
+
   it("yields no call from a prefix that ends inside a value", () => {
     const property = fc.property(value, (body) => {
       const text = spell([{ name: "save", arguments: { path: "a.txt", body: `FIRST${body}LAST` } }]);
@@ -83,6 +95,12 @@ describe.each(EVERY_SPELLING)("%s", (label, spell) => {
 });
 
 describe.each(Object.entries(SPELLINGS))("%s, quoted", (_, spell) => {
+  it("is asked for again when the reply says that it is making the call", () => {
+    const text = `I need the notes, so I'll look them up.\n\n\`\`\`\n${spell([FIND])}\n\`\`\``;
+    const problem = { kind: "unreadable", tool: "find_notes", detail: "it stands in a code fence" };
+    expect(readInChunks(text, [5])).toEqual({ calls: [], problem, text, answer: text });
+  });
+
   it("is left alone in a fence", () => {
     const markup = spell([
       { name: "save", arguments: { path: "a.md", body: "```js\nrun()\n```\n" } },
@@ -113,6 +131,10 @@ describe("arbitrary text", () => {
     "(",
     ")",
     "<user>",
+    "<tool_response>",
+    "\nObservation:",
+    "I'll call ",
+    "For example:",
   ];
   const cutMarkup = fc.tuple(fc.constantFrom(...markup), fc.nat(200)).map(([text, end]) => text.slice(0, end));
   const soup = fc.array(fc.oneof(joined(prose, 5), joined(prose, 5), joined(tokens, 3), cutMarkup), { maxLength: 6 });

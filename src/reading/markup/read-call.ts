@@ -19,6 +19,9 @@ export type CallReading =
   /** JSON that is no call. */
   | { kind: "data" };
 
+/** A failed body may have been read to the end of the reply, so only this many are read again as prose. */
+export const MAX_REREADS = 32;
+
 /** Reads what follows an opener. */
 export function readCall(opener: RegExpExecArray, dialect: Dialect, tools: readonly ToolSpec[]): CallReading {
   const cursor = new Cursor(opener.input, opener.index + opener[0].length);

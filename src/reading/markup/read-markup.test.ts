@@ -82,8 +82,8 @@ describe("the text and the answer", () => {
 
 it.each([
   `Here is the shape:\n\n\`\`\`xml\n${find}\n\`\`\`\nThat is all.`,
-  `~~~\n${find}\n~~~`,
-  `1. Send this:\n   \`\`\`\n   ${inline}\n   \`\`\``,
+  `It reads:\n~~~\n${find}\n~~~`,
+  `1. You can send this:\n   \`\`\`\n   ${inline}\n   \`\`\``,
   `Like so: \`\`\`${inline}\`\`\``,
   `The log had \`${inline}\` in it.`,
   `The log had \`\`${inline} and a \` too\`\``,
@@ -95,8 +95,7 @@ it.each([
   JSON.stringify({ name: "ping", description: "Checks the link", parameters: {} }),
   JSON.stringify({ name: "ping", parameters: { type: "object", properties: {} } }),
   JSON.stringify({ name: "resnet", parameters: { depth: 50 } }),
-  JSON.stringify({ tool: "find_notes", input: { topic: "x" } }),
-  `The request is:\n\`\`\`json\n${JSON.stringify(FIND)}\n\`\`\``,
+  `The request has this shape:\n\`\`\`json\n${JSON.stringify(FIND)}\n\`\`\``,
   `Send ${JSON.stringify(FIND)} to the server.`,
   "[find_notes(topic='x')] is how Llama writes it.",
   "Use [save(row) for row in rows] instead.",
@@ -149,8 +148,6 @@ it.each([
   '<invoke name="save"><parameter name="body">a</parameter></invoke> b</parameter></invoke>',
   `<invoke name="save"><parameter name="body">${inline}</parameter></invoke>`,
   `I will look.\n${JSON.stringify(FIND)}`,
-  `You could send ${inline} and wait.`,
-  `A call looks like this:\n${find}`,
   `\`\`\`\nunfinished\n${find}`,
   `${ping}\n<tool_call>nonsense here</tool_call>`,
 ])("asks again for %j", (text) => {

@@ -20,6 +20,10 @@ export interface MarkupReading {
   /** Empty whenever there is a problem: the model is asked for the whole reply again. */
   calls: LeakedCall[];
   problem?: MarkupProblem;
+  /** The answer holds a call of this offered tool that may or may not be an example. Never set with a call or a problem. */
+  unrunCall?: { tool: string };
+  /** The answer holds a tool's result, which the model made up. After a call, the reply is read as ending there. */
+  inventsResult?: true;
   /** The reply's text without the markup of its calls. With no markup in it, this is the text unchanged. */
   text: string;
   /** `text` without the reasoning and channel tokens that a server left in it. */

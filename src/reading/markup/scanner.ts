@@ -6,10 +6,11 @@ import { barePython, NAME_FIRST_DIALECTS, UNFINISHED_NAME_FIRST } from "./dialec
 import { type Lexicon, lexiconOf, type Token } from "./lexicon.js";
 import { anyOf, findFrom, matchAt } from "./patterns.js";
 import { Quoting } from "./quoting.js";
-import { type CallReading, readCall } from "./read-call.js";
+import { type CallReading, MAX_REREADS, readCall } from "./read-call.js";
 import type { LeakedCall, MarkupOptions, MarkupProblem } from "./reading.js";
 import { restartOf } from "./repeats.js";
 import { followsWord, isMention } from "./sentences.js";
+import type { Span } from "./spans.js";
 import { TAG_START } from "./untaught.js";
 
 /** A stretch of the reply that is not prose. Positions count from the start of the reply. */
@@ -27,8 +28,20 @@ export type Mark = { start: number; end: number } & (
   | { role: "broken"; problem: MarkupProblem }
 );
 
-/** A failed body may have been read to the end of the reply, so only this many are read again as prose. */
-const MAX_REREADS = 32;
+/** What a finished scan found. */
+export interface Scan {
+  marks: readonly Mark[];
+  /** Where unquoted tags of no known dialect start. */
+  tagStarts: readonly number[];
+  /** Each fence, code span, quotation and blockquote, with its marks. */
+  quotes: readonly Span[];
+  quotedOpeners: readonly { start: number; dialect: Dialect }[];
+  quoting: Pick<Quoting, "leavesCallInDoubt" | "fencesAreUneven">;
+  /** Where the first thing that may be call markup starts. Nothing from here on is released before the end. */
+  heldFrom: number;
+  readsBareJson: boolean;
+}
+
 const REASONING_END = new RegExp(anyOf([...CHANNEL_TOKENS.reasoning_end, ...CHANNEL_TOKENS.boundary]), "g");
 const PIECE = /^[<[](?=.*(?:[|｜]|tool|func|invo))/is;
 /** A name that was written before the model started its call again. */
@@ -44,15 +57,17 @@ const skipBlanks = (text: string, at: number): number => at + (matchAt(BLANKS, t
  * Walks a reply once and marks what is not prose. Prose can be fed in windows. From the first real opener on it waits
  * for the whole reply, since what follows a call decides whether that was a call at all.
  */
-export class Scanner {
+export class Scanner implements Scan {
   readonly marks: Mark[] = [];
-  /** Where unquoted tags of no known dialect start. */
   readonly tagStarts: number[] = [];
+  readonly quotes: Span[] = [];
+  readonly quotedOpeners: { start: number; dialect: Dialect }[] = [];
   readonly quoting = new Quoting();
-  /** Where the first thing that may be call markup starts. Nothing from here on is released before the end. */
   heldFrom = Infinity;
+  readonly readsBareJson: boolean;
   private readonly lexicon: Lexicon;
   private hasProse = false;
+  private openQuote: Span | undefined;
   private rereads = 0;
   private text = "";
   private offset = 0;
@@ -60,10 +75,11 @@ export class Scanner {
 
   constructor(
     private readonly tools: readonly ToolSpec[],
-    private readonly options: MarkupOptions,
+    options: MarkupOptions,
     private isReasoning = false,
   ) {
     this.lexicon = lexiconOf(options.dialects);
+    this.readsBareJson = options.bareJson !== false;
   }
 
   /** Scans a window that starts at `offset` in the reply, and returns the position in it that is not decided yet. */
@@ -111,7 +127,17 @@ export class Scanner {
       if (!this.quoting.isQuoting && matchAt(TAG_START, text, at)) this.tagStarts.push(this.offset + at);
     }
     this.hasProse ||= text[at] !== "\n";
-    return this.quoting.step(text, at);
+    const end = this.quoting.step(text, at);
+    this.trackQuote(at, text[at] === "\n" ? at : end);
+    return end;
+  }
+
+  /** Notes a quote that the mark between these positions has opened or closed. */
+  private trackQuote(start: number, end: number): void {
+    if (this.quoting.isQuoting === (this.openQuote !== undefined)) return;
+    if (this.openQuote) this.openQuote.end = this.offset + end;
+    this.openQuote = this.openQuote ? undefined : { start: this.offset + start, end: Infinity };
+    if (this.openQuote) this.quotes.push(this.openQuote);
   }
 
   /** Returns the position after the token and what belongs to it, or nothing when it is prose after all. */
@@ -123,9 +149,14 @@ export class Scanner {
       return this.takeChannelToken(token.role, start, end);
     }
     if (!this.tools.length) return undefined;
-    if (token.role === "opener" && token.dialect.unmarked) return this.takeUnmarked(token.match, token.dialect);
     // A model can go on to its next message without ending its reasoning.
     if (this.isReasoning && MESSAGE_HEADER.test(token.match[0])) this.takeChannelToken("boundary", start, start);
+    if (token.role === "opener") {
+      const { dialect } = token;
+      if (!this.readsBareJson && dialect.unmarked && dialect.body.kind === "calls") return undefined;
+      if (quoting.isQuoting) this.quotedOpeners.push({ start: this.offset + start, dialect });
+    }
+    if (token.role === "opener" && token.dialect.unmarked) return this.takeUnmarked(token.match, token.dialect);
     if (quoting.isQuoting) return void quoting.noteMarkup(token.role === "opener");
     if (end === start || isMention(text, start, end)) return undefined;
     if (this.mustWait(start)) return WAIT;
@@ -145,6 +176,7 @@ export class Scanner {
     if (endsReasoning || role === "reasoning_end") this.hasProse = false;
     this.isReasoning = role === "reasoning_start";
     quoting.startAfresh();
+    this.trackQuote(start, start);
     return this.mark({ role, start, end });
   }
 
@@ -168,8 +200,7 @@ export class Scanner {
   }
 
   private takeUnmarked(opener: RegExpExecArray, dialect: Dialect): number | undefined {
-    const isBarred = this.options.bareJson === false && dialect.body.kind === "calls";
-    if (isBarred || this.isReasoning || this.quoting.isQuoting || this.rereads >= MAX_REREADS) return undefined;
+    if (this.isReasoning || this.quoting.isQuoting || this.rereads >= MAX_REREADS) return undefined;
     if (this.hasProse && dialect.unmarked === "leading") return undefined;
     const start = opener.index;
     if (this.mustWait(start)) return WAIT;

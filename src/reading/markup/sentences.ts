@@ -7,9 +7,6 @@ const AFTER_WORD = /(?<=[\p{L},] |\()/uy;
 const BEFORE_WORD = / [\p{L}(]|[.,;:!?)…，。、]|\p{Script=Han}/uy;
 const AFTER_LEAD_IN = /(?<=[\p{L},:] |[('])/uy;
 const BEFORE_REST_OF_SENTENCE = / \p{Ll}|[.,)']/uy;
-/** "Let me see what it looks like:" leads to a real call, so a lead-in must also speak of calls, or say nothing else. */
-const EXAMPLE_LEAD_IN =
-  /^(?=.*\b(?:calls?|markup|format|syntax|invocation)\b)(?=.*\b(?:example|illustration|looks? like this)\b).*:$|(?:^|\. )(?:for )?(?:example|instance):$/i;
 
 export const followsWord = (text: string, at: number): boolean => matchAt(AFTER_WORD, text, at) !== null;
 
@@ -21,12 +18,10 @@ export function isMention(text: string, start: number, end: number): boolean {
   return matchAt(BEFORE_WORD, text, end) !== null || (text.startsWith("</", start) && followsWord(text, start));
 }
 
-/** Whether whole calls are shown rather than made: a sentence runs on through them, or calls them an example. */
-export function isShown(text: string, start: number, end: number): boolean {
+/** Whether a sentence runs on through whole calls. */
+export function isInSentence(text: string, start: number, end: number): boolean {
   if (text[end] === "`" && text[end + 1] !== "`") return true;
-  if (matchAt(AFTER_LEAD_IN, text, start) && sentenceGoesOn(text, end)) return true;
-  const before = text.slice(Math.max(0, start - 160), start).trimEnd();
-  return EXAMPLE_LEAD_IN.test(before.slice(before.lastIndexOf("\n") + 1));
+  return matchAt(AFTER_LEAD_IN, text, start) !== null && sentenceGoesOn(text, end);
 }
 
 const STARTS_LINE = /(?<=\n[ \t]{0,3})/y;

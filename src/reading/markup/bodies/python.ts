@@ -19,7 +19,7 @@ const SIMPLE_ESCAPES: Record<string, string> = {
 export function readPythonCalls(cursor: Cursor): SpelledCall[] {
   const calls: SpelledCall[] = [];
   const readRun = () => {
-    do calls.push(readCall(cursor));
+    do calls.push(readPythonCall(cursor));
     while (cursor.take(NEXT_CALL));
   };
   if (cursor.peek() === "[") cursor.members("]", 0, readRun);
@@ -30,7 +30,7 @@ export function readPythonCalls(cursor: Cursor): SpelledCall[] {
   return calls;
 }
 
-function readCall(cursor: Cursor): SpelledCall {
+export function readPythonCall(cursor: Cursor): SpelledCall {
   const [, name = ""] = cursor.need(CALLEE, "a call");
   cursor.tool = name;
   const values: JsonObject = {};

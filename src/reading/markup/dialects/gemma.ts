@@ -10,14 +10,14 @@ export const gemmaFamily: Dialect[] = [
     name: "gemma4",
     opener: pattern`(?:(?:<\|tool_call>|<call>)\s*(?:call:|:)? ?|\bcall:)${NAME} ?(?=\{)`,
     body,
-    closer: /<tool_call\|>|<turn\|>|<\/call>|<\|tool_response>/,
+    closer: /<tool_call\|>|<turn\|>|<\/call>/,
     tokens: /<\|tool_call>|<tool_call\|>/,
   },
   {
     name: "functiongemma",
     opener: pattern`<start_function_call>\s*call:${NAME} ?(?=\{)`,
     body,
-    closer: /<end_function_call>|<start_function_response>/,
+    closer: /<end_function_call>/,
     tokens: /<(?:start|end)_function_call>/,
   },
 ];
