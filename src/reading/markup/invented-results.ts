@@ -30,14 +30,14 @@ export interface ResultTag {
 /** Result markup that no quotation or call holds, and no sentence runs through. */
 export function findResultTags(text: string, { tagStarts, marks }: Scan): ResultTag[] {
   const tokens = marks.filter(({ role }) => role === "fragment").map(({ start }) => start);
-  return [...tagStarts, ...tokens]
-    .flatMap((start) => {
-      const tag = matchAt(RESULT_TAG, text, start)?.[0];
-      if (!tag) return [];
-      const mayBeMention = /[>\]]$/.test(tag) && isMention(text, start, start + tag.length);
-      return mayBeMention && followsWord(text, start) ? [] : { start, mayBeMention };
-    })
-    .sort((first, second) => first.start - second.start);
+  const tags: ResultTag[] = [];
+  for (const start of tagStarts.concat(tokens)) {
+    const tag = matchAt(RESULT_TAG, text, start)?.[0];
+    if (!tag) continue;
+    const mayBeMention = /[>\]]$/.test(tag) && isMention(text, start, start + tag.length);
+    if (!mayBeMention || !followsWord(text, start)) tags.push({ start, mayBeMention });
+  }
+  return tags.sort((first, second) => first.start - second.start);
 }
 
 /** Where the first unquoted label of a result stands in prose, from a position on. */

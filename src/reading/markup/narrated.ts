@@ -28,11 +28,21 @@ const ENDS_SENTENCE = /[.!?] +\S|[{}]/;
 const NAME_AS_VALUE = /(?<=(\{\s{0,80}["']\w{1,20}["']: ?["']))/y;
 const CLOSING_BRACKET = /\s{0,80}[)}\]]/y;
 
-export const mayHoldArguments = (text: string): boolean =>
-  text.includes("(") || text.includes("{") || text.includes("Action Input:");
+const ARGUMENTS_HERE = new RegExp(ARGUMENTS.source, "y");
+
+/** `indexOf` passes over plain text many times faster than a pattern does. */
+export function mayHoldArguments(text: string): boolean {
+  for (const sign of ["(", "{", "Action Input:"]) {
+    for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) {
+      if (matchAt(ARGUMENTS_HERE, text, at)) return true;
+    }
+  }
+  return false;
+}
 
 /** Finds calls that are in no dialect's markup: Python without a list, and a name that words join to its arguments. */
 export function findNarrated(text: string, tools: readonly ToolSpec[]): WrittenCall[] {
+  if (!mayHoldArguments(text)) return [];
   const found: WrittenCall[] = [];
   let failures = 0;
   for (let from = 0; failures < MAX_REREADS; ) {
