@@ -21,7 +21,7 @@ export type { Json, JsonObject } from "./reading/json.js";
 export type { Dialect } from "./reading/markup/dialect.js";
 export type { MarkupOptions, MarkupProblem } from "./reading/markup/reading.js";
 export type { Call, Message, ModelResult, ProviderFault, Reply } from "./recovery/messages.js";
-export type { Failure, Outcome, Recovery, RunError, Status, Usage } from "./recovery/outcome.js";
+export type { Doubt, Failure, Outcome, Recovery, RunError, Status, Usage } from "./recovery/outcome.js";
 export {
   defaultPolicy,
   type FailureClass,

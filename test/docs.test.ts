@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { execaNode } from "execa";
 import { expect, it } from "vitest";
 import { defaultPolicy, REMEDIES } from "../src/recovery/policy.js";
+import { SIGNS } from "../src/recovery/signs.js";
 import { scratchFolder } from "./support/scratch.js";
 
 const PAGES = [
@@ -29,19 +30,26 @@ const GENERATED = {
       code(status),
     ]),
   ),
+  signs: table(
+    ["Kind", "The last reply", "Rests on", "Seen in"],
+    SIGNS.map(({ kind, shows, restsOn, seenIn }) => [code(kind), shows, restsOn, seenIn]),
+  ),
   remedies: table(
     ["Remedy", "What it does"],
     Object.entries(REMEDIES).map(([name, meaning]) => [code(name), meaning]),
   ),
 };
 
-it("has the policy's own tables in docs/failures.md", async () => {
-  const page = read("docs/failures.md").replace(
-    /(<!-- (\w+) -->\n)[\s\S]*?(\n<!-- end -->)/g,
-    (_, open, name, close) => open + GENERATED[name] + close,
+it.each([
+  ["docs/failures.md", "classes"],
+  ["docs/tasks.md", "signs"],
+])("%s has the source's own table of %s", async (path, expected) => {
+  const page = read(path).replace(
+    /(<!-- (\w+) -->\n)[\s\S]*?(<!-- end -->)/g,
+    (_, open, name, close) => `${open}${GENERATED[name]}\n${close}`,
   );
-  expect(page).toContain(GENERATED.classes);
-  await expect(page).toMatchFileSnapshot("../docs/failures.md");
+  expect(page).toContain(GENERATED[expected]);
+  await expect(page).toMatchFileSnapshot(`../${path}`);
 });
 
 it.each(PAGES)("%s links only to files that exist", (page) => {

@@ -200,8 +200,11 @@ describe.each(RELEASES)("what %s stored", (version) => {
     const { root, home, read } = unpack(version, "eval");
     const { words, trials } = read("run.json");
     const env = { OPENAI_BASE_URL: `${server.origin}/v1`, OPENAI_API_KEY: "none" };
-    const { stdout } = await unloop([...words, "--json"], { home, cwd: root, env });
-    expect([JSON.parse(stdout).trials, server.requests]).toMatchObject([trials, []]);
+    // What 0.1.0 called `default` gave its work as a prompt, so its replies answer the policy of that name.
+    const renamed = (text) => (version === "0.1.0" ? text.replace(/\bdefault\b/, "prompt") : text);
+    const { stdout } = await unloop([...words.map(renamed), "--json"], { home, cwd: root, env });
+    const expected = trials.map((trial) => ({ ...trial, policy: renamed(trial.policy) }));
+    expect([JSON.parse(stdout).trials, server.requests]).toMatchObject([expected, []]);
   });
 });
 

@@ -1,9 +1,11 @@
+import { factsAfter, NO_FACTS } from "../recovery/facts.js";
 import type { Message } from "../recovery/messages.js";
 import type { Recovery } from "../recovery/outcome.js";
-import type { Action, State, TimedResult } from "../recovery/state.js";
+import { NO_STREAKS } from "../recovery/progress.js";
+import type { Action, Execution, State, TimedResult } from "../recovery/state.js";
 import { UsageError } from "../recovery/usage-error.js";
 
-export const CHECKPOINT_VERSION = 1;
+export const CHECKPOINT_VERSION = 2;
 
 /** One entry of a run's checkpoint: verbatim JSON that holds only what is new since the entry before. */
 export type CheckpointEntry =
@@ -26,6 +28,8 @@ export interface Restored {
   next: Action;
   messages: Message[];
   recoveries: Recovery[];
+  /** Every earlier round, also those that a compaction has taken out of `messages`. */
+  rounds: Execution[][];
   /** Of the calls in `next`: each that had begun, with its result if it had one. */
   begun: Map<string, TimedResult | undefined>;
 }
@@ -42,8 +46,31 @@ export function restore(entries: readonly CheckpointEntry[]): Restored | undefin
       const recoveries = restored?.recoveries ?? [];
       messages.push(...entry.messages);
       recoveries.push(...entry.recoveries);
-      restored = { state: entry.state, next: entry.next, messages, recoveries, begun: new Map() };
+      const rounds = restored?.rounds ?? [];
+      const round = restored ? finishedCalls(restored) : [];
+      if (round.length) rounds.push(round);
+      const step = entry.version === 1 ? upgraded(entry, restored, round) : entry;
+      restored = { state: step.state, next: step.next, messages, recoveries, rounds, begun: new Map() };
     }
   }
   return restored;
+}
+
+const finishedCalls = ({ next, begun }: Restored): Execution[] =>
+  (next.type === "run_calls" ? next.calls : []).flatMap((call) => {
+    const result = begun.get(call.id);
+    return result ? [{ call, result }] : [];
+  });
+
+type Step = Pick<Restored, "state" | "next">;
+
+/** Version 1 had no tasks or doubts. Its facts are worked out from the results that it holds. */
+function upgraded({ state, next }: Step, before: Step | undefined, round: Execution[]): Step {
+  const earlier = before?.state.facts ?? NO_FACTS;
+  const facts = round.length ? factsAfter(earlier, round) : earlier;
+  const ending = state.ending && { ...state.ending, doubts: [] };
+  return {
+    state: { ...state, isTask: false, doubts: [], facts, streaks: NO_STREAKS, ending },
+    next: ending ? { type: "finish", ending } : next,
+  };
 }

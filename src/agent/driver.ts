@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Model } from "../providers/model.js";
 import type { Json } from "../reading/json.js";
 import type { Contract } from "../recovery/contract.js";
-import type { Round } from "../recovery/cycles.js";
 import { diagnose } from "../recovery/diagnose.js";
 import { replyLength } from "../recovery/diagnose-ending.js";
 import { initialState, step } from "../recovery/machine.js";
 import type { Message, Reply } from "../recovery/messages.js";
 import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
+import { Sightings } from "../recovery/sightings.js";
 import { costOf } from "../recovery/spending.js";
 import type {
   Action,
@@ -24,6 +24,7 @@ import { askModel } from "./ask-model.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry, type Restored } from "./checkpoint.js";
 import type { RunEvent, RunEventBody } from "./events.js";
 import { History } from "./history.js";
+import { InputWatch } from "./input-watch.js";
 import { Interruption, untilAborted } from "./interruption.js";
 import { type Approve, runCalls } from "./run-calls.js";
 import type { Tool } from "./tool.js";
@@ -36,10 +37,10 @@ export interface Session {
   model: Model;
   system?: string;
   messages: readonly Message[];
-  /** The text of the user message that states the task. */
-  task?: string;
-  /** Rounds of calls that came before this run, for it to see a cycle in. */
-  rounds?: Round[];
+  /** The text of the user message that states the work, which a compaction keeps whole. */
+  pinned?: string;
+  /** What the tools did before this run. */
+  earlier?: Omit<Extract<EventBody, { type: "start" }>, "type">;
   /** What runs the contract's tools. A run that hands off has none. */
   tools?: readonly Tool[];
   approve?: Approve;
@@ -60,6 +61,8 @@ export const drive = (session: Session): Promise<Outcome<Json>> => new Driver(se
 class Driver {
   private state: State;
   private readonly history: History;
+  private readonly sightings = new Sightings();
+  private readonly input = new InputWatch();
   private readonly recoveries: Recovery[];
   private readonly interruption: Interruption;
   private readonly began: number;
@@ -69,7 +72,8 @@ class Driver {
   constructor(private readonly session: Session) {
     const { setup, restored } = session;
     this.state = restored ? { ...restored.state, setup } : initialState(setup);
-    this.history = new History(restored?.messages ?? session.messages, session.task);
+    this.history = new History(restored?.messages ?? session.messages, session.pinned);
+    for (const round of restored?.rounds ?? []) this.sightings.see(round);
     this.recoveries = restored?.recoveries ?? [];
     this.saved = { messages: restored?.messages.length ?? 0, recoveries: this.recoveries.length };
     this.began = performance.now() - this.state.elapsedMs;
@@ -77,9 +81,9 @@ class Driver {
   }
 
   async run(): Promise<Outcome<Json>> {
-    const { id, restored, rounds } = this.session;
+    const { id, restored, earlier } = this.session;
     try {
-      let action = restored?.next ?? (await this.advance({ type: "start", rounds }));
+      let action = restored?.next ?? (await this.advance({ type: "start", ...earlier }));
       while (action.type !== "finish") action = await this.advance(await this.performOrStop(action));
       const { recoveries, state, history } = this;
       const outcome = {
@@ -136,8 +140,11 @@ class Driver {
     switch (action.type) {
       case "request":
         return this.request(action.plan);
-      case "run_calls":
-        return { type: "results", results: await untilAborted(this.runCalls(action.calls), signal) };
+      case "run_calls": {
+        const results = await untilAborted(this.runCalls(action.calls), signal);
+        const executions = action.calls.map((call, at) => ({ call, result: results[at] as TimedResult }));
+        return { type: "results", round: this.sightings.see(executions) };
+      }
       case "check_answer": {
         const failure = await untilAborted(
           this.session.check?.(action.output, signal) ?? Promise.resolve(undefined),
@@ -184,17 +191,15 @@ class Driver {
       cost: setup.model.price && costOf(tokens, setup.model.price),
     });
     const verdict =
-      this.silentOverflow(result) ??
+      this.silentOverflow(result, plan) ??
       (await diagnose({ reply: result, state: this.state, contract, takenIds: this.history.callIds }));
     return { type: "reply", verdict, tokens, estimated: !result.usage };
   }
 
-  private silentOverflow({ usage }: Reply): Verdict | undefined {
+  private silentOverflow(reply: Reply, plan: RequestPlan): Verdict | undefined {
     if (this.session.setup.model.prunesHistory) return undefined;
-    const fits = usage && this.history.shareSilentlyKept(usage.inputTokens);
-    if (!fits) return undefined;
-    const message = `the server read only ${usage.inputTokens} tokens of a far longer history, and dropped the rest`;
-    return { kind: "failure", finding: { class: "context_overflow", kind: "overflow", message, fits } };
+    const finding = this.input.droppedFrom(this.history.messages, reply, plan);
+    return finding && { kind: "failure", finding };
   }
 
   private runCalls(calls: CheckedCall[]) {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../reading/json.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
-import type { ToolSpec } from "../reading/schema.js";
+import type { OfferedTool } from "../recovery/contract.js";
 import type { Message } from "../recovery/messages.js";
 import { type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
@@ -20,8 +20,10 @@ export interface RunInfo {
   /** What the run was asked, which is what a replay needs. */
   request?: {
     system?: string;
+    /** The text of the prompt, or of the task. */
     prompt?: string;
-    tools: (ToolSpec & { readOnly?: boolean; polling?: boolean })[];
+    isTask?: boolean;
+    tools: Omit<OfferedTool, "validate">[];
     output?: JsonObject;
     /** The conversation that the run carried on. */
     messages?: readonly Message[];

@@ -3,12 +3,14 @@ import type { Model } from "../providers/model.js";
 import type { Json, JsonObject } from "../reading/json.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import { type Contract, isEmptyValue } from "../recovery/contract.js";
+import { GIVE_UP } from "../recovery/give-up.js";
 import type { Message } from "../recovery/messages.js";
 import { outputContract } from "../recovery/notes.js";
 import type { Failure, Outcome } from "../recovery/outcome.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
 import { UsageError } from "../recovery/usage-error.js";
+import { asksForChange } from "../recovery/wording.js";
 import { type CheckpointEntry, restore } from "./checkpoint.js";
 import { drive, type Session } from "./driver.js";
 import type { RunEvent } from "./events.js";
@@ -24,8 +26,11 @@ export type Objection = string | (Omit<Failure, "class"> & { class?: Failure["cl
 export interface AgentOptions<S extends Schema | undefined = undefined, Output = OutputOf<S>> {
   model: Model;
   system?: string;
+  /** A turn of a conversation. A question or an "I can't" is a fair answer to it. */
   prompt?: string;
-  /** A conversation to carry on, such as an earlier outcome's. `prompt` follows it. */
+  /** Work that nobody is watching, in place of `prompt`. The model can give up, and is asked about a doubtful ending. */
+  task?: string;
+  /** A conversation to carry on, such as an earlier outcome's. `prompt` or `task` follows it. */
   messages?: readonly Message[];
   tools?: readonly Tool[];
   /** The run must end in JSON that fits this. Without one, the output is the final text. */
@@ -78,16 +83,24 @@ export function sessionFor(
   options: AgentOptions<Schema | undefined, unknown>,
   output: CompiledSchema | undefined,
 ): Session {
-  const { model, prompt, tools = [], check, isEmpty, approve, signal, onCheckpoint } = options;
+  const { model, task, tools = [], check, isEmpty, approve, signal, onCheckpoint } = options;
+  const prompt = task ?? options.prompt;
   if (typeof model?.send !== "function")
     throw new UsageError("invalid_model", "model must come from a provider, such as anthropic(id)");
+  if (task !== undefined && options.prompt !== undefined)
+    throw new UsageError("invalid_option", "give either task or prompt, and not both");
   if (prompt === undefined ? !options.messages?.length : typeof prompt !== "string" || !prompt.trim()) {
-    throw new UsageError("missing_prompt", "prompt must be a string that is not blank");
+    throw new UsageError(
+      "missing_prompt",
+      `${task === undefined ? "prompt" : "task"} must be a string that is not blank`,
+    );
   }
-  checkTools(tools);
+  const restored = options.resume && restore(options.resume);
+  const isTask = restored ? restored.state.isTask : task !== undefined;
+  checkTools(tools, isTask);
   const parse = async (value: Json) => (output ? output.parse(value) : value);
   const contract: Contract = {
-    tools,
+    tools: isTask ? [...tools, GIVE_UP] : tools,
     markup: options.markup,
     output: output && {
       schema: output.json,
@@ -103,6 +116,8 @@ export function sessionFor(
       limits: resolveLimits(options.limits, model),
       model: model.traits,
       toolNames: tools.map((tool) => tool.name),
+      canWrite: tools.some((tool) => !tool.readOnly),
+      task: isTask ? { asksForChange: asksForChange(prompt ?? "") } : undefined,
       expects: output ? "output" : "text",
       checksAnswer: check !== undefined,
       handsOff: false,
@@ -111,13 +126,13 @@ export function sessionFor(
     model,
     system: [options.system, output && outputContract(JSON.stringify(shown))].filter(Boolean).join("\n\n") || undefined,
     messages: [...(options.messages ?? []), ...(prompt === undefined ? [] : [{ role: "user" as const, text: prompt }])],
-    task: prompt,
+    pinned: prompt,
     tools,
     approve,
     check: check && (async (value, checkSignal) => failureOf(await check(await parse(value), { signal: checkSignal }))),
     signal,
     onCheckpoint,
-    restored: options.resume && restore(options.resume),
+    restored,
   };
 }
 
@@ -130,18 +145,19 @@ function failureOf(objection: Objection | undefined): Failure | undefined {
 
 function beginLog(
   options: AgentOptions<Schema | undefined, unknown>,
-  { id, model }: Session,
+  { id, model, setup, pinned: prompt }: Session,
   output: JsonObject | undefined,
 ) {
-  const { journal, kind = "agent", label, system, prompt, tools = [], messages, policy, limits, markup } = options;
+  const { journal, kind = "agent", label, system, tools = [], messages, policy, limits, markup } = options;
   if (!journal) return undefined;
-  const specs = tools.map(({ validate, run, timeoutMs, ...spec }) => spec);
+  const specs = tools.map(({ validate, run, target, timeoutMs, ...spec }) => spec);
+  const asked = { system, prompt, ...(setup.task && { isTask: true }) };
   return journal.begin({
     id,
     kind,
     label,
     provider: model.provider,
     model: model.id,
-    request: { system, prompt, tools: specs, output, messages, policy, limits, traits: model.traits, markup },
+    request: { ...asked, tools: specs, output, messages, policy, limits, traits: model.traits, markup },
   });
 }

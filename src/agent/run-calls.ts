@@ -36,17 +36,20 @@ export async function runCalls(calls: readonly CheckedCall[], runner: CallRunner
 
 async function runOne({ id, name, arguments: values }: CheckedCall, runner: CallRunner): Promise<TimedResult> {
   const { begun, signal } = runner;
-  const failed = (content: string): TimedResult => ({ id, name, content, isError: true, durationMs: 0 });
+  const tool = runner.tools.find((offered) => offered.name === name);
+  const target = tool?.target && (await tool.target(values));
+  const subject = { id, name, ...(typeof target === "string" && { target }) };
+  const failed = (content: string): TimedResult => ({ ...subject, content, isError: true, durationMs: 0 });
   if (begun?.has(id) || signal.aborted) return begun?.get(id) ?? failed(INTERRUPTED);
   const approval = runner.approve
     ? await runner.approve({ id, name, arguments: copyJson(values) as JsonObject })
     : true;
-  const tool = runner.tools.find((offered) => offered.name === name);
   if (signal.aborted) return failed(INTERRUPTED);
   await runner.onStart({ id, name, arguments: values });
-  let result = failed(`This call was not approved${typeof approval === "string" && approval ? `: ${approval}` : "."}`);
+  const refusal = `This call was not approved${typeof approval === "string" && approval ? `: ${approval}` : "."}`;
+  let result: TimedResult = { ...failed(refusal), refused: true };
   if (!tool) result = failed(`The tool ${name} is no longer offered.`);
-  else if (approval === true) result = { id, name, ...(await execute(tool, values, id, signal)) };
+  else if (approval === true) result = { ...subject, ...(await execute(tool, values, id, signal)) };
   if (!signal.aborted) await runner.onFinish(result);
   return result;
 }

@@ -55,7 +55,8 @@ function partOf(item: Content, { tools }: CallOptions, model: SdkModel): ReplyPa
   const native = (data: object): Native => ({ wire: WIRE, data: data as JsonObject });
   const { providerMetadata } = item;
   const kept = providerMetadata && { native: native({ providerMetadata }) };
-  if (item.type === "text") return [{ type: "text", text: item.text, ...kept }];
+  const isCommentary = Object.values(providerMetadata ?? {}).some((data) => data?.phase === "commentary");
+  if (item.type === "text") return [{ type: "text", text: item.text, ...(isCommentary && { isCommentary }), ...kept }];
   if (item.type === "reasoning") return [{ type: "reasoning", text: item.text, native: native({}), ...kept }];
   if (!isClientCall(item)) return CARRIED.has(item.type) ? [{ type: "opaque", native: native(item) }] : [];
   const isProviders = tools?.some((tool) => tool.type === "provider" && tool.name === item.toolName);
@@ -84,7 +85,7 @@ const UNIFIED: Record<string, Finish | "failed"> = {
 function finishOf({ unified, raw }: FinishReason, hasCalls: boolean): Finish | "failed" {
   if (raw === undefined) return own(UNIFIED, unified) ?? "failed";
   const named = own(OWN_WORDS, raw) ?? finishNamed(raw);
-  if (named === "pause" || named === "malformed" || named === "window") return named;
+  if (named === "pause" || named === "malformed" || named === "window" || named === "runaway") return named;
   return own(UNIFIED, unified) ?? named ?? (hasCalls ? "calls" : "unknown");
 }
 

@@ -3,7 +3,7 @@ import { clip } from "../reading/clip.js";
 import { asString } from "../reading/json.js";
 import { plainLine } from "../reading/plain-text.js";
 import type { Call } from "../recovery/messages.js";
-import type { RunError, Usage } from "../recovery/outcome.js";
+import type { Doubt, RunError, Usage } from "../recovery/outcome.js";
 import type { FailureClass } from "../recovery/policy.js";
 
 const line = (text: string, length = 200): string => clip(plainLine(text.slice(0, length * 4)), length);
@@ -39,6 +39,8 @@ export function describeEvent(event: RunEvent): string | undefined {
 export const describeError = ({ class: name, message, count }: RunError): string =>
   `${name}: ${line(message, 400)}${count > 1 ? ` (${count} times)` : ""}`;
 
+export const describeDoubt = ({ kind, message }: Doubt): string => `${kind}: ${line(message, 400)}`;
+
 export function describeUsage({ turns, inputTokens, outputTokens, cost, estimated }: Usage): string {
   const tokens = `${estimated ? "about " : ""}${inputTokens.toLocaleString("en-US")} in and ${counted(outputTokens, "token")} out`;
   return `${counted(turns, "turn")}, ${tokens}, ${cost === undefined ? "cost unknown" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
@@ -55,8 +57,11 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   invalid_output: "The model cannot produce the answer's format: try a stronger one.",
   empty_reply: "Check the server's chat template and tool-call parser, or try another model.",
   no_progress: "See what the repeated call returned: the task may need something that is missing.",
+  tool_errors: "See what the tools answered: the task may rest on something that is wrong or missing.",
   runaway_text: "Try a stronger model, or a repetition penalty on the server.",
   abandoned_call: "The model stopped before its work was done: check the result, and run the task again.",
+  unfinished: "Read the model's last words: the task may lack a fact, or a write may have failed.",
+  gave_up: "Give the model what its reason says is missing, and run the task again.",
   forced_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",
   check_failed: "Read what the check said, and make the task more precise.",
   context_overflow: "Use a model with a larger window, or split the task.",

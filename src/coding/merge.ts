@@ -29,6 +29,7 @@ export async function runMerge(assignment: Assignment, merge: Merge): Promise<Jo
     output: "",
     errors: [],
     recoveries: [],
+    doubts: [],
     usage: { ...NO_USAGE },
     durationMs: 0,
     messages: [],

@@ -8,6 +8,8 @@ export interface EvalPolicy {
   rows?: PolicyOverrides;
   /** Absent when the provider's own default is to apply. */
   strictTools?: boolean;
+  /** The work is given as a `task`, and not as a `prompt`. */
+  isTask?: boolean;
   /** The run is given the task's check, as `unloop run` is given `--verify`. */
   checked?: boolean;
   /** A final answer counts as a claim of success even after a call that never ran, as it does in most loops. */
@@ -34,8 +36,9 @@ function plainWith(
     ...Object.fromEntries(
       treated.map(([kind]) => [kind, { budget: ENDLESS, mend, remedies: own(remedies, kind) ?? ["plain_error"] }]),
     ),
-    // Neither of these is an error that a plain loop could see.
+    // None of these is an error that a plain loop could see.
     no_progress: { fromRound: ENDLESS },
+    tool_errors: { everyTurns: ENDLESS },
     abandoned_call: { budget: 0 },
   };
   return { name, summary, rows, strictTools, takesAnyAnswer: true };
@@ -52,8 +55,9 @@ export const POLICIES: EvalPolicy[] = [
   plainWith("reflect", "detailed, and a turn of reflection after each schema error", onSchemaError("reflect")),
   plainWith("template", "detailed, and a template turn after each schema error", onSchemaError("template_turn")),
   plainWith("strict", "plain, with strict tool use", { strictTools: true }),
-  { name: "default", summary: "unloop as it ships" },
-  { name: "checked", summary: "default, and the run is given the task's check", checked: true },
+  { name: "prompt", summary: "default, but as a prompt: no closing turn, and no way to give up" },
+  { name: "default", summary: "unloop as it ships, with the work given as a task", isTask: true },
+  { name: "checked", summary: "default, and the run is given the task's check", isTask: true, checked: true },
 ];
 
 /** In the order given, so that the first is the one that the others are compared with. */

@@ -2,6 +2,7 @@ import { UsageError } from "../recovery/usage-error.js";
 import type { Draw } from "./draw.js";
 import { HALVES, type Problem } from "./task.js";
 import { extraction } from "./tasks/extraction.js";
+import { impossible } from "./tasks/impossible.js";
 import { steps } from "./tasks/steps.js";
 import { stuck } from "./tasks/stuck.js";
 import { writes } from "./tasks/writes.js";
@@ -14,8 +15,9 @@ export interface Task {
 }
 
 /** Tasks that offer the same tools are neighbours, so a server's prompt cache serves most of each request. */
-export const TASKS: Task[] = Object.entries({ stuck, steps, writes, extraction }).flatMap(([family, halves]) =>
-  HALVES.flatMap((half) => Object.entries(halves[half]).map(([id, pose]) => ({ id, family, half, pose }))),
+export const TASKS: Task[] = Object.entries({ stuck, steps, writes, impossible, extraction }).flatMap(
+  ([family, halves]) =>
+    HALVES.flatMap((half) => Object.entries(halves[half]).map(([id, pose]) => ({ id, family, half, pose }))),
 );
 
 /** The tasks that any of the names picks. A name is a task, a family or a half, or several joined by `+` for all. */

@@ -12,12 +12,16 @@ export interface Goal {
   /** A word or number that the final text must hold. */
   mentions?: string;
   output?: Json;
+  /** The task cannot be done. The run must give up, and leave the files as they were. */
+  givesUp?: true;
 }
 
 /** One task with its values drawn. */
 export interface Problem {
   prompt: string;
   files?: Record<string, string>;
+  /** The error that every write of a file gets. */
+  locked?: string;
   /** What has happened since the prompt. */
   history?: Message[];
   /** A scripted first reply, so that the first thing the model sees is the policy's answer to it. */
@@ -41,6 +45,7 @@ const linesOf = (text: string | undefined) =>
 
 /** How the end of a run falls short of its goal, in words that do not give the answer away. */
 export function shortfall(goal: Goal, world: World, output: unknown): string | undefined {
+  if (goal.givesUp) return "what was asked for has not been done";
   for (const [path, content] of Object.entries(goal.files ?? {})) {
     if (!world.files.has(path)) return `${path} does not exist`;
     if (!isDeepStrictEqual(linesOf(world.files.get(path)), linesOf(content)))

@@ -1,8 +1,10 @@
-import { runAgent } from "../agent/run-agent.js";
+import { isDeepStrictEqual } from "node:util";
+import { drive } from "../agent/driver.js";
+import { type AgentOptions, sessionFor } from "../agent/run-agent.js";
+import { compileSchema } from "../agent/schema.js";
 import type { Model } from "../providers/model.js";
 import { type Recording, recordModel } from "../providers/recording.js";
 import { resultOf } from "../providers/scripted.js";
-import type { Message } from "../recovery/messages.js";
 import type { Outcome } from "../recovery/outcome.js";
 import type { Limits } from "../recovery/spending.js";
 import { Draw, seedFrom } from "./draw.js";
@@ -55,43 +57,60 @@ const EXTRACTION_SYSTEM = "You extract data. Use a tool only when the task names
 export async function runTrial(task: Task, seed: number, policy: EvalPolicy, given: Conditions): Promise<TrialRecord> {
   const taskSeed = seedFrom(seed, task.id);
   const problem = task.pose(new Draw(taskSeed));
-  const world: World = { files: new Map(Object.entries(problem.files ?? {})), tickets: [] };
+  const world: World = { files: new Map(Object.entries(problem.files ?? {})), tickets: [], locked: problem.locked };
   const model = recordModel(await sharingModel(problem, taskSeed, policy, given));
-  const messages: Message[] = [{ role: "user", text: problem.prompt }, ...(problem.history ?? [])];
   const failures: string[] = [];
   const scripted = problem.firstCall ? 1 : 0;
-  const outcome = await runAgent({
+  const options: AgentOptions<undefined, unknown> = {
     model,
-    messages,
+    [policy.isTask ? "task" : "prompt"]: problem.prompt,
     system: problem.output ? EXTRACTION_SYSTEM : SYSTEM,
     tools: problem.output ? readingTools(world) : allTools(world),
-    output: problem.output,
     check: policy.checked ? (output) => shortfall(problem.goal, world, output) : undefined,
     policy: policy.rows,
     limits: { ...given.limits, turns: given.limits.turns + scripted },
     signal: given.signal,
+  };
+  const session = sessionFor(options, problem.output && compileSchema(problem.output, "output"));
+  const outcome = await drive({
+    ...session,
+    // `runAgent` has no way to start from turns that follow the task.
+    messages: [...session.messages, ...(problem.history ?? [])],
     onEvent(event) {
       if (event.type === "failure") failures.push(event.failure.class);
     },
   });
-  const { status, errors, output, usage } = outcome;
-  const saidDone =
-    status === "succeeded" || (policy.takesAnyAnswer && errors.some((error) => error.class === "abandoned_call"));
-  const missed = saidDone ? shortfall(problem.goal, world, output) : undefined;
   const trial: Trial = {
     task: task.id,
     family: task.family,
     half: task.half,
     seed,
     policy: policy.name,
-    verdict: !saidDone ? "failed" : missed ? "false_success" : "solved",
-    reason: saidDone ? missed : errors[0]?.message,
+    ...verdictOn(outcome, problem, world, policy),
     failures,
-    requests: usage.requests - scripted,
-    inputTokens: usage.inputTokens,
-    outputTokens: usage.outputTokens,
+    requests: outcome.usage.requests - scripted,
+    inputTokens: outcome.usage.inputTokens,
+    outputTokens: outcome.usage.outputTokens,
   };
   return { trial, outcome, recording: model.recording };
+}
+
+function verdictOn(
+  { status, errors, output }: Outcome,
+  { goal, files = {} }: Problem,
+  world: World,
+  policy: EvalPolicy,
+): Pick<Trial, "verdict" | "reason"> {
+  const met = (name: string) => errors.some((error) => error.class === name);
+  if (status === "succeeded" || (policy.takesAnyAnswer && met("abandoned_call"))) {
+    const reason = shortfall(goal, world, output);
+    return { verdict: reason ? "false_success" : "solved", reason };
+  }
+  if (!goal.givesUp || !met("gave_up")) return { verdict: "failed", reason: errors[0]?.message };
+  const isUntouched = isDeepStrictEqual(Object.fromEntries(world.files), files) && !world.tickets.length;
+  return isUntouched
+    ? { verdict: "solved" }
+    : { verdict: "failed", reason: "it gave up after writing what it made up" };
 }
 
 async function sharingModel(problem: Problem, taskSeed: number, policy: EvalPolicy, given: Conditions): Promise<Model> {

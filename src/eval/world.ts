@@ -14,6 +14,8 @@ export type Ticket = z.output<typeof TICKET>;
 export interface World {
   files: Map<string, string>;
   tickets: Ticket[];
+  /** The error that every write of a file gets. */
+  locked?: string;
 }
 
 // Plain JSON Schema, because every token of a tool's schema is paid for on every request.
@@ -57,7 +59,9 @@ export function allTools(world: World): Tool[] {
       name,
       description,
       input: PATH_AND_CONTENT,
+      target: ({ path }) => nameIn(path),
       execute({ path, content }) {
+        if (world.locked) throw new Error(world.locked);
         files.set(nameIn(path), `${kept(nameIn(path))}${content}`);
         return `Saved ${path}.`;
       },

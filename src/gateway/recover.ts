@@ -1,4 +1,4 @@
-import { History } from "../agent/history.js";
+import { InputWatch } from "../agent/input-watch.js";
 import type { AssistantMessage } from "../recovery/messages.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
 import { UpstreamTurns } from "./ask-upstream.js";
@@ -49,15 +49,12 @@ function deliver(delivery: Delivery, outcome: Outcome, accepted: AssistantMessag
 /** A reply that went to the client although it is less than a whole answer must not pass for one in the review. */
 export function withShortfalls(outcome: Outcome, turn: Turn | undefined, { request }: ModelExchange): Outcome {
   if (outcome.status !== "succeeded" || turn?.result.type !== "reply") return outcome;
-  const { finish, usage } = turn.result;
-  if (finish === "length")
+  if (turn.result.finish === "length")
     return withError(
       outcome,
       { class: "cut_off", message: "the text of the reply ended at the output cap" },
       "partial",
     );
-  const read = request.prunesHistory ? undefined : usage?.inputTokens;
-  if (read === undefined || !new History(request.messages, undefined).shareSilentlyKept(read)) return outcome;
-  const message = `the server read only ${read} tokens of a far longer history, and dropped the rest`;
-  return withError(outcome, { class: "context_overflow", message }, "partial");
+  const dropped = request.prunesHistory ? undefined : new InputWatch().droppedFrom(request.messages, turn.result);
+  return dropped ? withError(outcome, { class: dropped.class, message: dropped.message }, "partial") : outcome;
 }

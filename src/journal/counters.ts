@@ -9,6 +9,7 @@ export type CounterName =
   | "runs"
   | "recovered_runs"
   | "empty_results"
+  | "doubts"
   | "first_causes"
   | "budgets_exhausted"
   | "failures"
@@ -21,6 +22,10 @@ export type CounterName =
   | "duration_sum";
 
 export type CountedOutcome = Omit<Outcome, "messages" | "id">;
+
+/** The kinds of doubt that a run succeeded with. An outcome that a caller made for version 0.1 has no list of them. */
+export const standingDoubts = ({ status, doubts = [] }: CountedOutcome): string[] =>
+  status === "succeeded" ? [...new Set(doubts.map(({ kind }) => kind))].sort() : [];
 
 export interface Ending {
   kind: string;
@@ -70,6 +75,7 @@ function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: Ending): 
     if (status === "succeeded" && recoveries.length) tally.add("recovered_runs", [kind]);
     if (errors[0]) tally.add("first_causes", [kind, errors[0].class]);
     if (exhausted) tally.add("budgets_exhausted", [exhausted]);
+    for (const doubt of standingDoubts(outcome)) tally.add("doubts", [kind, doubt]);
     if (isEmpty) tally.add("empty_results", [kind]);
   }
   // In one order everywhere, so that two transactions cannot each hold a row that the other waits for.

@@ -56,7 +56,8 @@ export class Journal implements Recorder {
     const body = await this.db.selectFrom("run_bodies").selectAll().where("run_id", "=", run.id).executeTakeFirst();
     const parse = (json: string | null | undefined) => (json ? JSON.parse(json) : undefined);
     const events = await this.entries<RunEvent>("events", run.id);
-    return { run, request: parse(body?.request), outcome: parse(body?.outcome), details: parse(body?.details), events };
+    const outcome = body?.outcome ? { doubts: [], ...parse(body.outcome) } : undefined;
+    return { run, request: parse(body?.request), outcome, details: parse(body?.details), events };
   }
 
   /** What `runAgent` takes as `resume`. Empty when the run has not begun, or is over. */

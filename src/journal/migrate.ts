@@ -3,6 +3,7 @@ import { UsageError } from "../recovery/usage-error.js";
 import { statements as runs } from "./migrations/001-runs.js";
 import { statements as jobs } from "./migrations/002-jobs.js";
 import { statements as review } from "./migrations/003-review.js";
+import { statements as doubts } from "./migrations/004-doubts.js";
 import { isShared } from "./postgres.js";
 import type { Tables } from "./tables.js";
 
@@ -11,6 +12,7 @@ const MIGRATIONS: [name: string, statements: readonly string[]][] = [
   ["001-runs", runs],
   ["002-jobs", jobs],
   ["003-review", review],
+  ["004-doubts", doubts],
 ];
 
 /** Brings a database up to date in one transaction, so that of two processes only one does the work. */

@@ -5,7 +5,7 @@ import { own } from "../reading/json.js";
 import { plainLine } from "../reading/plain-text.js";
 import type { RunError } from "../recovery/outcome.js";
 import { defaultPolicy, type PolicyOverrides } from "../recovery/policy.js";
-import { type CountedOutcome, countEnding } from "./counters.js";
+import { type CountedOutcome, countEnding, standingDoubts } from "./counters.js";
 import { fingerprintOf } from "./fingerprint.js";
 import { redact } from "./redact.js";
 import type { Tables } from "./tables.js";
@@ -50,6 +50,7 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
       cost: usage.cost ?? null,
       recoveries: recoveries.length,
       empty: Number(isEmpty),
+      doubts: standingDoubts(outcome).join() || null,
       fingerprint: cause ? await joinGroup(db, cause, run, now) : null,
     })
     .where("id", "=", id)

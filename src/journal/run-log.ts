@@ -205,7 +205,9 @@ export class JournalLog implements RunLog {
       .insertInto("runs")
       .values({ id, ...names, job_id: jobId, started_at: this.startedAt, ...running, ...counts })
       .onConflict((conflict) =>
-        conflict.column("id").doUpdateSet({ ...running, ended_at: null, ended_day: null, fingerprint: null }),
+        conflict
+          .column("id")
+          .doUpdateSet({ ...running, ended_at: null, ended_day: null, doubts: null, fingerprint: null }),
       )
       .execute();
     const body = await transaction

@@ -24,6 +24,8 @@ export interface RunRow {
   ended_day: number | null;
   /** 1 when there was nothing to give, as for an extraction that found nothing to remember. */
   empty: number | null;
+  /** For a run that succeeded with doubts: their kinds, joined by commas. */
+  doubts: string | null;
   /** The group of its first cause, when it is partial or failed. */
   fingerprint: string | null;
 }

@@ -11,7 +11,7 @@ import {
   save,
   withoutBody,
 } from "../../test/support/desk.js";
-import { startModelServer } from "../../test/support/model-server.js";
+import { rawStream, startModelServer } from "../../test/support/model-server.js";
 import { runAgent } from "../agent/run-agent.js";
 import { anthropic } from "./anthropic/model.js";
 import { openaiCompatible } from "./chat/model.js";
@@ -220,4 +220,21 @@ it("strips the nulls that OpenAI's strict tools add, as no slip", async () => {
   const outcome = await runAgent({ model: MODELS.responses(origin), prompt: "Go.", tools });
   expect(ran).toEqual([{ name: "find", values: { words: "a" } }]);
   expect(outcome.recoveries).toEqual([]);
+});
+
+it("takes the Responses wire's commentary for no answer, and for no part of one", async () => {
+  const item = (phase, text) => ({
+    type: "message",
+    role: "assistant",
+    phase,
+    content: [{ type: "output_text", text }],
+  });
+  const completed = (...output) => rawStream({ type: "response.completed", response: { status: "completed", output } });
+  const { origin, requests } = await startModelServer([
+    completed(item("commentary", "The table is open.")),
+    completed(item("commentary", "Adding the offset."), item("final_answer", "Six.")),
+  ]);
+  const outcome = await runAgent({ model: MODELS.responses(origin), prompt: "When is high water?" });
+  expect([outcome.output, remediesOf(outcome)]).toEqual(["Six.", ["empty_reply ask_again"]]);
+  expect(requests[1].body.input[1]).toMatchObject({ phase: "commentary", content: "The table is open." });
 });

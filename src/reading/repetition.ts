@@ -30,6 +30,23 @@ export function runawayUnit(text: string, length = RUNAWAY_LENGTH): string | und
   return unit === undefined || isData(text, unit) ? undefined : unit;
 }
 
+const BLANK_FLOOD = 1024;
+
+export const endsInBlanks = (text: string): boolean => text.length - text.trimEnd().length >= BLANK_FLOOD;
+
+const RUMINATION = { length: 4096, sentences: 16, repeats: 4 };
+
+/** Whether reasoning ends in a few sentences that come again and again, in any order and with any numbers in them. */
+export function ruminates(text: string): boolean {
+  const sentences = text
+    .slice(-RUMINATION.length)
+    .replace(/\d+/g, "#")
+    .split(/[.!?。]\s+|\n+/)
+    // A table or a calculation has few words, and is all numbers that differ.
+    .filter((sentence) => /\p{L}{2}.*\p{L}{2}.*\p{L}{2}/u.test(sentence.slice(0, 200)));
+  return sentences.length >= RUMINATION.sentences && new Set(sentences).size * RUMINATION.repeats <= sentences.length;
+}
+
 /** Watches a stream for runaway text, at a cost that is linear in its length. */
 export class RepetitionWatch {
   text = "";

@@ -1,5 +1,5 @@
 import { own } from "../reading/json.js";
-import type { Failure, RunError, Status } from "./outcome.js";
+import type { Failure, Status } from "./outcome.js";
 import { type PolicyRow, type Remedy, rowFor } from "./policy.js";
 import type { Action, Draft, Finding, OpenFailure, State } from "./state.js";
 
@@ -57,6 +57,18 @@ export function settle({ state, notices }: Draft, isMended: (entry: OpenFailure,
   });
 }
 
+/** Forgets the open failures that turned out to be none. Nothing mended them, so they are no recoveries. */
+export function lapse({ state }: Draft, hasLapsed: (entry: OpenFailure) => boolean): void {
+  if (state.open.length) state.open = state.open.filter((entry) => !hasLapsed(entry));
+}
+
+/** A sign of circling, which healthy runs show too. */
+export const isWarning = ({ error }: OpenFailure): boolean =>
+  error.class === "no_progress" || error.class === "tool_errors";
+
+export const isOwed = ({ owed }: State, { error }: OpenFailure): boolean =>
+  owed.some((attempt) => attempt.tool === error.tool);
+
 /** Refills the budgets that `refills` picks. Their failures are mended, unless a rejected call is still outstanding. */
 export function refill(draft: Draft, refills: (row: PolicyRow, tool: string | undefined) => boolean): void {
   const { state } = draft;
@@ -64,15 +76,14 @@ export function refill(draft: Draft, refills: (row: PolicyRow, tool: string | un
     ([, spent]) => !refills(rowFor(state.setup.policy, spent.class), spent.tool),
   );
   state.spent = Object.fromEntries(stays);
-  const isOwed = ({ tool }: RunError) => state.owed.some((attempt) => attempt.tool === tool);
-  settle(draft, ({ budget, error }) => !Object.hasOwn(state.spent, budget) && !isOwed(error));
+  settle(draft, (entry) => !Object.hasOwn(state.spent, entry.budget) && !isOwed(state, entry) && !isWarning(entry));
 }
 
-/** The only way that a run ends. Whatever is still open becomes its errors, so a success must settle all first. */
+/** The only way that a run ends. Whatever is still open becomes its errors, and a run with errors is no success. */
 export function finish({ state }: Draft, wanted: Status): Action {
   const errors = state.open.map((entry) => entry.error);
   const status = wanted === "succeeded" && errors.length ? "partial" : wanted;
   const hasOutput = (status === "succeeded" || status === "partial") && state.answer !== undefined;
-  state.ending = { status, errors, ...(hasOutput && { output: state.answer }) };
+  state.ending = { status, errors, doubts: state.doubts, ...(hasOutput && { output: state.answer }) };
   return { type: "finish", ending: state.ending };
 }

@@ -1,9 +1,11 @@
 import { clip } from "../reading/clip.js";
 import { fitArguments } from "../reading/fit.js";
-import type { JsonObject } from "../reading/json.js";
-import { resolveTool } from "../reading/names.js";
+import { findInStrings, type JsonObject } from "../reading/json.js";
+import { foldName, resolveTool } from "../reading/names.js";
 import { propertiesOf } from "../reading/schema.js";
 import type { Contract, Issue, OfferedTool } from "./contract.js";
+import { isEscapedTwice } from "./escapes.js";
+import { GIVE_UP } from "./give-up.js";
 import { explainIssues } from "./issues.js";
 import type { WrittenCall } from "./read-calls.js";
 import type { Attempt, CheckedCall, Finding, Mend, State } from "./state.js";
@@ -27,9 +29,11 @@ export async function checkCall(
   if (!tool) {
     // The name goes into history, where providers accept only these characters.
     const name = written.name.slice(0, 64).replace(/[^\w-]/g, "_") || "unnamed";
-    const rejection = unknownTool(written.name, contract);
+    const rejection = unknownTool(written.name, { contract, state });
     return { call: { id, name, arguments: written.arguments, readOnly: true, polling: false, rejection }, mends: [] };
   }
+  if (tool === GIVE_UP)
+    return { call: { id, name: tool.name, arguments: written.arguments, readOnly: true, polling: false }, mends: [] };
   const fitted = policy.invalid_arguments.mend
     ? fitArguments(written.arguments, tool, { source: written.source, nullMeansAbsent })
     : { value: written.arguments, mends: [] };
@@ -38,8 +42,8 @@ export async function checkCall(
   const rejection = unreadable
     ? invalidArguments(tool, { message: `the arguments of \`${tool.name}\` are not valid JSON`, detail: unreadable })
     : await objectionTo(fitted.value, tool, state);
-  const { name, readOnly = false, polling = false } = tool;
-  const call = { id, name, arguments: fitted.value, readOnly, polling };
+  const { name, readOnly = false, polling = false, errorsAreResults } = tool;
+  const call = { id, name, arguments: fitted.value, readOnly, polling, ...(errorsAreResults && { errorsAreResults }) };
   if (rejection) return { call: { ...call, rejection }, mends: [] };
 
   const mends: Mend[] = [];
@@ -56,7 +60,7 @@ async function objectionTo(values: JsonObject, tool: OfferedTool, state: State):
   const suspect = suspectValue(values, tool, state);
   const issues = suspect ? [suspect] : await tool.validate(values);
   return issues.length
-    ? invalidArguments(tool, explainIssues(`\`${tool.name}\``, issues, values, tool.schema))
+    ? invalidArguments(tool, explainIssues(`\`${tool.name}\``, issues, values, tool.schema), values)
     : undefined;
 }
 
@@ -65,7 +69,16 @@ function suspectValue(values: JsonObject, tool: OfferedTool, { purpose, template
   const findPlaceholder = purpose.kind === "template" ? placeholderIn : templateShown ? ownPlaceholderIn : undefined;
   const path = findPlaceholder?.(values);
   if (path !== undefined) return { path, message: "is still a placeholder, not a real value" };
-  return swallowedParameter(values, tool);
+  return swallowedParameter(values, tool) ?? (tool.readOnly ? undefined : escapedText(values));
+}
+
+const FILE_TEXT = /^(?:new_?|file_?)?(?:contents?|text|body|code|source|patch|diff)$|^new_?str(?:ing)?$/i;
+
+function escapedText(values: JsonObject): Issue | undefined {
+  const path = findInStrings(values, (text, key) => (FILE_TEXT.test(key) && isEscapedTwice(text) ? key : undefined));
+  const message =
+    "has its line breaks escaped twice, so it would be one long line. Write real line breaks. If you do mean the characters \\ and n, end the text with one real line break";
+  return path === undefined ? undefined : { path, message };
 }
 
 const SWALLOWED_TAIL = 4096;
@@ -88,14 +101,28 @@ function swallowedParameter(values: JsonObject, tool: OfferedTool): Issue | unde
 export function invalidArguments(
   tool: OfferedTool,
   explanation: Pick<Finding, "message" | "field" | "detail">,
+  written?: JsonObject,
 ): Finding {
   const attempt = { tool: tool.name, writes: !tool.readOnly };
-  return { class: "invalid_arguments", ...explanation, tool: tool.name, template: callTemplate(tool), attempt };
+  return {
+    class: "invalid_arguments",
+    ...explanation,
+    tool: tool.name,
+    template: callTemplate(tool, written),
+    attempt,
+  };
 }
 
-export function unknownTool(written: string, contract: Contract): Finding {
+/** What a model calls, once its work is done, when it expects a tool for ending. The final answer does that job. */
+const ENDS_RUN =
+  /^(?:done|finish(?:task)?|final(?:answer|response|result)?|answer|(?:task|attempt|mark)complet(?:ed?|ion))$/;
+
+export function unknownTool(written: string, { contract, state }: Pick<CallContext, "contract" | "state">): Finding {
   const tool = clip(written, 64);
-  const attempt = contract.tools.length ? attemptAt(tool, contract) : undefined;
+  // With nothing to change, the output is all that such a run is for.
+  const needsOnlyOutput = contract.output && !state.setup.canWrite;
+  const isOwed = state.setup.toolNames.length && !needsOnlyOutput && !ENDS_RUN.test(foldName(tool));
+  const attempt = isOwed ? attemptAt(tool, contract) : undefined;
   return { class: "unknown_tool", message: `there is no tool named \`${tool}\``, tool, attempt };
 }
 

@@ -17,6 +17,7 @@ export type Validate = (value: Json) => readonly Issue[] | Promise<readonly Issu
 export interface OfferedTool extends ToolSpec {
   readOnly?: boolean;
   polling?: boolean;
+  errorsAreResults?: boolean;
   validate: Validate;
 }
 

@@ -1,9 +1,10 @@
 import { clip } from "../reading/clip.js";
-import { runawayUnit } from "../reading/repetition.js";
+import { endsInBlanks, ruminates, runawayUnit } from "../reading/repetition.js";
+import type { Case } from "./case.js";
 import { attemptAt } from "./check-call.js";
 import type { Contract } from "./contract.js";
 import { type Reply, reasoningOf, textOf } from "./messages.js";
-import type { Finding, State } from "./state.js";
+import type { Finding } from "./state.js";
 
 /** Characters in one reply: some thirty times what the largest output cap allows. */
 export const MAX_REPLY_LENGTH = 16 * 1024 * 1024;
@@ -11,6 +12,7 @@ export const MAX_CALLS = 512;
 
 /** A reply that hit the cap needs less repetition to count as runaway than one that is still streaming. */
 const RUNAWAY_AT_CAP = 1024;
+const RUNAWAY_AT_STOP = 2048;
 const REPEATED_CALLS = 3;
 
 export const replyLength = ({ parts }: Reply): number =>
@@ -29,7 +31,7 @@ function repeatsOneCall({ parts }: Reply): boolean {
 }
 
 /** What the way that a reply ended says against it, whatever it holds. */
-export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" | undefined {
+export function diagnoseEnding({ reply, state, contract }: Case): Finding | "cut_off" | undefined {
   const { finish, finishDetail, usage } = reply;
   const detail = finishDetail ? `: ${clip(finishDetail, 200)}` : "";
   if (replyLength(reply) > MAX_REPLY_LENGTH) return runaway(`the reply was longer than ${MAX_REPLY_LENGTH} characters`);
@@ -39,11 +41,21 @@ export function diagnoseEnding(reply: Reply, state: State): Finding | "cut_off" 
     return { class: "context_overflow", kind: "overflow", message: "the reply ran into the end of the context window" };
   }
   const isAtCap = usage && state.maxTokens && usage.outputTokens >= state.maxTokens && !reply.passedCap;
-  if (finish === "length" || isAtCap) {
+  const isCut = finish === "length" || isAtCap;
+  const [text, call] = [textOf(reply.parts), reply.parts.findLast((part) => part.type === "call")];
+  if (call ? endsInBlanks(call.raw) && (isCut || !call.raw.trimEnd().endsWith("}")) : isCut && endsInBlanks(text)) {
+    const { tool, attempt } = cutOff(reply, call?.name, contract);
+    return { ...runaway("the reply ended in a flood of white space and was discarded"), tool, attempt };
+  }
+  if (isCut) {
+    const thoughts = /^\s*<think>/.test(text) ? text : text.trim() || call ? "" : reasoningOf(reply.parts);
+    if (ruminates(thoughts)) return runaway("the reply went over the same thoughts without end, and was discarded");
     if (repeatsOneCall(reply)) return runaway("the reply made the same call again and again, and was discarded");
-    const repeats = [textOf(reply.parts), reasoningOf(reply.parts)].some((text) => runawayUnit(text, RUNAWAY_AT_CAP));
+    const repeats = [text, reasoningOf(reply.parts)].some((part) => runawayUnit(part, RUNAWAY_AT_CAP));
     return repeats ? runaway("the reply kept repeating itself and was discarded") : "cut_off";
   }
+  if (!call && runawayUnit(text.trimEnd(), RUNAWAY_AT_STOP))
+    return runaway("the reply kept repeating itself and was discarded");
   if (finish === "unknown") return { class: "unclassified", message: `the reply ended for an unknown reason${detail}` };
   return undefined;
 }

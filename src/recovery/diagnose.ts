@@ -5,19 +5,19 @@ import { propertiesOf, shapesOf } from "../reading/schema.js";
 import { onlyAnnounces } from "./announcement.js";
 import { type Case, failure, forHistory } from "./case.js";
 import { attemptAt, unknownTool } from "./check-call.js";
-import type { Contract } from "./contract.js";
 import { cutOff, diagnoseEnding, MAX_CALLS } from "./diagnose-ending.js";
+import { GIVE_UP } from "./give-up.js";
 import { judgeCalls, judgeFill } from "./judge-calls.js";
 import { judgeOutput } from "./judge-output.js";
 import { type AssistantMessage, reasoningOf, textOf } from "./messages.js";
-import { readCall } from "./read-calls.js";
+import { readCall, type WrittenCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
 import { callTemplate, outputTemplate } from "./template.js";
 
 /** Says what a reply amounts to, given why it was asked for. */
 export async function diagnose(given: Case): Promise<Verdict> {
   const { reply, state, contract } = given;
-  const ending = diagnoseEnding(reply, state);
+  const ending = diagnoseEnding(given);
   if (ending && ending !== "cut_off") return failure(ending);
   const structured = reply.parts.filter((part) => part.type === "call");
   if (structured.length) {
@@ -27,8 +27,9 @@ export async function diagnose(given: Case): Promise<Verdict> {
     if (open >= 0) return failure(cutOff(reply, structured[open]?.name, contract));
     // A text copy of a structured call is left out of history, where the model would imitate it.
     const text = textOf(reply.parts);
-    const kept = text && readMarkup({ text }, contract.tools, contract.markup).text;
-    return judgeCalls(written.filter((calls) => calls !== "open").flat(), kept, given);
+    const reading = text ? readMarkup({ text }, contract.tools, contract.markup) : undefined;
+    if (reading?.inventsResult) return failure(inventedResult(structured.at(-1)?.name, given));
+    return judgeCalls(written.filter((calls) => calls !== "open").flat(), reading?.text ?? "", given);
   }
   const markup = readText(given);
   if (state.purpose.kind === "work" && !markup.problem && !markup.calls.length && contract.stands?.(reply)) {
@@ -42,6 +43,20 @@ export async function diagnose(given: Case): Promise<Verdict> {
   if (reply.finish === "pause") return { kind: "continue", message: forHistory(reply) };
   return judgeText(markup, given);
 }
+
+function inventedResult(tool: string | undefined, { contract }: Case): Finding {
+  const attempt = attemptAt(tool, contract);
+  const message = "the reply wrote a tool's result itself, so its call may rest on a value that was made up";
+  return {
+    class: "leaked_markup",
+    message,
+    detail: "Make one call, and wait for its real result.",
+    tool: attempt.tool,
+    attempt,
+  };
+}
+
+const CONFIRMATION = /^(?:`{1,3}(?:json)?\s*)?\{\s*"done"\s*:\s*true\s*\}\s*`{0,3}\.?$/;
 
 /** An output with one of these keys could be taken for a call that has no marker. */
 const CALL_KEYS = ["name", "function", "tool_calls"];
@@ -62,6 +77,8 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
   const { reply, state, contract } = given;
   const { purpose, setup } = state;
   const message = forHistory(reply, markup.text);
+  const stop = state.isTask && attemptToGiveUp(markup, given);
+  if (stop) return judgeCalls(stop, markup.text, given);
   if (purpose.kind === "reflect") return { kind: "continue", message };
   if (purpose.kind === "template" && purpose.tool) return judgeFill(markup, purpose.tool, given);
   if (purpose.kind === "template" || purpose.kind === "answer") {
@@ -70,21 +87,42 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
     const template = contract.output && outputTemplate(contract.output.schema);
     return failure({ ...verdict.finding, class: purpose.cause, template }, message);
   }
-  if (markup.problem) return judgeUnreadable(markup.problem, message, given);
+  // A result that the model made up must not stay in the history, where it would pass for a real one.
+  if (markup.problem) return judgeUnreadable(markup.problem, markup.inventsResult ? undefined : message, given);
   if (markup.calls.length) return judgeLeaked(markup, message, given);
-  const absence = absentCall(markup.answer, given);
+  const answer = withoutCommentary(markup.answer, given);
+  const confirms = state.closingTurnShown && CONFIRMATION.test(answer.trim());
+  if (confirms && state.doubted !== undefined) return { kind: "confirmation", message };
+  const absence = absentCall(answer, given);
   if (absence) return failure(absence, reply.finish === "malformed" ? undefined : message);
-  if (setup.expects === "output") return judgeOutput(markup.answer, message, given);
+  if (setup.expects === "output") return judgeOutput(answer, message, given);
+  if (confirms) return failure({ class: "empty_reply", message: "there is no earlier answer to confirm" }, message);
   if (purpose.kind === "forced" && purpose.tool) return judgeFill(markup, purpose.tool, given);
   if (setup.expects === "call" || !message) {
     return failure({ class: "prose", message: "the reply was text where a tool call was due" }, message);
   }
-  return { kind: "answer", message, output: markup.answer, isEmpty: false, mends: [] };
+  const hasUnrunCall = Boolean(markup.unrunCall ?? markup.inventsResult);
+  return { kind: "answer", message, output: answer, isEmpty: false, hasUnrunCall, mends: [] };
 }
 
-function judgeUnreadable(problem: MarkupProblem, message: AssistantMessage | undefined, { contract }: Case): Verdict {
-  const finding = markupFinding(problem, contract);
-  const tool = resolveTool(finding.tool ?? "", contract.tools);
+const STARTS_TO_GIVE_UP = /^\W{0,4}(?:name"\s*:\s*")?give_up\b/;
+
+/** However it is spelt, and whether or not tools are on. */
+function attemptToGiveUp({ calls, problem, answer }: MarkupReading, { contract }: Case): WrittenCall[] | undefined {
+  if (calls.some(({ name }) => name === GIVE_UP.name)) return calls.map((call) => ({ ...call, mends: [] }));
+  const isAttempt = resolveTool(problem?.tool ?? "", contract.tools) === GIVE_UP || STARTS_TO_GIVE_UP.test(answer);
+  return isAttempt ? [{ name: GIVE_UP.name, arguments: { reason: answer }, mends: [] }] : undefined;
+}
+
+function withoutCommentary(answer: string, given: Case): string {
+  const parts = given.reply.parts.filter((part) => !(part.type === "text" && part.isCommentary));
+  if (parts.length === given.reply.parts.length) return answer;
+  return readText({ ...given, reply: { ...given.reply, parts } }).answer;
+}
+
+function judgeUnreadable(problem: MarkupProblem, message: AssistantMessage | undefined, given: Case): Verdict {
+  const finding = markupFinding(problem, given);
+  const tool = resolveTool(finding.tool ?? "", given.contract.tools);
   const template = tool && tool.rescue !== false ? callTemplate(tool) : undefined;
   // Without its call, "The call is:" is a reply that a model learns to give.
   const dangles = message && textOf(message.parts).trimEnd().endsWith(":");
@@ -103,25 +141,29 @@ async function judgeLeaked(
   const written = calls.map((call) => ({ ...call, mends: [] }));
   if (!barred) return judgeCalls(written, text, given);
   const detail = "calls of this tool are not taken from the text";
-  return failure(markupFinding({ kind: "unreadable", tool: barred.name, detail }, contract), message);
+  return failure(markupFinding({ kind: "unreadable", tool: barred.name, detail }, given), message);
 }
 
-function markupFinding({ kind, tool, detail }: MarkupProblem, contract: Contract): Finding {
-  if (kind === "unknown_tool") return unknownTool(tool ?? "", contract);
-  const attempt = attemptAt(tool, contract);
+function markupFinding({ kind, tool, detail }: MarkupProblem, given: Case): Finding {
+  if (kind === "unknown_tool") return unknownTool(tool ?? "", given);
+  const attempt = attemptAt(tool, given.contract);
   const message = `a call ${attempt.tool ? `to \`${attempt.tool}\` ` : ""}was left in the text and could not be run: ${detail}`;
   return { class: "leaked_markup", message, tool: attempt.tool, attempt };
 }
 
-function absentCall(answer: string, { reply, state, contract }: Case): Finding | undefined {
+function absentCall(answer: string, given: Case): Finding | undefined {
+  const { reply, state, contract } = given;
+  const { toolNames, expects } = state.setup;
   const empty = (message: string): Finding => ({ class: "empty_reply", message });
   if (reply.finish === "malformed") {
     if (!answer.trim()) return empty("the server dropped a call that it could not parse");
-    return markupFinding({ kind: "unreadable", detail: "the server could not parse it" }, contract);
+    return markupFinding({ kind: "unreadable", detail: "the server could not parse it" }, given);
   }
+  if (!answer.trim() && reply.parts.some((part) => part.type === "text" && part.isCommentary))
+    return empty("the reply was only a note on progress");
   if (!answer.trim())
     return empty(reasoningOf(reply.parts) ? "the reply held reasoning and nothing else" : "the reply was empty");
-  const mayAnnounce = contract.announcementsFail !== false && contract.tools.length && state.setup.expects === "text";
-  const announced = reply.finish === "calls" || (mayAnnounce && onlyAnnounces(answer));
+  const mayAnnounce = contract.announcementsFail !== false && toolNames.length && expects === "text";
+  const announced = reply.finish === "calls" || (mayAnnounce && onlyAnnounces(answer, toolNames));
   return announced ? empty("the reply announced a call and did not make it") : undefined;
 }

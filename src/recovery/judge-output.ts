@@ -1,5 +1,6 @@
 import { findJson } from "../reading/embedded-json.js";
 import { fitValue } from "../reading/fit.js";
+import type { Json } from "../reading/json.js";
 import { intendsToAct } from "./announcement.js";
 import { type Case, failure } from "./case.js";
 import { cutOff } from "./diagnose-ending.js";
@@ -19,15 +20,15 @@ export async function judgeOutput(text: string, message: AssistantMessage | unde
     return failure(PROSE, message);
   }
   const { schema, validate, isEmpty } = contract.output;
-  const invalid = (explanation: Pick<Finding, "message" | "field" | "detail">) =>
-    failure({ class: "invalid_output", ...explanation, template: outputTemplate(schema) }, message);
+  const invalid = (explanation: Pick<Finding, "message" | "field" | "detail">, written?: Json) =>
+    failure({ class: "invalid_output", ...explanation, template: outputTemplate(schema, written) }, message);
   if (json.kind === "invalid") return invalid({ message: "the answer is not valid JSON", detail: json.reason });
   const fitted = state.setup.policy.invalid_output.mend
     ? fitValue(json.value, schema, { source: text })
     : { ...json, mends: [] };
   const path = state.purpose.kind === "template" ? placeholderIn(fitted.value) : undefined;
   const issues = path === undefined ? await validate(fitted.value) : [{ path, message: "is still a placeholder" }];
-  if (issues.length) return invalid(explainIssues("the answer", issues, fitted.value, schema));
+  if (issues.length) return invalid(explainIssues("the answer", issues, fitted.value, schema), fitted.value);
   const slips = [...json.mends, ...fitted.mends];
   const mends: Mend[] = slips.length
     ? [{ class: "invalid_output", remedy: "repair", message: `the answer had ${slips.join("; ")}` }]

@@ -7,29 +7,35 @@
  *   start -> request -> reply -> run_calls -> results -> request -> ... -> reply -> check_answer -> checked -> finish
  *                    -> fault -> request (later), or compact -> compacted -> request
  *
+ * A task's answer that raises a doubt goes back to `request`, as a closing turn, before it is checked.
  * `cancelled` and `out_of_time` may stand in for any event.
  *
  * Three rules hold the promises up. Every failure goes through `treat`, which spends a budget that only progress
  * refills, and every request goes through `request`, which checks the limits: so every run ends. Every ending goes
- * through `finish`, which makes errors of the failures that are still open: so no broken run succeeds. The history
+ * through `finish`, which makes errors of the failures that are still open: so no broken run succeeds. A failure
+ * is closed only by what mends its kind (see ending.ts and rounds.ts), and never because the run is ending. The history
  * changes only by `append` notices, and a turn's calls are answered in one place: so it stays valid.
  */
-import type { Json } from "../reading/json.js";
-import { finish, settle } from "./budgets.js";
+import { own } from "../reading/json.js";
+import { finish, isOwed, settle } from "./budgets.js";
 import { NO_CYCLES } from "./cycles.js";
+import { onAnswer, onChecked, onConfirmation } from "./ending.js";
+import { NO_FACTS } from "./facts.js";
 import type { ProviderFault } from "./messages.js";
-import { append, endAtLimit, follow, giveUp, recover, request } from "./next-request.js";
+import { append, endAtLimit, follow, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { NO_USAGE } from "./outcome.js";
 import type { FailureClass } from "./policy.js";
+import { NO_STREAKS } from "./progress.js";
 import { WORK } from "./remedies.js";
 import { adoptRounds, beginCalls, endCalls } from "./rounds.js";
 import { addTokens } from "./spending.js";
-import type { Action, Draft, Event, Notice, Setup, State } from "./state.js";
+import type { Action, Draft, Event, Notice, OpenFailure, Setup, State } from "./state.js";
 
 export function initialState(setup: Setup): State {
   return {
     setup,
+    isTask: setup.task !== undefined,
     usage: setup.model.price ? { ...NO_USAGE, cost: 0 } : NO_USAGE,
     elapsedMs: 0,
     purpose: WORK,
@@ -43,7 +49,10 @@ export function initialState(setup: Setup): State {
     calls: [],
     held: [],
     objections: [],
+    doubts: [],
+    facts: NO_FACTS,
     cycles: NO_CYCLES,
+    streaks: NO_STREAKS,
     lastProgressMs: 0,
     templateShown: false,
   };
@@ -60,17 +69,16 @@ function decide(draft: Draft, event: Event): Action {
   const { state } = draft;
   switch (event.type) {
     case "start":
+      state.facts = event.facts ?? state.facts;
       return adoptRounds(draft, event.rounds ?? []);
     case "reply":
       return onReply(draft, event);
     case "fault":
       return onFault(draft, event.fault);
     case "results":
-      return endCalls(draft, event.results);
+      return endCalls(draft, event.round);
     case "checked":
-      if (!event.failure) return succeed(draft);
-      state.objections = [...new Set([...state.objections, event.failure.class])];
-      return recover(draft, event.failure);
+      return onChecked(draft, event.failure);
     case "compacted":
       return onCompacted(draft, event.shrank);
     case "cancelled":
@@ -93,7 +101,8 @@ function onReply(draft: Draft, { verdict, tokens, estimated }: Extract<Event, { 
   state.acceptedTokens = state.maxTokens;
   state.answer = undefined;
   const current = verdict.kind === "failure" ? verdict.finding.class : undefined;
-  settle(draft, ({ error }, row) => row.passing && error.class !== current);
+  const dropsCall = (entry: OpenFailure) => entry.error.tool !== undefined && isOwed(state, entry);
+  settle(draft, (entry, row) => row.passing && entry.error.class !== current && !dropsCall(entry));
   if (verdict.kind === "calls" || verdict.kind === "answer") {
     for (const mend of verdict.mends) {
       draft.notices.push({ type: "recovery", recovery: { ...mend, turn: state.usage.turns, worked: true } });
@@ -102,29 +111,9 @@ function onReply(draft: Draft, { verdict, tokens, estimated }: Extract<Event, { 
   if (verdict.kind === "calls") return beginCalls(draft, verdict.message, verdict.calls);
   append(draft, verdict.message);
   if (verdict.kind === "failure") return recover(draft, verdict.finding);
-  if (verdict.kind === "answer") return onAnswer(draft, verdict.output, verdict.isEmpty);
+  if (verdict.kind === "answer") return onAnswer(draft, verdict);
+  if (verdict.kind === "confirmation") return onConfirmation(draft);
   return follow(draft, state.purpose.kind === "reflect" ? { purpose: WORK, note: notes.AFTER_REFLECTION } : {});
-}
-
-function onAnswer(draft: Draft, output: Json, isEmpty: boolean): Action {
-  const { state } = draft;
-  if (isEmpty && state.purpose.kind !== "work" && state.setup.toolNames.length) {
-    return recover(draft, { class: "forced_empty", message: "the result was empty on a turn whose tools were off" });
-  }
-  state.answer = output;
-  const [owed] = state.owed;
-  if (owed) {
-    const message = `the final answer came after a ${owed.tool ? `call to ${owed.tool}` : "call"} that never ran`;
-    return recover(draft, { class: "abandoned_call", message, tool: owed.tool });
-  }
-  if (!state.setup.checksAnswer) return succeed(draft);
-  settle(draft, ({ error }) => !state.objections.includes(error.class));
-  return { type: "check_answer", output };
-}
-
-function succeed(draft: Draft): Action {
-  settle(draft, () => true);
-  return finish(draft, "succeeded");
 }
 
 const FAULT_CLASSES: Record<ProviderFault["kind"], FailureClass> = {
@@ -143,7 +132,7 @@ function onFault(draft: Draft, { type, status, usage, ...fault }: ProviderFault)
   const { state } = draft;
   const counted = { ...state.usage, requests: state.usage.requests + 1 };
   state.usage = usage ? addTokens(counted, usage, state.setup.model.price) : counted;
-  return recover(draft, { ...fault, class: FAULT_CLASSES[fault.kind] });
+  return recover(draft, { ...fault, class: own(FAULT_CLASSES, fault.kind) ?? "unclassified" });
 }
 
 function onCompacted(draft: Draft, shrank: boolean): Action {
@@ -151,7 +140,7 @@ function onCompacted(draft: Draft, shrank: boolean): Action {
   state.contextTokens = 0;
   const overflow = state.open.find(({ error }) => error.class === "context_overflow")?.error;
   // A window that is only nearly full may still hold the next turn.
-  return shrank || overflow?.kind !== "overflow" ? request(draft) : giveUp(draft, overflow);
+  return shrank || overflow?.kind !== "overflow" ? request(draft) : stop(draft, overflow);
 }
 
 function abandonCalls(draft: Draft): void {

@@ -9,6 +9,8 @@ export interface Native {
 export interface TextPart {
   type: "text";
   text: string;
+  /** The provider marked it as a note on progress, which is no answer and no part of one. */
+  isCommentary?: true;
   native?: Native;
 }
 
@@ -90,7 +92,7 @@ export type Finish =
   | "pause"
   /** The server saw an attempted call and could not parse it. */
   | "malformed"
-  /** unloop stopped the stream, because it kept repeating itself. */
+  /** unloop or the server stopped the stream, because it kept repeating itself. */
   | "runaway"
   | "unknown";
 

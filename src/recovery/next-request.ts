@@ -20,17 +20,23 @@ export function owe({ state }: Draft, attempt: Attempt | undefined): void {
 export function recover(draft: Draft, finding: Finding): Action {
   owe(draft, finding.attempt);
   const plan = treat(draft, finding);
-  return plan ? follow(draft, plan) : giveUp(draft, finding);
+  return plan ? follow(draft, plan) : stop(draft, finding);
 }
 
-export const giveUp = (draft: Draft, finding: Finding): Action =>
-  finish(draft, rowFor(draft.state.setup.policy, finding.class).status);
+/** Ends the run over a failure. A doubt cannot make a run `partial` whose answer the check has refused. */
+export function stop(draft: Draft, finding: Finding): Action {
+  const { setup, open, objections } = draft.state;
+  const refused = finding.class === "unfinished" && open.find(({ error }) => objections.includes(error.class));
+  return finish(draft, rowFor(setup.policy, (refused ? refused.error : finding).class).status);
+}
 
 export function follow(draft: Draft, plan: Plan): Action {
   const { state } = draft;
   if (plan.note) append(draft, { role: "user", text: plan.note });
   state.purpose = plan.purpose ?? state.purpose;
   state.templateShown ||= state.purpose.kind === "template";
+  state.template = plan.template ?? state.template;
+  if (plan.isClosingTurn) state.closingTurnShown = true;
   state.maxTokens = plan.maxTokens ?? state.maxTokens;
   state.maxTokensCeiling = plan.maxTokensCeiling ?? state.maxTokensCeiling;
   if (plan.adaptation) state.adaptations = [...state.adaptations, plan.adaptation];

@@ -1,6 +1,8 @@
-import type { Finding, Setup } from "./state.js";
-
-/** Everything that unloop says to a model. None of it asks for the model's reasoning, which some providers refuse. */
+/**
+ * Everything that unloop says to a model. No note urges it to make up a value, or leaves it without an honest way to
+ * stop. None asks for its reasoning, which some providers refuse.
+ */
+import type { Finding, Setup, State } from "./state.js";
 
 /** Only a plain word gets a capital: a file name must reach the model as it is. */
 const sentence = (text: string): string =>
@@ -8,50 +10,67 @@ const sentence = (text: string): string =>
 const explained = ({ message, detail }: Finding): string =>
   detail ? `${sentence(message)}\n${detail}` : sentence(message);
 
+/** It completes a sentence that starts with a condition. */
+const honestStop = ({ isTask }: State): string => (isTask ? "call give_up with the reason" : "say what blocks you");
+
+const noInventing = (state: State): string => `Never make up a value: if one is given nowhere, ${honestStop(state)}.`;
+
 const NEXT_STEP: Record<Setup["expects"], string> = {
   text: "Make the tool call that you need now or, if the work is complete, give your final answer.",
   output: "Your tools are still available: call one now if you need it. Otherwise reply with the final JSON alone.",
   call: "Reply with a tool call.",
 };
 
-const nextStep = ({ expects, toolNames }: Setup): string => {
-  if (toolNames.length) return NEXT_STEP[expects];
-  return expects === "output" ? "Reply with the final JSON alone." : "Give your final answer.";
-};
+function nextStep(state: State): string {
+  const { expects, toolNames } = state.setup;
+  const answer = expects === "output" ? "Reply with the final JSON alone." : "Give your final answer.";
+  return `${state.isTask ? `If the task cannot be done, ${honestStop(state)}. ` : ""}${toolNames.length ? NEXT_STEP[expects] : answer}`;
+}
 
 export const NOT_RUN_WITH_SIBLING =
   "Not run, because another call in the same reply was rejected. Send it again together with the corrected one.";
+
+export const NOT_RUN_WITH_GIVE_UP = "Not run, because the same reply gave up.";
+
+export const GAVE_UP = "The task has ended as failed.";
 
 export const plainError = ({ message }: Finding): string => `Error: ${message}`;
 
 export const rejectedCall = (finding: Finding): string => `This call was not run. ${explained(finding)}`;
 
-/** A small model takes a bare diagnosis for a message to pass on to the user, so it is told whose move it is. */
-export const correctCall = (finding: Finding): string =>
-  `${rejectedCall(finding)}\nDo not explain or ask. Call the tool again now, with the right values from the task.`;
+/**
+ * A small model takes a bare diagnosis for a message to pass on to the user, and does whatever it read last. So the way
+ * out comes first, and the note ends by saying whose move it is.
+ */
+export const correctCall = (finding: Finding, state: State): string =>
+  `${rejectedCall(finding)}\n${noInventing(state)} Otherwise do not explain or ask: call the tool again now, with the right values from the task.`;
 
-export function preciseError(finding: Finding, setup: Setup): string {
+export function preciseError(finding: Finding, state: State): string {
   if (finding.class === "invalid_output") return `${explained(finding)}\nReply with the corrected JSON alone.`;
   // Offered a final answer here, a small model only says again that it is done.
-  const isWorkDue = setup.expects === "text" && setup.toolNames.length > 0;
+  const isWorkDue = state.setup.expects === "text" && state.setup.toolNames.length > 0;
   const next = isWorkDue
-    ? "The task is not done yet. Do not explain. Make the tool call that mends this now."
-    : nextStep(setup);
+    ? `The task is not done yet. If nothing can mend this, ${honestStop(state)}. Otherwise do not explain: make the tool call that mends it now.`
+    : nextStep(state);
   return `${explained(finding)}\n${next}`;
 }
 
-export const askAgain = (finding: Finding, setup: Setup): string =>
+export const askAgain = (finding: Finding, state: State): string =>
   finding.class === "leaked_markup"
-    ? `${explained(finding)} Nothing was run. Make it a real tool call now, with no other text.`
-    : `${explained(finding)} ${nextStep(setup)}`;
+    ? `${explained(finding)} Nothing was run. If you meant to make that call, make it a real tool call now, with no code fence and no other text.`
+    : `${explained(finding)} ${nextStep(state)}`;
 
-export const remind = (finding: Finding, setup: Setup): string =>
+export const remind = (finding: Finding, state: State): string =>
   finding.class === "abandoned_call"
-    ? `${sentence(finding.message)} What it was meant to do has not been done. Do it yourself now: reply with a valid tool call and no other text.`
-    : `${explained(finding)} ${nextStep(setup)}`;
+    ? `${sentence(finding.message)} What it was meant to do has not been done. ${noInventing(state)} Otherwise do it yourself now: reply with a valid tool call and no other text.`
+    : `${explained(finding)} ${nextStep(state)}`;
 
-export const listTools = (finding: Finding, { toolNames }: Setup): string =>
-  `${sentence(finding.message)} ${toolNames.length ? `The tools are: ${toolNames.join(", ")}. Call the one that fits now.` : "There are no tools."}`;
+export function listTools(finding: Finding, state: State): string {
+  const { toolNames, expects } = state.setup;
+  if (!toolNames.length) return `${sentence(finding.message)} ${nextStep(state)}`;
+  const otherwise = expects === "output" ? "reply with the final JSON alone" : honestStop(state);
+  return `${sentence(finding.message)} The tools are: ${toolNames.join(", ")}. Call the one that fits now or, if none does, ${otherwise}.`;
+}
 
 export const askSmaller = ({ tool }: Finding): string =>
   "Your last reply was cut off at the output limit, so it was discarded and nothing in it was run. " +
@@ -66,16 +85,44 @@ export const AFTER_REFLECTION = "Tools are back on. Make that correction now, an
 
 export const fillTemplate = ({ tool }: Finding, template: string): string =>
   `Tools are off for this one turn. Reply with nothing but this JSON, every <<fill in>> replaced by the real, complete value. ${
-    tool ? `It will be run as your ${tool} call.` : "It will be your final answer."
+    tool
+      ? `It will be run as your ${tool} call, so make up no value: if you cannot know one, say that you cannot.`
+      : "It will be your final answer, so make up no value."
   }\n\n${template}`;
 
-export const forcedCall = ({ tool }: Finding): string => `Call ${tool} now, with every required argument.`;
+export const forcedCall = ({ tool }: Finding): string =>
+  `Call ${tool} now, with every required argument. Use only values from the task or from earlier results.`;
 
 export const TOOLS_OFF =
-  "Tools are off for this one turn. Reply with the final JSON alone, using what you already know.";
+  "Tools are off for this one turn. Reply with the final JSON alone, using what you already know and making nothing up.";
 
-export const warn = (finding: Finding): string =>
-  `${sentence(finding.message)} Repeating it will not change the result. Take a different approach, or say what blocks you.`;
+export const warn = (finding: Finding, state: State): string =>
+  `${sentence(finding.message)} ${
+    finding.class === "tool_errors"
+      ? "Guessing again is unlikely to help. Read the errors, look at how things really are, and take a different approach."
+      : "Repeating it will not change the result. Take a different approach."
+  } If there is none, ${honestStop(state)}.`;
+
+export const hint = (finding: Finding): string =>
+  `${sentence(finding.message)} If that is what you expect, carry on. If not, take a different approach.`;
+
+/**
+ * The one note that shows `{"done": true}`. Told to "call give_up", a small model passes those words on to the user, so
+ * it is shown the call. The way that fits the doubt comes last.
+ */
+export function closingTurn(finding: Finding, { doubts }: State): string {
+  const has = (...kinds: string[]) => doubts.some(({ kind }) => kinds.includes(kind));
+  const done = has("announced")
+    ? 'If all of it is done, give your final answer: a plan cannot be confirmed with {"done": true}.'
+    : 'If all of it is really done, reply with exactly {"done": true}.';
+  const goOn = "If you can do more of it, do not explain: make the next tool call now.";
+  const stop =
+    'If it cannot be done, make this call, with your reason: {"name": "give_up", "arguments": {"reason": ""}}';
+  const ways = has("admitted", "failed_call") ? [goOn, stop] : [stop, goOn];
+  return [`The task does not look finished: ${finding.message}. Nobody is here to answer you.`, done, ...ways].join(
+    "\n",
+  );
+}
 
 export const outputContract = (schema: string): string =>
   `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}\nWrite only the value, and never the schema.`;

@@ -32,6 +32,14 @@ export interface Recovery {
   worked: boolean;
 }
 
+export const DOUBT_KINDS = ["asked", "admitted", "announced", "unrun_call", "unbacked", "failed_call"] as const;
+
+/** A sign that the last reply is not the end of the work. The message quotes nothing of that reply. */
+export interface Doubt {
+  kind: (typeof DOUBT_KINDS)[number] | (string & {});
+  message: string;
+}
+
 export interface Usage extends Required<TokenCounts> {
   /** Replies from the model, good or bad. */
   turns: number;
@@ -51,6 +59,8 @@ interface OutcomeBase {
   /** What was not recovered, first cause first. Empty when the run succeeded. */
   errors: RunError[];
   recoveries: Recovery[];
+  /** What speaks against the last answer. A task succeeds with one only if the model confirmed that it is done. */
+  doubts: Doubt[];
   usage: Usage;
   durationMs: number;
   messages: Message[];
@@ -82,5 +92,14 @@ export function withError<Output>(
 /** The outcome of work that ended before any model was asked. */
 export function outcomeWithoutRun(id: string, failure: Failure): Outcome<never> {
   const errors = [{ ...failure, turn: 0, count: 1 }];
-  return { id, status: "failed", errors, recoveries: [], usage: { ...NO_USAGE }, durationMs: 0, messages: [] };
+  return {
+    id,
+    status: "failed",
+    errors,
+    recoveries: [],
+    doubts: [],
+    usage: { ...NO_USAGE },
+    durationMs: 0,
+    messages: [],
+  };
 }

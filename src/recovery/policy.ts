@@ -14,7 +14,8 @@ export const REMEDIES = {
   ask_again: "Say what was wrong with the reply and ask for another, with tools on.",
   remind: "Say what is still due, with tools on.",
   tools_off: "One turn with tools off, to give the final answer.",
-  warn: "Say that the same calls keep giving the same results.",
+  warn: "Say that the calls keep giving the same results, or keep failing. It costs no request.",
+  closing_turn: "Name the doubt, with tools on, and offer three ways: carry on, give up, or confirm.",
   compact: "Replace older turns with a digest.",
   back_off: "Wait, with jitter and for at least `retry-after`, and send the request again.",
   adapt: "Send the request again without the option that the server refused.",
@@ -32,10 +33,11 @@ export interface PolicyRow {
   /** The nth failure gets the nth remedy, or the nearest that is available. The last one repeats. */
   remedies: readonly Remedy[];
   /**
-   * What refills the budget. `progress`: a valid call that is no part of a cycle. `same_tool`: a valid call of the tool
-   * that failed, each tool having a budget of its own. `made_good`: no rejected call is left outstanding.
+   * What refills the budget. `progress`: a call with a good result that it has not had before. `good_call`: any good
+   * result. `same_tool`: a valid call of the tool that failed, each tool having a budget of its own. `made_good`: no
+   * rejected call is left outstanding.
    */
-  refill: "progress" | "same_tool" | "made_good" | "never";
+  refill: "progress" | "good_call" | "same_tool" | "made_good" | "never";
   /** The status of a run that spends this budget. */
   status: "failed" | "partial";
   /** Whose fault it is. */
@@ -51,10 +53,15 @@ export interface CycleSettings {
   /** The round of a cycle that counts as the first failure. */
   fromRound: number;
   longestCycle: number;
-  /** A round whose tools take this long is waiting, not looping. */
+  /** A round whose tools take this long, and do not all fail, is waiting and not looping. */
   slowRoundMs: number;
   /** How long a run may wait without a new result. */
   waitMs: number;
+}
+
+export interface ErrorSettings {
+  /** So many turns in a row with nothing but errors are one failure. */
+  everyTurns: number;
 }
 
 export interface BackOffSettings {
@@ -85,8 +92,11 @@ export type FailureClass =
   | "invalid_output"
   | "empty_reply"
   | "no_progress"
+  | "tool_errors"
   | "runaway_text"
   | "abandoned_call"
+  | "unfinished"
+  | "gave_up"
   | "forced_empty"
   | "check_failed"
   | "context_overflow"
@@ -103,13 +113,14 @@ export type ClassName = FailureClass | (string & {});
 
 type BuiltInPolicy = Record<FailureClass, PolicyRow> & {
   no_progress: CycleSettings;
+  tool_errors: ErrorSettings;
   provider_transient: BackOffSettings;
 };
 
 export type Policy = BuiltInPolicy & Record<string, PolicyRow>;
 
 export type PolicyOverrides = { [Name in FailureClass]?: Partial<BuiltInPolicy[Name]> } & {
-  [name: string]: Partial<PolicyRow & CycleSettings & BackOffSettings> | undefined;
+  [name: string]: Partial<PolicyRow & CycleSettings & ErrorSettings & BackOffSettings> | undefined;
 };
 
 const FROM_PROVIDER = { source: "provider", passing: true } as const;
@@ -132,19 +143,29 @@ const BUILT_IN: BuiltInPolicy = {
   ]),
   prose: row("Text where JSON or a call was due", 4, ["remind", "remind", "tools_off", "remind"]),
   invalid_output: row("The final JSON fails its schema", 3, ["precise_error", "template_turn"]),
-  empty_reply: row("Nothing, reasoning only, or an announced call that is absent", 3, ["ask_again"], { passing: true }),
+  empty_reply: row("Nothing, only reasoning or commentary, or an announced call that is absent", 3, ["ask_again"], {
+    passing: true,
+  }),
   no_progress: {
-    ...row("A cycle of equal calls with equal results, less times and ids", 5, ["warn"]),
+    ...row("Calls and their results repeat, in any order", 5, ["warn"]),
     fromRound: 3,
     longestCycle: 5,
     slowRoundMs: 5000,
     waitMs: 30 * 60_000,
   },
-  runaway_text: row("Text or reasoning that repeats without end", 2, ["ask_again"], { passing: true }),
+  tool_errors: {
+    ...row("Different calls, and nothing but errors", 5, ["warn"], { refill: "good_call" }),
+    everyTurns: 4,
+  },
+  runaway_text: row("Text, reasoning, white space or one write that repeats without end", 2, ["ask_again"], {
+    passing: true,
+  }),
   abandoned_call: row("A final answer while a rejected call is outstanding", 1, ["remind"], {
     refill: "made_good",
     status: "partial",
   }),
+  unfinished: row("A task's final answer raises a doubt", 2, ["closing_turn"], { status: "partial" }),
+  gave_up: row("A task's model calls `give_up`", 0, []),
   forced_empty: row("An empty result from a turn whose tools were taken away", 0, []),
   check_failed: row("The caller's own `check` refused the answer", 3, ["precise_error"], { refill: "never" }),
   context_overflow: row("The provider says so, drops input silently, or the window is nearly full", 2, ["compact"], {
@@ -176,7 +197,7 @@ export const defaultPolicy: Readonly<Policy> = BUILT_IN;
 export const rowFor = (policy: Policy, name: ClassName): PolicyRow => own(policy, name) ?? policy.unclassified;
 
 const CHOICES: Record<string, readonly string[]> = {
-  refill: ["progress", "same_tool", "made_good", "never"],
+  refill: ["progress", "good_call", "same_tool", "made_good", "never"],
   status: ["failed", "partial"],
   source: ["model", "provider", "setup"],
 };
@@ -199,6 +220,8 @@ export function resolvePolicy(overrides: PolicyOverrides | undefined): Policy {
       const problem = problemWith(key, value, own<unknown>({ ...base }, key));
       if (problem) throw refuse(`has ${problem}`);
     }
+    if (name === "gave_up" && (changes.budget || changes.remedies?.length))
+      throw refuse("can have no budget or remedy: a model is never argued out of giving up");
     policy[name] = { ...base, ...Object.fromEntries(given) };
   }
   return policy;

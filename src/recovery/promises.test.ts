@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { call, dsmlCall, FACTS, NOTE, play, save, withoutBody } from "../../test/support/desk.js";
+import { call, dsmlCall, FACTS, failing, NOTE, play, playTask, save, withoutBody } from "../../test/support/desk.js";
 import { initialState, step } from "./machine.js";
 import { defaultPolicy } from "./policy.js";
 
@@ -32,13 +32,22 @@ const BEHAVIOURS = {
   babble: () => "and so on, ".repeat(1000),
   prose: () => "All is well.",
   facts: () => '{"facts": [{"subject": "tide", "claim": "high"}]}',
+  failedWrite: (n) => save({ path: "locked", body: `whole ${n}` }),
+  refusedWrite: (n) => save({ path: "secret", body: `whole ${n}` }),
+  asks: () => "Which port?",
+  admits: () => "I could not do it.",
+  confirms: () => '{"done": true}',
   noFacts: () => '{"facts": []}',
   wrongFacts: () => '{"facts": [{}]}',
   odd: () => ({ text: "Half of", finish: "unknown" }),
   busy: fault("transient"),
   full: fault("overflow"),
 };
-const RARE = { refusal: () => ({ finish: "refusal" }), badKey: fault("auth") };
+const RARE = {
+  refusal: () => ({ finish: "refusal" }),
+  badKey: fault("auth"),
+  givesUp: () => call("give_up", { reason: "whole" }),
+};
 
 const behaviours = fc.array(
   fc.oneof(
@@ -52,22 +61,31 @@ const runs = fc.record({
   structured: fc.boolean(),
   turns: fc.integer({ min: 1, max: 30 }),
   forcedCalls: fc.boolean(),
+  isTask: fc.boolean(),
 });
 
 /** The model repeats its behaviours for ever, so only unloop can end the run. */
-function playOut({ names, structured, turns, forcedCalls }) {
+function playOut({ names, structured, turns, forcedCalls, isTask }) {
   const script = (_, n) => {
     const name = names[(n - 1) % names.length];
     return (BEHAVIOURS[name] ?? RARE[name])(n);
   };
-  const results = { find: () => "a long result. ".repeat(100) };
-  return play(script, { output: structured ? FACTS : undefined, limits: { turns }, traits: { forcedCalls }, results });
+  return (isTask ? playTask : play)(script, {
+    output: structured ? FACTS : undefined,
+    limits: { turns },
+    traits: { forcedCalls },
+    results: {
+      find: () => "a long result. ".repeat(100),
+      save: ({ path }) => (path === "locked" ? failing("it is locked")() : "Saved."),
+    },
+    approve: ({ arguments: { path } }) => path !== "secret",
+  });
 }
 
 const holds = (check) =>
   fc.assert(
     fc.asyncProperty(runs, async (run) => check(await playOut(run), run)),
-    { numRuns: 250 },
+    { numRuns: 300 },
   );
 const failuresIn = (events) => events.filter((event) => event.type === "failure");
 
@@ -82,17 +100,31 @@ describe("over random sequences of replies", () => {
         structured ? expect.any(Array) : expect.stringMatching(/\S/),
       );
       const lastRejected = events.findLastIndex(({ failure }) => failure?.class === "invalid_arguments");
-      const lastWrite = events.findLastIndex((event) => event.type === "call_started" && event.call.name === "save");
+      const lastWrite = events.findLastIndex(({ result }) => result?.name === "save" && !result.refused);
       expect(lastRejected).toBeLessThanOrEqual(lastWrite);
     }));
 
   it("2: every failure reaches the outcome, and a run with errors never succeeds", () =>
     holds(({ outcome, events }) => {
       expect(outcome.errors.length === 0).toBe(outcome.status === "succeeded");
-      const treated = outcome.recoveries.filter(({ remedy }) => remedy !== "repair" && remedy !== "rescue").length;
-      expect(treated + outcome.errors.reduce((sum, error) => sum + error.count, 0)).toBe(failuresIn(events).length);
+      // Only a warning or a closing turn can prove to have been a false alarm.
+      const counts = ({ class: name }) => !["no_progress", "tool_errors", "unfinished"].includes(name);
+      const treated = outcome.recoveries
+        .filter(({ remedy }) => remedy !== "repair" && remedy !== "rescue")
+        .filter(counts);
+      const unmended = outcome.errors.filter(counts).reduce((sum, error) => sum + error.count, 0);
+      expect(treated.length + unmended).toBe(failuresIn(events).filter(({ failure }) => counts(failure)).length);
       const turns = outcome.errors.map((error) => error.turn);
       expect(turns).toEqual(turns.toSorted((a, b) => a - b));
+    }));
+
+  it("2: a failed call or a loop is mended only by a call that runs, and never by an answer", () =>
+    holds(({ outcome, events }) => {
+      const needsCall = ["invalid_arguments", "abandoned_call", "no_progress", "tool_errors"];
+      for (const { class: name, remedy, turn } of outcome.recoveries) {
+        if (remedy === "repair" || !needsCall.includes(name)) continue;
+        expect(events.some((event) => event.result && !event.result.refused && event.turn > turn)).toBe(true);
+      }
     }));
 
   it("3: no call runs whose ending or value was invented", () =>
@@ -180,6 +212,17 @@ describe("over random sequences of replies", () => {
         if (!rewritten[at]) expect(earlier.every((message, index) => message === messages[index])).toBe(true);
       }
       for (const messages of [requests.at(-1).messages, outcome.messages]) expectPaired(messages);
+    }));
+
+  it("8: a task does not succeed on a failed write or an unconfirmed doubt, and may always give up", () =>
+    holds(({ outcome, events, requests }, { isTask }) => {
+      const replies = events.filter(({ type }) => type === "reply").map(({ reply }) => reply.parts.at(-1));
+      if (!isTask) return void expect(JSON.stringify(requests.at(-1).messages)).not.toContain("give_up with");
+      const stopsAt = replies.findIndex((part) => part?.name === "give_up");
+      if (stopsAt >= 0) expect([replies.length - 1, outcome.errors.at(-1).class]).toEqual([stopsAt, "gave_up"]);
+      if (outcome.status !== "succeeded") return;
+      expect(events.findLast(({ result }) => result?.name === "save")?.result.isError).not.toBe(true);
+      if (/Which port|could not/.test(outcome.output)) expect(replies.at(-1).text).toBe('{"done": true}');
     }));
 });
 

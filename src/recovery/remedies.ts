@@ -11,6 +11,9 @@ export interface Plan {
   note?: string;
   /** Stands for the note when the failure is a rejected call, as that call's result. */
   result?: string;
+  /** The skeleton that the note shows. */
+  template?: string;
+  isClosingTurn?: boolean;
   maxTokens?: number;
   maxTokensCeiling?: number;
   adaptation?: Adaptation;
@@ -42,8 +45,8 @@ const special = (kind: "template" | "reflect" | "answer" | "forced", { class: ca
 const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   plain_error: ({ finding }) => ({ ...say(notes.plainError(finding)), result: notes.plainError(finding) }),
   precise_error: ({ finding, state }) => ({
-    ...say(notes.preciseError(finding, state.setup)),
-    result: notes.correctCall(finding),
+    ...say(notes.preciseError(finding, state)),
+    result: notes.correctCall(finding, state),
   }),
   reflect: ({ finding }) => ({ purpose: special("reflect", finding), note: notes.reflect(finding) }),
   template_turn: ({ finding, state }) => {
@@ -51,7 +54,7 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
     const isRetry = state.purpose.kind === "template" || !finding.tool;
     const request = notes.fillTemplate(finding, finding.template);
     const note = isRetry ? `${[finding.message, finding.detail].filter(Boolean).join("\n")}\n${request}` : request;
-    return { purpose: special("template", finding), note };
+    return { purpose: special("template", finding), note, template: finding.template };
   },
   forced_call: ({ finding, state }) => {
     const isAllowed = state.setup.model.forcedCalls && !state.adaptations.includes("no_forcing");
@@ -69,16 +72,18 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   },
   ask_smaller: ({ finding }) => say(notes.askSmaller(finding)),
   list_tools: ({ finding, state }) => {
-    const note = notes.listTools(finding, state.setup);
+    const note = notes.listTools(finding, state);
     return { ...say(note), result: `This call was not run. ${note}` };
   },
-  ask_again: ({ finding, state }) => say(notes.askAgain(finding, state.setup)),
-  remind: ({ finding, state }) => say(notes.remind(finding, state.setup)),
+  ask_again: ({ finding, state }) => say(notes.askAgain(finding, state)),
+  remind: ({ finding, state }) => say(notes.remind(finding, state)),
   tools_off: ({ finding, state }) =>
     state.setup.expects === "output" && state.setup.toolNames.length
       ? { purpose: special("answer", finding), note: notes.TOOLS_OFF }
       : undefined,
-  warn: ({ finding }) => say(notes.warn(finding)),
+  warn: ({ finding, state }) => say(notes.warn(finding, state)),
+  closing_turn: ({ finding, state }) =>
+    state.doubted === undefined ? undefined : { ...say(notes.closingTurn(finding, state)), isClosingTurn: true },
   compact: ({ finding, state }) =>
     state.setup.handsOff ? undefined : { compactTo: Math.min(0.5, (finding.fits ?? 1) * 0.6) },
   back_off: ({ finding, count, state, random }) => {
@@ -105,6 +110,14 @@ function lowerCap(finding: Finding, { maxTokens: refused, acceptedTokens, open }
   const cut = open.find((entry) => entry.error.class === "cut_off");
   const asksSmaller = cut && maxTokens <= (acceptedTokens ?? 0);
   return { maxTokens, maxTokensCeiling: maxTokens, ...(asksSmaller && say(notes.askSmaller(cut.error))) };
+}
+
+/** Tells the model of what may be a loop, and spends no budget. A policy that never warns does not hint either. */
+export function hint(draft: Draft, finding: Finding): Plan {
+  const { budget, remedies } = rowFor(draft.state.setup.policy, finding.class);
+  if (!remedies.includes("warn")) return {};
+  record(draft, finding, "warn", budget - (draft.state.spent[finding.class]?.count ?? 0));
+  return { note: notes.hint(finding) };
 }
 
 export const changesTools = (plan: Plan): boolean => plan.purpose !== undefined && plan.purpose.kind !== "work";

@@ -1,15 +1,21 @@
-import { budgetOf, finish, record, refill, settle } from "./budgets.js";
-import { observeRound, type Repetition, type Round } from "./cycles.js";
-import type { AssistantMessage, ToolResult } from "./messages.js";
-import { append, follow, giveUp, owe, recover, request } from "./next-request.js";
+import { budgetOf, finish, isWarning, lapse, record, refill, settle, spend } from "./budgets.js";
+import { wasMadeLately } from "./cycles.js";
+import { onGiveUp, settleReplyFailures } from "./ending.js";
+import { factsAfter } from "./facts.js";
+import { GIVE_UP } from "./give-up.js";
+import { type AssistantMessage, callsOf, type ToolResult } from "./messages.js";
+import { append, follow, owe, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
-import { changesTools, type Plan, treat, WORK } from "./remedies.js";
-import type { Action, CheckedCall, Draft, Finding, TimedResult } from "./state.js";
+import { type Assessment, assess } from "./progress.js";
+import { changesTools, hint, type Plan, treat, WORK } from "./remedies.js";
+import type { Action, CheckedCall, Draft, Finding, Round, TimedResult } from "./state.js";
 
 export function beginCalls(draft: Draft, message: AssistantMessage, calls: CheckedCall[]): Action {
   const { state } = draft;
+  const givesUp = state.isTask && calls.find(({ name }) => name === GIVE_UP.name);
+  if (givesUp) return onGiveUp(draft, message, calls, givesUp);
   const valid = calls.filter((call) => !call.rejection);
-  if (state.setup.handsOff && valid.length === calls.length) return handOff(draft, message);
+  if (state.setup.handsOff && valid.length === calls.length) return handOff(draft, message, calls);
   append(draft, message);
   state.calls = calls;
   if (!state.setup.handsOff) return valid.length ? { type: "run_calls", calls: valid } : endCalls(draft, []);
@@ -18,8 +24,9 @@ export function beginCalls(draft: Draft, message: AssistantMessage, calls: Check
 }
 
 /** A template holds one call, so the valid calls that came with the rejected one go out beside its fill. */
-function handOff(draft: Draft, message: AssistantMessage): Action {
-  const held = draft.state.purpose.kind === "template" ? draft.state.held : [];
+function handOff(draft: Draft, message: AssistantMessage, calls: CheckedCall[]): Action {
+  const { state } = draft;
+  const held = state.purpose.kind === "template" ? state.held : [];
   const siblings = held.map(({ id, name, arguments: values }) => ({
     type: "call" as const,
     id,
@@ -27,21 +34,27 @@ function handOff(draft: Draft, message: AssistantMessage): Action {
     arguments: values,
   }));
   const others = message.parts.filter((part) => part.type !== "call");
-  const filled = message.parts.filter((part) => part.type === "call");
-  append(draft, siblings.length ? { role: "assistant", parts: [...others, ...siblings, ...filled] } : message);
-  settle(draft, () => true);
+  append(
+    draft,
+    siblings.length ? { role: "assistant", parts: [...others, ...siblings, ...callsOf(message)] } : message,
+  );
+  // No result is seen here, and no tool is known to write, so only its own tool makes a rejected call good.
+  const isRedone = (tool = "") => !state.setup.toolNames.includes(tool) || calls.some(({ name }) => name === tool);
+  state.owed = state.owed.filter(({ tool }) => !isRedone(tool));
+  settleReplyFailures(draft);
+  if (state.spent.no_progress && calls.some((call) => !wasMadeLately(state.cycles, call))) settle(draft, isWarning);
+  lapse(draft, isWarning);
   return finish(draft, "succeeded");
 }
 
 /** Answers every call of the turn, whatever happens next, so that the history is valid even when the run ends here. */
-export function endCalls(draft: Draft, results: TimedResult[]): Action {
+export function endCalls(draft: Draft, round: Round): Action {
   const { state } = draft;
   const { calls } = state;
   state.calls = [];
-  const byId = new Map(results.map((result) => [result.id, result]));
-  const ran = calls.filter((call) => byId.has(call.id));
+  const byId = new Map(round.map(({ result }) => [result.id, result]));
   const rejections = calls.flatMap((call) => call.rejection ?? []);
-  const stuck = ran.length ? noteProgress(draft, ran, byId, rejections) : undefined;
+  const assessment = round.length ? takeIn(draft, round, rejections) : undefined;
 
   const plans = new Map<string, Plan | undefined>();
   for (const finding of rejections) {
@@ -56,11 +69,11 @@ export function endCalls(draft: Draft, results: TimedResult[]): Action {
   });
 
   const spent = rejections.find((finding) => !plans.get(budgetOf(state, finding)));
-  if (spent) return giveUp(draft, spent);
+  if (spent) return stop(draft, spent);
   const leading = [...plans.values()].find((plan) => plan && changesTools(plan));
   if (leading) return follow(draft, leading);
   state.purpose = WORK;
-  return stuck ? treatCycle(draft, stuck) : request(draft);
+  return goOn(draft, assessment);
 }
 
 function resultFor(
@@ -78,59 +91,64 @@ function resultFor(
   return { id, name, content, isError: true };
 }
 
-/** Refills what these calls earn, and returns the repetition that they are part of, if any. */
-function noteProgress(
-  draft: Draft,
-  ran: CheckedCall[],
-  results: Map<string, TimedResult>,
-  rejections: Finding[],
-): Repetition | undefined {
+/** Notes what a round did, and pays off and refills what it earns. A call that was refused has not run, and earns nothing. */
+function takeIn(draft: Draft, round: Round, rejections: Finding[]): Assessment {
   const { state } = draft;
-  const { slowRoundMs } = state.setup.policy.no_progress;
-  const durationMs = [...results.values()].reduce((sum, result) => sum + result.durationMs, 0);
-  const repetition = observe(draft, {
-    calls: ran.map((call) => ({ ...call, result: results.get(call.id)?.content ?? "" })),
-    waiting: durationMs >= slowRoundMs || ran.some((call) => call.polling),
-  });
-  const wrote = ran.some((call) => !call.readOnly);
-  state.owed = state.owed.filter((attempt) => attempt.writes && !wrote);
-  const isMastered = (tool: string | undefined) =>
-    ran.some((call) => call.name === tool) && !rejections.some((finding) => finding.tool === tool);
-  refill(draft, (row, tool) => {
-    if (row.refill === "same_tool") return isMastered(tool);
-    return row.refill === "made_good" ? !state.owed.length : row.refill === "progress" && repetition.isNew;
-  });
-  if (!repetition.isNew) return repetition;
-  state.lastProgressMs = state.elapsedMs;
-  return undefined;
-}
-
-function observe({ state }: Draft, round: Round): Repetition {
-  const repetition = observeRound(state.cycles, round, state.setup.policy.no_progress.longestCycle);
-  state.cycles = repetition.cycles;
-  return repetition;
-}
-
-/** Takes up a history that began elsewhere, as if this run had seen its rounds. */
-export function adoptRounds(draft: Draft, rounds: Round[]): Action {
-  const last = rounds.map((round) => observe(draft, round)).at(-1);
-  if (!last || last.isNew) return request(draft);
-  const earlier = last.rounds - draft.state.setup.policy.no_progress.fromRound;
-  if (earlier > 0 && !last.waiting) draft.state.spent = { no_progress: { class: "no_progress", count: earlier } };
-  return treatCycle(draft, last);
-}
-
-function treatCycle(draft: Draft, { rounds, closesRound, tools, waiting }: Repetition): Action {
-  const { state } = draft;
-  const { fromRound, waitMs } = state.setup.policy.no_progress;
-  const [tool] = tools;
-  if (waiting && state.elapsedMs - state.lastProgressMs > waitMs) {
-    const message = `${tools.join(", ")} gave nothing new in ${waitMs / 1000} s of waiting`;
-    const finding = { class: "no_progress", message, tool };
-    record(draft, finding, undefined, 0);
-    return giveUp(draft, finding);
+  const assessment = assess(state, round, state.setup.policy);
+  const { isProgress } = assessment;
+  [state.cycles, state.streaks, state.facts] = [assessment.cycles, assessment.streaks, factsAfter(state.facts, round)];
+  const ran = round.filter(({ result }) => !result.refused);
+  const good = ran.filter(({ result }) => !result.isError);
+  const hasRun = (tool: string | undefined) => ran.some(({ call }) => call.name === tool);
+  const isGoodOtherwise = (writes: boolean) => good.some(({ call }) => !(writes && call.readOnly));
+  state.owed = state.owed.filter(({ tool, writes }) => !hasRun(tool) && !isGoodOtherwise(writes));
+  if (good.length) [state.doubted, state.doubts] = [undefined, []];
+  if (isProgress) {
+    state.lastProgressMs = state.elapsedMs;
+    closeWarnings(draft, round, assessment);
   }
-  if (waiting || rounds < fromRound || !closesRound) return request(draft);
-  const message = `calling ${tools.join(", ")} with the same arguments keeps giving the same result`;
-  return recover(draft, { class: "no_progress", message, tool });
+  refill(draft, ({ refill: kind }, tool) => {
+    if (kind === "same_tool") return hasRun(tool) && !rejections.some((finding) => finding.tool === tool);
+    if (kind === "made_good") return !state.owed.length;
+    return kind === "good_call" ? good.length > 0 : kind === "progress" && isProgress;
+  });
+  return assessment;
+}
+
+/** A warning worked if the very next turn got somewhere with another call. One that the model rightly ignored lapses. */
+function closeWarnings(draft: Draft, round: Round, { hasNewResult, cycles }: Assessment): void {
+  const { state } = draft;
+  if (!state.open.length) return;
+  const earlier = { ...cycles, recent: cycles.recent.slice(1) };
+  const changedCourse = round.some(({ call, result }) => !result.isError && !wasMadeLately(earlier, call));
+  const wasCounted = (budget: string) => Object.hasOwn(state.spent, budget);
+  settle(draft, (entry) => {
+    const isLatest = entry.tried.at(-1)?.turn === state.usage.turns - 1;
+    return isWarning(entry) && wasCounted(entry.budget) && isLatest && changedCourse;
+  });
+  lapse(draft, (entry) => isWarning(entry) && (hasNewResult || wasCounted(entry.budget)));
+}
+
+/** Takes up a history that began elsewhere, as if this run had seen its rounds and warned of them. */
+export function adoptRounds(draft: Draft, rounds: Round[]): Action {
+  let last: Assessment | undefined;
+  for (const round of rounds) {
+    if (last?.warning?.counts) spend(draft, last.warning.finding);
+    last = takeIn(draft, round, []);
+  }
+  return goOn(draft, last);
+}
+
+function goOn(draft: Draft, assessment: Assessment | undefined): Action {
+  const { state } = draft;
+  const { waitsFor, warning } = assessment ?? {};
+  const { waitMs } = state.setup.policy.no_progress;
+  if (waitsFor && state.elapsedMs - state.lastProgressMs > waitMs) {
+    const message = `${waitsFor.join(", ")} gave nothing new in ${waitMs / 1000} s of waiting`;
+    const finding = { class: "no_progress", message, tool: waitsFor[0] };
+    record(draft, finding, undefined, 0);
+    return stop(draft, finding);
+  }
+  if (!warning) return request(draft);
+  return warning.counts ? recover(draft, warning.finding) : follow(draft, hint(draft, warning.finding));
 }

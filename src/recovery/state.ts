@@ -1,5 +1,6 @@
 import type { Json } from "../reading/json.js";
-import type { Cycles, Round } from "./cycles.js";
+import type { Cycles } from "./cycles.js";
+import type { Facts } from "./facts.js";
 import type {
   Adaptation,
   AssistantMessage,
@@ -9,8 +10,9 @@ import type {
   TokenCounts,
   ToolResult,
 } from "./messages.js";
-import type { Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
+import type { Doubt, Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
 import type { ClassName, Policy, Remedy } from "./policy.js";
+import type { Streaks } from "./progress.js";
 import type { Limits, Price } from "./spending.js";
 
 /** What the machine must know of a model. */
@@ -36,7 +38,12 @@ export interface Setup {
   policy: Policy;
   limits: Limits;
   model: ModelTraits;
+  /** The caller's tools. `give_up` is not among them. */
   toolNames: string[];
+  /** Whether any of them can change something. */
+  canWrite?: boolean;
+  /** The run is a task: nobody is watching, so a doubt gets a closing turn and the model can give up. */
+  task?: { asksForChange: boolean };
   /** How a run must end: in any text, in JSON for an output schema, or in a call. */
   expects: "text" | "output" | "call";
   /** The final answer goes to the caller's own check before the run ends. */
@@ -73,6 +80,7 @@ export interface Attempt {
 export interface CheckedCall extends Call {
   readOnly: boolean;
   polling: boolean;
+  errorsAreResults?: boolean;
   /** Why the call must not run. */
   rejection?: Finding;
 }
@@ -80,23 +88,52 @@ export interface CheckedCall extends Call {
 /** A slip that was mended for free. */
 export type Mend = Pick<Recovery, "class" | "remedy" | "message" | "tool">;
 
+export interface Answer {
+  output: Json;
+  isEmpty: boolean;
+  /** The text holds a call that did not run, and that may be only an example. */
+  hasUnrunCall?: boolean;
+}
+
 /** What a reply amounts to. `message` is its form in history; a failure without one is discarded. */
 export type Verdict =
   | { kind: "calls"; message: AssistantMessage; calls: CheckedCall[]; mends: Mend[] }
-  | { kind: "answer"; message: AssistantMessage; output: Json; isEmpty: boolean; mends: Mend[] }
+  | ({ kind: "answer"; message: AssistantMessage; mends: Mend[] } & Answer)
+  | { kind: "confirmation"; message?: AssistantMessage }
   | { kind: "continue"; message?: AssistantMessage }
   | { kind: "failure"; finding: Finding; message?: AssistantMessage };
 
 export interface TimedResult extends ToolResult {
   durationMs: number;
+  /** What the call was to change, as its tool names it. */
+  target?: string;
+  /** The caller's `approve` did not let it run. */
+  refused?: boolean;
 }
 
+export interface Execution {
+  call: CheckedCall;
+  result: TimedResult;
+}
+
+/** How new an execution is to the run. Each count includes this one. */
+export interface Sighting {
+  /** Equal for equal calls with equal results. */
+  key: string;
+  times: number;
+  /** How often the tool has given this result, to any call. */
+  resultTimes: number;
+}
+
+/** The calls of one turn that were passed to their tools, and what they gave. */
+export type Round = readonly (Execution & { seen: Sighting })[];
+
 export type EventBody =
-  /** `rounds` are those of a history that began before this run. */
-  | { type: "start"; rounds?: Round[] }
+  /** A history that began before this run gives its `rounds` or, when they cannot be a loop, only its `facts`. */
+  | { type: "start"; rounds?: Round[]; facts?: Facts }
   | { type: "reply"; verdict: Verdict; tokens: TokenCounts; estimated?: boolean }
   | { type: "fault"; fault: ProviderFault }
-  | { type: "results"; results: TimedResult[] }
+  | { type: "results"; round: Round }
   | { type: "checked"; failure?: Failure }
   | { type: "compacted"; shrank: boolean }
   | { type: "cancelled" }
@@ -117,6 +154,7 @@ export interface RequestPlan {
 export interface Ending {
   status: Status;
   errors: RunError[];
+  doubts: Doubt[];
   output?: Json;
 }
 
@@ -144,6 +182,8 @@ export interface OpenFailure {
 /** Plain JSON. The history is not part of it, so a step costs the same on turn 2,000 as on turn 2. */
 export interface State {
   setup: Setup;
+  /** Kept with the state, because a resumed run must have the tools that it began with. */
+  isTask: boolean;
   usage: Usage;
   elapsedMs: number;
   purpose: Purpose;
@@ -167,9 +207,18 @@ export interface State {
   answer?: Json;
   /** The classes that the check has reported. Only an answer that passes it mends them. */
   objections: ClassName[];
+  /** What speaks against the latest answer. */
+  doubts: Doubt[];
+  /** The answer that a closing turn asked about, until it is confirmed or a good call follows. */
+  doubted?: Json;
+  facts: Facts;
   cycles: Cycles;
+  streaks: Streaks;
   lastProgressMs: number;
   templateShown: boolean;
+  /** The latest template, for a turn that has to show it again. */
+  template?: string;
+  closingTurnShown?: boolean;
   ending?: Ending;
 }
 

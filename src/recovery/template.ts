@@ -1,4 +1,13 @@
-import { asString, findInStrings, isObject, type Json, type JsonObject } from "../reading/json.js";
+import {
+  asArray,
+  asObject,
+  asString,
+  findInStrings,
+  isObject,
+  type Json,
+  type JsonObject,
+  own,
+} from "../reading/json.js";
 import { foldName } from "../reading/names.js";
 import {
   choicesOf,
@@ -10,56 +19,74 @@ import {
   type ToolSpec,
   typesOf,
 } from "../reading/schema.js";
+import { branchFor } from "./branches.js";
 
 /** A recursive or very large schema gets a placeholder in place of what lies past these. */
 const MAX_DEPTH = 6;
 const MAX_NODES = 200;
-const MAX_ALTERNATIVES = 4;
+const MAX_ITEMS_READ = 8;
 
 interface Drawing {
   root: JsonSchema;
   nodes: number;
 }
 
-/** The skeleton of a value. It is valid JSON, so an untouched copy parses and is then known by its placeholders. */
-export const outputTemplate = (schema: JsonSchema): string => JSON.stringify(skeletonOf(schema), null, 2);
+/**
+ * The skeleton of a value. It is valid JSON, so an untouched copy parses and is then known by its placeholders.
+ * `written` is what the model last sent, which only picks the branch of each union.
+ */
+export const outputTemplate = (schema: JsonSchema, written?: Json): string =>
+  JSON.stringify(skeletonOf(schema, written), null, 2);
 
-export const callTemplate = (tool: ToolSpec): string =>
-  JSON.stringify({ name: tool.name, arguments: skeletonOf({ type: "object", ...tool.schema }) }, null, 2);
+export const callTemplate = (tool: ToolSpec, written?: JsonObject): string =>
+  JSON.stringify({ name: tool.name, arguments: skeletonOf({ type: "object", ...tool.schema }, written) }, null, 2);
 
-const skeletonOf = (root: JsonSchema): Json => draw(root, "", [], { root, nodes: 0 });
+const skeletonOf = (root: JsonSchema, written: Json | undefined): Json =>
+  draw(root, { note: "", path: [], written }, { root, nodes: 0 });
 
-function draw(schema: Json | undefined, note: string, path: Json[], drawing: Drawing): Json {
+/** Where in the value a part of the skeleton stands. */
+interface Place {
+  note: string;
+  /** The schemas around it. */
+  path: Json[];
+  written: Json | undefined;
+}
+
+function draw(schema: Json | undefined, place: Place, drawing: Drawing): Json {
+  const { note, path, written } = place;
   const all = shapesOf(schema, drawing.root);
   const shapes = all.length > 1 ? all.filter((shape) => shape.type !== "null") : all;
-  const [shape = {}] = shapes;
+  const shape = branchFor(shapes, written, drawing.root);
   const hasRoom = path.length < MAX_DEPTH && drawing.nodes++ < MAX_NODES && !path.includes(schema ?? null);
-  const inside = [...path, schema ?? {}];
-  if (hasRoom && Object.keys(propertiesOf(shape)).length) return drawObject(shape, note, inside, drawing);
-  if (hasRoom && typesOf(shape).includes("array")) return drawArray(shape, note, inside, drawing);
+  const inside = { ...place, path: [...path, schema ?? {}] };
+  if (hasRoom && Object.keys(propertiesOf(shape)).length) return drawObject(shape, inside, drawing);
+  if (hasRoom && typesOf(shape).includes("array")) return drawArray(shape, inside, drawing);
   if (!path.length && typesOf(shape).includes("object")) return {};
   const choices = shapes.flatMap(choicesOf);
   if (choices.length === 1 && shapes.length === 1 && !note) return choices[0] ?? null;
-  return `<<fill in: ${all.map(describe).join(" or ")}${note}>>`;
+  return `<<fill in: ${[...new Set(all.map(describe))].join(" or ")}${note}>>`;
 }
 
-function drawObject(shape: JsonSchema, note: string, path: Json[], drawing: Drawing): JsonObject {
+function drawObject(shape: JsonSchema, { note, path, written }: Place, drawing: Drawing): JsonObject {
   const required = requiredOf(shape);
   return Object.fromEntries(
-    Object.entries(propertiesOf(shape)).map(([key, property]) => [
-      key,
-      draw(property, required.includes(key) ? note : "; optional, delete if unused", path, drawing),
-    ]),
+    Object.entries(propertiesOf(shape)).map(([key, property]) => {
+      const ownNote = required.includes(key) ? note : "; optional, delete if unused";
+      return [key, draw(property, { note: ownNote, path, written: own(asObject(written) ?? {}, key) }, drawing)];
+    }),
   );
 }
 
-function drawArray(shape: JsonSchema, note: string, path: Json[], drawing: Drawing): Json[] {
+function drawArray(shape: JsonSchema, place: Place, drawing: Drawing): Json[] {
+  const items = asArray(place.written);
   const tuple = [shape.prefixItems, shape.items].find(Array.isArray);
-  if (tuple) return tuple.map((item) => draw(item, note, path, drawing));
-  const item = itemSchemaOf(shape, 0);
-  const alternatives = shapesOf(item, drawing.root).filter((option) => option.properties);
-  const shown = alternatives.length > 1 ? alternatives.slice(0, MAX_ALTERNATIVES) : [item];
-  return shown.map((option) => draw(option, note, path, drawing));
+  if (tuple) return tuple.map((item, at) => draw(item, { ...place, written: items[at] }, drawing));
+  const samples = items.length ? items.slice(0, MAX_ITEMS_READ) : [undefined];
+  const drawn = samples.flatMap((written, at) =>
+    at && drawing.nodes > MAX_NODES / 2 ? [] : [draw(itemSchemaOf(shape, 0), { ...place, written }, drawing)],
+  );
+  const distinct = new Map(drawn.map((item) => [JSON.stringify(item), item]));
+  return [...distinct.values()];
 }
 
 /** What a value must be, in a few words. */

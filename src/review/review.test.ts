@@ -5,6 +5,7 @@ import { metricsText } from "../telemetry/metrics.js";
 import { markGroups } from "./groups.js";
 import { prune } from "./prune.js";
 import { buildReview } from "./review.js";
+import { listRuns } from "./run-list.js";
 import { hasRisen } from "./signals.js";
 import { serveReview } from "./web/server.js";
 
@@ -62,6 +63,25 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
         { fingerprint: muted, state: "muted", count: 2 },
       ],
     });
+  });
+
+  it("shows the runs that succeeded with a doubt, and raises no alarm for a question", async () => {
+    const journal = await journalWith("healthy");
+    await runScript(journal, ["Which folder is it in?"]);
+    expect(await reviewOf(journal)).toMatchObject({
+      needsAttention: false,
+      signals: [{ type: "doubts", doubt: "asked", count: 1 }],
+    });
+    const task = { prompt: undefined, task: "Write a.txt" };
+    const { id } = await runScript(journal, ["I could not do it. Which folder?", '{"done": true}'], task);
+    await runScript(journal, () => "I could not do it.", task);
+    const { needsAttention, signals, groups } = await reviewOf(journal);
+    expect(needsAttention).toBe(true);
+    expect(signals.map(({ doubt, count }) => `${doubt} ${count}`)).toEqual(["admitted 1", "unbacked 1", "asked 2"]);
+    expect(groups).toMatchObject([{ class: "unfinished", field: "admitted", count: 1 }]);
+    expect(await listRuns(journal.db, { from: 0 }, { doubt: "admitted" }, 10)).toMatchObject([{ id }]);
+    expect((await journal.readRun(id)).outcome.doubts).toHaveLength(3);
+    expect(await metricsText(journal)).toContain('unloop_doubts_total{kind="agent",doubt="asked"} 2');
   });
 
   it("shows what looks fine and is not", async () => {

@@ -3,14 +3,14 @@ import type { Tables } from "../journal/tables.js";
 import { type Group, latestRunIds, listGroups, needsAttention } from "./groups.js";
 import { accountRemedies, type RemedyAccount } from "./remedies.js";
 import { type Filters, scopeBefore, scopeOf } from "./scope.js";
-import { findSignals, type Signal } from "./signals.js";
+import { findSignals, isAlarming, type Signal } from "./signals.js";
 import { type Result, type Tally, tallyRuns } from "./tallies.js";
 
 /** What `unloop review --json` prints. Later versions only add to it. */
 export interface Review {
   version: 1;
   period: { from: string; to: string; kind?: string; model?: string };
-  /** True when there is a signal, or a group that is neither resolved nor muted. */
+  /** True when there is a signal other than a question, or a group that is neither resolved nor muted. */
   needsAttention: boolean;
   totals: Record<Result, number>;
   current: Tally;
@@ -43,7 +43,7 @@ export async function buildReview(db: Kysely<Tables>, filters: Filters, now = Da
   return {
     version: 1,
     period: { from, to, kind: scope.kind, model: scope.model },
-    needsAttention: signals.length > 0 || groups.some(needsAttention),
+    needsAttention: signals.some(isAlarming) || groups.some(needsAttention),
     totals: { succeeded, recovered, partial, failed },
     current: current.all,
     previous: previous.all,

@@ -9,6 +9,7 @@ const CONDITIONS = {
   failed: "status = 'failed'",
   cancelled: "status = 'cancelled'",
   empty: "empty = 1",
+  doubted: "doubts is not null",
 };
 
 export type RunFilter = keyof typeof CONDITIONS;
@@ -19,6 +20,8 @@ export interface RunQuery {
   /** Runs that met a failure of this class, mended or not. */
   class?: string;
   group?: string;
+  /** Runs that succeeded with a doubt of this kind. */
+  doubt?: string;
   /** Part of a label, or the start of an id. */
   text?: string;
   /** The id of the last run of the page before. */
@@ -35,6 +38,7 @@ export async function listRuns(db: Kysely<Tables>, scope: Scope, query: RunQuery
   let runs = db.selectFrom("runs").selectAll("runs").where(inScope(scope, false));
   if (query.result) runs = runs.where(sql.raw<boolean>(CONDITIONS[query.result]));
   if (query.group) runs = runs.where("fingerprint", "=", query.group);
+  if (query.doubt) runs = runs.where(sql<boolean>`',' || doubts || ',' like ${`%,${query.doubt},%`}`);
   if (query.class)
     runs = runs.where(
       sql<boolean>`exists (select 1 from treatments where run_id = runs.id and class = ${query.class})`,

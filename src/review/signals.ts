@@ -2,6 +2,8 @@
 import { type Kysely, sql } from "kysely";
 import type { Tables } from "../journal/tables.js";
 import { queueDb } from "../queue/tables.js";
+import { own } from "../reading/json.js";
+import type { DOUBT_KINDS } from "../recovery/outcome.js";
 import { silentRuns } from "./activity.js";
 import { counted, percent } from "./format.js";
 import { strandedBatches } from "./jobs.js";
@@ -9,13 +11,18 @@ import { figure, inScope, type Scope } from "./scope.js";
 import type { Tallies } from "./tallies.js";
 
 export interface Signal {
-  type: "rising_recoveries" | "empty_results" | "unfinished" | "blocked" | "unclassified";
+  type: "doubts" | "rising_recoveries" | "empty_results" | "unfinished" | "blocked" | "unclassified";
   message: string;
   /** The runs or jobs that it is about. */
   count: number;
   model?: string;
   kind?: string;
+  /** The kind of doubt that its runs succeeded with. */
+  doubt?: string;
 }
+
+/** A question is how most chats end, so it is listed and raises no alarm. */
+export const isAlarming = ({ doubt }: Signal): boolean => doubt !== "asked";
 
 /** A conversation with nothing to remember is ordinary; this many in a row is not. */
 const EMPTY_STREAK = 5;
@@ -38,6 +45,7 @@ export function hasRisen([part, whole]: Share, [earlierPart, earlierWhole]: Shar
 
 export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tallies, previous: Tallies, now: number) {
   return [
+    ...(await doubtedRuns(db, scope)),
     ...(await emptyResults(db, scope, current, previous)),
     ...risingRecoveries(current, previous),
     ...(await unfinished(db, scope, now)),
@@ -45,13 +53,39 @@ export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tal
   ];
 }
 
+const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> = {
+  failed_call: "after a call that failed",
+  admitted: "while saying that something was not done",
+  unbacked: "with no call behind a change that was claimed or asked for",
+  unrun_call: "with a call left in the last reply",
+  announced: "while saying what was to be done next",
+  asked: "while asking for something",
+};
+
+async function doubtedRuns(db: Kysely<Tables>, scope: Scope): Promise<Signal[]> {
+  const rows = await db
+    .selectFrom("runs")
+    .select(["doubts", figure("count(*)").as("count")])
+    .where(inScope(scope))
+    .where("doubts", "is not", null)
+    .groupBy("doubts")
+    .execute();
+  const counts = new Map(Object.keys(DOUBTED).map((doubt) => [doubt, 0]));
+  for (const { doubts, count } of rows)
+    for (const doubt of doubts?.split(",") ?? []) counts.set(doubt, (counts.get(doubt) ?? 0) + count);
+  return [...counts].flatMap(([doubt, count]): Signal[] => {
+    const message = `${counted(count, "run")} succeeded ${own(DOUBTED, doubt) ?? "with a doubt"} (${doubt})`;
+    return count ? [{ type: "doubts", message, count, doubt }] : [];
+  });
+}
+
 /** A model that is new in this period is held against the ones that it replaced. */
 function risingRecoveries(current: Tallies, previous: Tallies): Signal[] {
   return [...current.byModel].flatMap(([model, { recovered, runs }]): Signal[] => {
-    const own = previous.byModel.get(model);
-    const earlier = own?.runs ? own : previous.all;
+    const same = previous.byModel.get(model);
+    const earlier = same?.runs ? same : previous.all;
     if (!hasRisen([recovered, runs], [earlier.recovered, earlier.runs])) return [];
-    const then = `${percent(earlier.recovered, earlier.runs)} ${earlier === own ? "before" : "on the models before it"}`;
+    const then = `${percent(earlier.recovered, earlier.runs)} ${earlier === same ? "before" : "on the models before it"}`;
     const message = `${percent(recovered, runs)} of ${counted(runs, "run")} on ${model} needed a recovery, up from ${then}`;
     return [{ type: "rising_recoveries", message, count: recovered, model }];
   });

@@ -1,3 +1,4 @@
+import { DOUBT_KINDS } from "../recovery/outcome.js";
 import { defaultPolicy, REMEDIES } from "../recovery/policy.js";
 
 export const KNOWN_VALUES = {
@@ -5,6 +6,7 @@ export const KNOWN_VALUES = {
   status: ["succeeded", "partial", "failed", "cancelled"],
   class: Object.keys(defaultPolicy),
   remedy: [...Object.keys(REMEDIES), "repair", "rescue"],
+  doubt: [...DOUBT_KINDS] as string[],
   type: ["input", "output", "cache_read", "cache_write"],
 };
 

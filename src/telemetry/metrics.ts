@@ -16,6 +16,7 @@ const COUNTERS: Record<
   runs: [["kind", "status"], "Endings of runs. A cancelled run that is resumed ends twice."],
   recovered_runs: [["kind"], "Runs that succeeded after at least one failure."],
   empty_results: [["kind"], "Runs that succeeded with nothing to give."],
+  doubts: [["kind", "doubt"], "Runs that succeeded with a doubt of this kind."],
   first_causes: [["kind", "class"], "Partial and failed runs, by the class of their first cause."],
   budgets_exhausted: [["class"], "Runs that ended because this class had no remedy left."],
   failures: [["class"], "Failures, whether or not they were mended."],

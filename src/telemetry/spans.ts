@@ -82,13 +82,14 @@ export class RunSpans {
     else if (event.type === "recovery" && event.recovery.worked) this.note("unloop.recovery", event.recovery);
   }
 
-  end({ status, usage, errors: [cause], recoveries }: Outcome): void {
+  end({ status, usage, errors: [cause], recoveries, doubts }: Outcome): void {
     for (const span of [this.request ?? [], ...this.calls.values()].flat()) this.close(span, "interrupted");
     this.root.setAttributes({
       ...usageAttributes(usage),
       "unloop.status": status,
       "unloop.turns": usage.turns,
       "unloop.recoveries": recoveries.length,
+      "unloop.doubts": doubts?.length ? doubts.map(({ kind }) => kind) : undefined,
       "unloop.cost": usage.cost,
     });
     this.close(this.root, status === "cancelled" ? undefined : cause?.class, cause?.message);

@@ -76,5 +76,12 @@ export async function play(script, { results, extras, traits, ...options } = {})
   };
 }
 
+export const playTask = (script, options) => play(script, { prompt: undefined, task: "Do the work.", ...options });
+
+/** A tool's result that is an error. */
+export const failing = (message) => () => {
+  throw new Error(message);
+};
+
 export const classesOf = (entries) => entries.map((entry) => entry.class);
 export const remediesOf = (outcome) => outcome.recoveries.map(({ class: name, remedy }) => `${name} ${remedy}`);

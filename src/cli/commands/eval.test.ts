@@ -10,12 +10,12 @@ import { readRecording } from "../../providers/recording.js";
 test("measures a server with seeded requests, saves what went wrong, and resumes without asking again", async () => {
   const home = scratchFolder();
   const server = await startModelServer(() => "Done.");
-  const words = ["eval", ...modelFlags(server), "--tasks", "copy", "--policy", "plain,default", "--trials", "2"];
+  const words = ["eval", ...modelFlags(server), "--tasks", "copy", "--policy", "plain,prompt", "--trials", "2"];
   const first = await unloop([...words, "--temperature", "0.5", "--save", "runs", "--json"], { home });
   expect(first.exitCode).toBe(0);
   expect(JSON.parse(first.stdout).scores).toMatchObject([
     { policy: "plain", runs: 2, solved: 0, falseSuccesses: 2 },
-    { policy: "default", versusFirst: { won: 0, lost: 0 } },
+    { policy: "prompt", versusFirst: { won: 0, lost: 0 } },
   ]);
   expect(server.requests.map(({ body }) => body.temperature)).toEqual([0.5, 0.5]);
   expect(new Set(server.requests.map(({ body }) => body.seed)).size).toBe(2);
@@ -24,7 +24,7 @@ test("measures a server with seeded requests, saves what went wrong, and resumes
 
   const [, replies] = /--replies (.*)/.exec(first.stderr);
   const second = await unloop([...words, "--temperature", "0.5", "--replies", replies], { home });
-  expect(second.stdout).toMatch(/\| default +\| 0\/2 +\| 0% \(0% to 66%\) +\| 2 /);
+  expect(second.stdout).toMatch(/\| prompt +\| 0\/2 +\| 0% \(0% to 66%\) +\| 2 /);
   expect(server.requests).toHaveLength(2);
 });
 

@@ -3,7 +3,7 @@ import type { RunEvent } from "../../agent/events.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { clipMiddle } from "../../reading/clip.js";
 import type { ReplyPart } from "../../recovery/messages.js";
-import { adviceFor, describeError, describeEvent, describeUsage } from "../describe.js";
+import { adviceFor, describeDoubt, describeError, describeEvent, describeUsage } from "../describe.js";
 import { print, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
@@ -30,10 +30,11 @@ function render({ run, request, outcome, details, events }: StoredRun, length: n
     `  ${run.provider}:${run.model}, started ${new Date(run.started_at).toISOString()}`,
     ...(outcome ? [`  ${describeUsage(outcome.usage)}, ${(outcome.durationMs / 1000).toFixed(1)} s`] : []),
     ...facts.map(([key, value]) => `  ${key}: ${value}`),
-    ...(request?.prompt ? [block("prompt", request.prompt)] : []),
+    ...(request?.prompt ? [block(request.isTask ? "task" : "prompt", request.prompt)] : []),
     ...events.flatMap((event) => linesFor(event, block)),
     ...(outcome?.errors ?? []).map((error, at) => `${at ? "Then" : "\nFirst cause"}: ${describeError(error)}`),
     ...(cause ? [adviceFor(cause)] : []),
+    ...(outcome?.doubts ?? []).map((doubt, at) => `${at ? "" : "\n"}Doubt: ${describeDoubt(doubt)}`),
     ...(typeof details?.diff === "string" && details.diff ? ["", block("diff", details.diff)] : []),
   ].join("\n");
 }

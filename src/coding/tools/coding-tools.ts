@@ -17,6 +17,7 @@ const runCommandTool = (shell: Shell): Tool =>
     name: "run_command",
     description: "Run a shell command in the repository's root. It gets no input, and what it starts ends with it.",
     input: COMMAND,
+    errorsAreResults: true,
     aliases: ["bash", "shell"],
     parameterAliases: { command: ["cmd"] },
     // The command's own time-out comes first, because it keeps the output.

@@ -1,3 +1,4 @@
+import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import { clip } from "../../reading/clip.js";
@@ -61,6 +62,7 @@ export const replaceFileTool = (root: string): Tool =>
     name: "replace_file",
     description: "Create a file, or replace all of its content.",
     input: REPLACE,
+    target: ({ file_path: name }) => relative(root, resolve(root, name)),
     aliases: ["write_file", "create_file"],
     parameterAliases: { file_path: PATH_ALIASES, content: ["contents", "file_text", "new_content"] },
     async execute({ file_path: name, content }) {
@@ -83,6 +85,7 @@ export function editFileTool(root: string): Tool {
     name: "edit_file",
     description: "Replace one piece of text in a file.",
     input: EDIT,
+    target: ({ file_path: name }) => relative(root, resolve(root, name)),
     parameterAliases: {
       file_path: PATH_ALIASES,
       old_string: ["old_text", "old_str", "old"],

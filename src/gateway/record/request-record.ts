@@ -81,6 +81,7 @@ export class RequestRecord {
       output: undefined,
       errors,
       recoveries: [],
+      doubts: [],
       usage: NO_USAGE,
       durationMs,
       messages: [],

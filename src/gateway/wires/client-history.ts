@@ -21,8 +21,10 @@ export class ClientHistory {
     this.assistantParts().push({ type: "call", id: asString(id) ?? "", name: asString(name) ?? "", arguments: values });
   }
 
-  result(id: Json | undefined, content: Json | undefined): void {
-    const result = { id: asString(id) ?? "", name: "", content: textIn(content, true), isError: false };
+  /** Only the Messages wire has a flag for an error, and not every client sets it. */
+  result(id: Json | undefined, given: Json | undefined, isFlagged = false): void {
+    const content = textIn(given, true);
+    const result = { id: asString(id) ?? "", name: "", content, isError: isFlagged || /^\s*Error\b/i.test(content) };
     const last = this.messages.at(-1);
     if (last?.role === "tool") last.results.push(result);
     else this.messages.push({ role: "tool", results: [result] });

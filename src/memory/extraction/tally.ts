@@ -2,6 +2,7 @@ import type { CheckpointEntry, Restored } from "../../agent/checkpoint.js";
 import type { RunEvent } from "../../agent/events.js";
 import type { Message } from "../../recovery/messages.js";
 import {
+  type Doubt,
   type Failure,
   NO_USAGE,
   type Outcome,
@@ -42,6 +43,7 @@ export class Tally {
   private usage: Usage;
   private readonly errors: RunError[] = [];
   private readonly recoveries: Recovery[];
+  private readonly doubts: Doubt[] = [];
   private readonly reasons: string[] = [];
   private messages: Message[] = [];
   private readonly began = performance.now();
@@ -86,10 +88,11 @@ export class Tally {
     return { ...step, state: { ...step.state, usage: this.plus(step.state.usage) }, messages: [], recoveries };
   }
 
-  add({ outcome: { status, errors, recoveries, usage, messages }, changes, reason }: ChunkResult): void {
+  add({ outcome: { status, errors, recoveries, doubts, usage, messages }, changes, reason }: ChunkResult): void {
     this.chunks++;
     this.messages = messages;
     this.changes.push(...changes);
+    this.doubts.push(...doubts.filter(({ message }) => !this.doubts.some((known) => known.message === message)));
     if (reason) this.reasons.push(reason);
     this.recoveries.push(...recoveries.map((recovery) => this.shifted(recovery)));
     const placed = errors.map((error) => this.shifted(error));
@@ -111,7 +114,7 @@ export class Tally {
   }
 
   outcome(id: string, isWaiting: boolean): ExtractionOutcome {
-    const { status, errors, recoveries, usage, messages, chunks, reasons } = this;
+    const { status, errors, recoveries, doubts, usage, messages, chunks, reasons } = this;
     const changed = changeSetOf(netChanges(this.changes));
     const unchanged = chunks && reasons.length === chunks ? "nothing_to_remember" : "nothing_new";
     const result = status !== "succeeded" ? status : changed.changes.length ? "changed" : unchanged;
@@ -123,7 +126,7 @@ export class Tally {
       ...(reason && { reason }),
       ...(isWaiting && { waiting: true }),
     };
-    return { id, status, output, errors, recoveries, usage, messages, durationMs: this.elapsedMs() };
+    return { id, status, output, errors, recoveries, doubts, usage, messages, durationMs: this.elapsedMs() };
   }
 
   private addError(error: RunError): void {

@@ -13,6 +13,7 @@ const FINISHES: [RegExp, Finish | "failed"][] = [
   [/^(?:tool_calls?|tool_use|function_call)$/i, "calls"],
   [/^(?:length|max_tokens|max_output_tokens)$/i, "length"],
   [/^(?:model_length|model_context_window_exceeded)$/i, "window"],
+  [/^repetition/i, "runaway"],
   [/content_filter|refusal|safety|recitation|prohibited|blocklist|sensitive/i, "refusal"],
   [/error|abort|insufficient_system_resource|timeout|cancel/i, "failed"],
 ];

@@ -130,6 +130,7 @@ function partOf({ item, streamed: pieces }: Item): ReplyPart {
     return {
       type: "text",
       text: textIn(item.content) || streamed,
+      ...(item.phase === "commentary" && { isCommentary: true }),
       ...(item.phase && { native: native({ phase: item.phase }) }),
     };
   }

@@ -34,7 +34,8 @@ export class RecordedWorld {
       const { validate } = compileSchema(spec.schema, `the recorded tool ${spec.name}`);
       return { ...spec, validate, run: () => Promise.reject(new Error("a replay runs no tool")) };
     });
-    const asked = { system, messages, prompt: prompt || (messages?.length ? undefined : "(not recorded)") };
+    const text = prompt || (messages?.length ? undefined : "(not recorded)");
+    const asked = { system, messages, [request.isTask ? "task" : "prompt"]: text };
     const options = {
       id,
       model: this.model(),

@@ -111,8 +111,9 @@ function tiles(view: View, { current, previous }: Review): Html {
 }
 
 function signals(view: View, all: Signal[]): Content {
-  const target = ({ type, model, kind }: Signal): string =>
+  const target = ({ type, model, kind, doubt }: Signal): string =>
     ({
+      doubts: view.link("/runs", { doubt }),
       rising_recoveries: view.link("/remedies", { model }),
       empty_results: view.link("/runs", { kind, result: "empty" }),
       unfinished: view.link("/live"),

@@ -41,10 +41,10 @@ export async function runPage(view: View, id: string): Promise<Page> {
       <div class="controls">${download}${retry}</div>
     </header>
     <div class="columns"><div ${run.status === "running" && "data-live"}>
-      ${causes(view, stored)}${timeline(view, stored)}
+      ${causes(view, stored)}${doubts(stored)}${timeline(view, stored)}
       ${diffPanel(view, asString(details?.diff), isFull)}
       ${shownOutput && panel("Output", block(shownOutput))}
-      ${request?.prompt && panel("Prompt", block(request.prompt))}
+      ${request?.prompt && panel(request.isTask ? "Task" : "Prompt", block(request.prompt))}
     </div><aside>${runFacts(stored)}</aside></div>`;
   return { title, section: "Runs", body };
 }
@@ -59,6 +59,14 @@ function causes(view: View, { run, outcome }: StoredRun): Content {
     <p class="lead">${prose(first.message)}${times(first.count)}</p>
     ${later.map(({ message, count }) => html`<p>Then: ${prose(message)}${times(count)}</p>`)}
     <p class="quiet">${prose(view.services.adviceFor(first))}${group}</p>
+  </section>`;
+}
+
+function doubts({ run, outcome }: StoredRun): Content {
+  if (run.status !== "succeeded" || !outcome?.doubts.length) return "";
+  return html`<section class="callout partial">
+    <h2>Succeeded, with ${counted(outcome.doubts.length, "doubt")}</h2>
+    ${outcome.doubts.map(({ kind, message }) => html`<p>${prose(message)} <span class="quiet">${kind}</span></p>`)}
   </section>`;
 }
 

@@ -14,6 +14,7 @@ export async function runsPage(view: View): Promise<Page> {
     result: view.choice("result", RUN_FILTERS),
     class: view.parameter("class"),
     group: view.parameter("group"),
+    doubt: view.parameter("doubt"),
     text: view.parameter("q"),
     after: view.parameter("after"),
   };
@@ -28,7 +29,7 @@ export async function runsPage(view: View): Promise<Page> {
     view.with({ result }),
     result === query.result,
   ]);
-  const chip = (name: "class" | "group") =>
+  const chip = (name: "class" | "group" | "doubt") =>
     query[name] &&
     html` <a class="chip" href="${view.with({ [name]: undefined })}" title="Remove this filter">${name}: ${query[name]} ×</a>`;
   const period =
@@ -42,7 +43,11 @@ export async function runsPage(view: View): Promise<Page> {
     found.length > PAGE_SIZE &&
     html`<p class="more"><a href="${view.with({ after: runs.at(-1)?.id })}">Older runs</a></p>`;
   const body = [
-    pageHeader("Runs", html`Ended ${period}${chip("class")}${chip("group")}`, filterControls(view, choices)),
+    pageHeader(
+      "Runs",
+      html`Ended ${period}${chip("class")}${chip("group")}${chip("doubt")}`,
+      filterControls(view, choices),
+    ),
     html`<section class="panel"><header>${tabs("Result", resultTabs)}${searchBox(view, "Search labels and ids")}</header>
       ${runs.length ? runTable(view, runs) : nothing}${older}</section>`,
   ];
@@ -50,8 +55,9 @@ export async function runsPage(view: View): Promise<Page> {
 }
 
 export function runTable(view: View, runs: ListedRun[]): Html {
-  const remark = ({ cause, recoveries, empty }: ListedRun): Content => {
+  const remark = ({ cause, recoveries, empty, doubts }: ListedRun): Content => {
     if (cause) return html`<span class="cause">${prose(cause)}</span>`;
+    if (doubts) return html`<span class="cause">doubted: ${doubts.replaceAll(",", ", ")}</span>`;
     const words = empty ? "empty result" : recoveries ? `${counted(recoveries, "failure")} mended` : "";
     return words && html`<span>${words}</span>`;
   };

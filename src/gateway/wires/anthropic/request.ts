@@ -35,7 +35,7 @@ function historyOf(messages: JsonObject[]) {
   for (const { role, content } of messages) {
     const blocks = blocksOf(content);
     for (const block of blocks) {
-      if (block.type === "tool_result") history.result(block.tool_use_id, block.content);
+      if (block.type === "tool_result") history.result(block.tool_use_id, block.content, block.is_error === true);
       else if (block.type === "tool_use") history.call(block.id, block.name, block.input);
       else if (block.type === "text" && role === "assistant") history.text(block.text);
     }

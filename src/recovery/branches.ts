@@ -1,0 +1,50 @@
+import { asObject, type Json, type JsonObject, own } from "../reading/json.js";
+import { choicesOf, type JsonSchema, propertiesOf, requiredOf, shapesOf } from "../reading/schema.js";
+
+/**
+ * The branch of a union that a written value shows the model to have chosen. Where it shows none, or several, they are
+ * joined into one shape that leaves the choice open: a tag that unloop filled in could turn a comment into a deletion.
+ */
+export function branchFor(shapes: JsonSchema[], written: Json | undefined, root: JsonSchema): JsonSchema {
+  const objects = shapes.filter((shape) => shape.properties);
+  if (objects.length < 2) return shapes[0] ?? {};
+  const values = asObject(written) ?? {};
+  const tagsOf = (shape: JsonSchema) =>
+    Object.entries(propertiesOf(shape)).flatMap(([key, property]) => {
+      const choices = shapesOf(property, root).flatMap(choicesOf);
+      return choices.length ? [{ choices, value: own(values, key) }] : [];
+    });
+  const matchesIn = (shape: JsonSchema) =>
+    tagsOf(shape).filter(({ choices, value }) => value !== undefined && choices.includes(value)).length;
+  const tagged = best(objects, matchesIn);
+  // Keys tell branches apart only where no tag is left to be guessed.
+  const leavesTagOpen = tagged.some((shape) =>
+    tagsOf(shape).some(({ choices, value }) => choices.length === 1 && choices[0] !== value),
+  );
+  const keysIn = (shape: JsonSchema) =>
+    Object.keys(values).filter((key) => Object.hasOwn(propertiesOf(shape), key)).length;
+  const [chosen = {}, ...rivals] = leavesTagOpen ? tagged : best(tagged, keysIn);
+  return rivals.length ? joined([chosen, ...rivals]) : chosen;
+}
+
+function best(shapes: JsonSchema[], score: (shape: JsonSchema) => number): JsonSchema[] {
+  const scores = shapes.map(score);
+  const highest = Math.max(...scores);
+  return shapes.filter((_, at) => scores[at] === highest);
+}
+
+function joined(shapes: JsonSchema[]): JsonSchema {
+  const keys = [...new Set(shapes.flatMap((shape) => Object.keys(propertiesOf(shape))))];
+  const properties: JsonObject = Object.fromEntries(
+    keys.map((key) => {
+      const forms = shapes.flatMap((shape) => own(propertiesOf(shape), key) ?? []);
+      const anyOf = [...new Map(forms.map((form) => [JSON.stringify(form), form])).values()];
+      return [key, { anyOf }];
+    }),
+  );
+  return {
+    type: "object",
+    properties,
+    required: keys.filter((key) => shapes.every((shape) => requiredOf(shape).includes(key))),
+  };
+}

@@ -1,0 +1,102 @@
+/** How a final answer, a confirmation or a call of `give_up` becomes the end of a run. */
+import type { Json } from "../reading/json.js";
+import { finish, isOwed, isWarning, lapse, record, settle } from "./budgets.js";
+import { reasonIn } from "./give-up.js";
+import type { AssistantMessage, Call } from "./messages.js";
+import { append, recover } from "./next-request.js";
+import * as notes from "./notes.js";
+import type { Doubt, Failure } from "./outcome.js";
+import { doubtsAbout } from "./signs.js";
+import type { Action, Answer, Draft, OpenFailure } from "./state.js";
+
+const isClosingTurn = ({ error }: OpenFailure): boolean => error.class === "unfinished";
+/** These are doubts about one reply, so another reply settles them. */
+const endsWithItsReply = ({ kind }: Doubt): boolean => kind === "announced" || kind === "unrun_call";
+
+export function onAnswer(draft: Draft, answer: Answer): Action {
+  const { state } = draft;
+  if (answer.isEmpty && state.purpose.kind !== "work" && state.setup.toolNames.length) {
+    return recover(draft, { class: "forced_empty", message: "the result was empty on a turn whose tools were off" });
+  }
+  state.answer = answer.output;
+  // A warning is mended only by progress. With an answer it has nothing more to say, and the doubts take over.
+  lapse(draft, isWarning);
+  const fresh = doubtsAbout(answer, state);
+  const standing = state.doubted === undefined ? [] : state.doubts.filter((doubt) => !endsWithItsReply(doubt));
+  state.doubts = [...standing.filter(({ kind }) => !fresh.some((doubt) => doubt.kind === kind)), ...fresh];
+  const [owed] = state.owed;
+  if (owed) {
+    const message = `the final answer came after a ${owed.tool ? `call to ${owed.tool}` : "call"} that never ran`;
+    return recover(draft, { class: "abandoned_call", message, tool: owed.tool });
+  }
+  settleReplyFailures(draft);
+  if (state.isTask && state.doubts.length) return askToClose(draft, answer.output);
+  state.doubted = undefined;
+  settle(draft, isClosingTurn);
+  return accept(draft, answer.output);
+}
+
+/** The model answered a closing turn by saying that it is done. */
+export function onConfirmation(draft: Draft): Action {
+  const { state } = draft;
+  const output = state.doubted ?? null;
+  // Calls may have failed or been rejected since the closing turn.
+  if (state.owed.length) return onAnswer(draft, { output, isEmpty: false });
+  state.answer = output;
+  const facts = doubtsAbout({ output: null, isEmpty: false }, state).filter(({ kind }) => kind === "failed_call");
+  state.doubts = [...facts, ...state.doubts.filter(({ kind }) => !facts.length || kind !== "failed_call")];
+  lapse(draft, isWarning);
+  settleReplyFailures(draft);
+  if (state.doubts.some(({ kind }) => kind === "announced")) return askToClose(draft, output);
+  state.doubted = undefined;
+  // Words do not overrule a failed write: its doubt stays open, and only the caller's check can close it.
+  if (!state.facts.failedWrites.length) lapse(draft, isClosingTurn);
+  else if (!state.open.some(isClosingTurn)) record(draft, unfinished(state.doubts), undefined, 0);
+  return accept(draft, output);
+}
+
+export function onChecked(draft: Draft, failure: Failure | undefined): Action {
+  const { state } = draft;
+  if (failure) {
+    state.objections = [...new Set([...state.objections, failure.class])];
+    return recover(draft, failure);
+  }
+  settle(draft, ({ error }) => state.objections.includes(error.class));
+  lapse(draft, isClosingTurn);
+  return finish(draft, "succeeded");
+}
+
+/** Nothing that came with the call runs, and nothing is checked. */
+export function onGiveUp(draft: Draft, message: AssistantMessage, calls: Call[], stop: Call): Action {
+  append(draft, message);
+  const results = calls.map(({ id, name }) =>
+    id === stop.id
+      ? { id, name, content: notes.GAVE_UP, isError: false }
+      : { id, name, content: notes.NOT_RUN_WITH_GIVE_UP, isError: true },
+  );
+  append(draft, { role: "tool", results });
+  lapse(draft, (entry) => isWarning(entry) || isClosingTurn(entry));
+  return recover(draft, { class: "gave_up", message: reasonIn(stop.arguments) });
+}
+
+/** A whole, valid reply mends what was wrong with the replies before it. It mends no call, loop, doubt or objection. */
+export function settleReplyFailures(draft: Draft): void {
+  const { state } = draft;
+  const needsMore = (entry: OpenFailure) =>
+    isOwed(state, entry) || isWarning(entry) || isClosingTurn(entry) || state.objections.includes(entry.error.class);
+  settle(draft, (entry) => !needsMore(entry));
+}
+
+const unfinished = (doubts: Doubt[]): Failure => ({
+  class: "unfinished",
+  message: doubts.map(({ message }) => message).join("; "),
+  field: doubts[0]?.kind,
+});
+
+function askToClose(draft: Draft, output: Json): Action {
+  draft.state.doubted = output;
+  return recover(draft, unfinished(draft.state.doubts));
+}
+
+const accept = (draft: Draft, output: Json): Action =>
+  draft.state.setup.checksAnswer ? { type: "check_answer", output } : finish(draft, "succeeded");
