@@ -9,6 +9,9 @@ const SUSPECT_CHARACTERS_A_TOKEN = 8;
 /** A router may pass two requests to servers that count a little differently. */
 const SLACK = 0.02;
 
+/** In a script that has no spaces, three characters count as a word. */
+const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,3}|[\p{L}\p{N}]+/gu;
+
 /** A request whose count of input tokens was in keeping with what it held. */
 interface Baseline {
   messages: number;
@@ -112,5 +115,5 @@ function wordsIn(message: Message): number {
       : message.role === "tool"
         ? message.results.map((result) => result.content)
         : [message.text];
-  return texts.reduce((sum, text) => sum + (text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0), 0);
+  return texts.reduce((sum, text) => sum + (text.match(WORD)?.length ?? 0), 0);
 }

@@ -23,6 +23,8 @@ export interface RunInfo {
     /** The text of the prompt, or of the task. */
     prompt?: string;
     isTask?: boolean;
+    asksForChange?: boolean;
+    checkProvesWork?: boolean;
     tools: Omit<OfferedTool, "validate">[];
     output?: JsonObject;
     /** The conversation that the run carried on. */

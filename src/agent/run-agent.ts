@@ -39,6 +39,10 @@ export interface AgentOptions<S extends Schema | undefined = undefined, Output =
   isEmpty?(output: Output): boolean;
   /** The caller's own test of a final answer. An objection goes back to the model, within a budget. */
   check?(output: Output, context: { signal: AbortSignal }): Objection | undefined | Promise<Objection | undefined>;
+  /** False when `check` only screens the answer, so that its passing does not outweigh a write that failed. */
+  checkProvesWork?: boolean;
+  /** Whether the task is undone until something is changed. By default this is read from its wording, in English. */
+  asksForChange?: boolean;
   approve?: Approve;
   limits?: Limits;
   policy?: PolicyOverrides;
@@ -117,14 +121,17 @@ export function sessionFor(
       model: model.traits,
       toolNames: tools.map((tool) => tool.name),
       canWrite: tools.some((tool) => !tool.readOnly),
-      task: isTask ? { asksForChange: asksForChange(prompt ?? "") } : undefined,
+      task: isTask ? { asksForChange: options.asksForChange ?? asksForChange(prompt ?? "") } : undefined,
       expects: output ? "output" : "text",
       checksAnswer: check !== undefined,
+      checkOnlyScreens: options.checkProvesWork === false,
       handsOff: false,
     },
     contract,
     model,
-    system: [options.system, output && outputContract(JSON.stringify(shown))].filter(Boolean).join("\n\n") || undefined,
+    system:
+      [options.system, output && outputContract(JSON.stringify(shown), isTask)].filter(Boolean).join("\n\n") ||
+      undefined,
     messages: [...(options.messages ?? []), ...(prompt === undefined ? [] : [{ role: "user" as const, text: prompt }])],
     pinned: prompt,
     tools,
@@ -148,10 +155,21 @@ function beginLog(
   { id, model, setup, pinned: prompt }: Session,
   output: JsonObject | undefined,
 ) {
-  const { journal, kind = "agent", label, system, tools = [], messages, policy, limits, markup } = options;
+  const {
+    journal,
+    kind = "agent",
+    label,
+    system,
+    tools = [],
+    messages,
+    policy,
+    limits,
+    markup,
+    checkProvesWork,
+  } = options;
   if (!journal) return undefined;
   const specs = tools.map(({ validate, run, target, timeoutMs, ...spec }) => spec);
-  const asked = { system, prompt, ...(setup.task && { isTask: true }) };
+  const asked = { system, prompt, ...(setup.task && { isTask: true, ...setup.task, checkProvesWork }) };
   return journal.begin({
     id,
     kind,

@@ -25,8 +25,8 @@ export interface ToolDefinition<S extends Schema = Schema, Input = Infer<S, Json
   /** A failure is an ordinary result, as a shell's is: it raises no doubt, and no number of them stops a run. */
   errorsAreResults?: boolean;
   timeoutMs?: number;
-  /** False when a call of it that was left in the text must never be run. */
-  rescue?: boolean;
+  /** False when a call of it that was left in the text must never be run, and `cautious` when one in a summary must not. */
+  rescue?: boolean | "cautious";
   /** Other names that the model may use for the tool. */
   aliases?: readonly string[];
   /** Other names for a parameter, by its real name. */

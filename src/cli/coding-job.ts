@@ -9,7 +9,8 @@ import { modelForJob } from "./job-model.js";
 import type { ModelChoice } from "./model-choice.js";
 
 export interface RepositoryPayload {
-  version: 1;
+  /** 2 adds rules that an older release would not enforce, such as `protect`. */
+  version: 2;
   model: ModelChoice;
   workplace: Workplace;
 }
@@ -26,7 +27,7 @@ export async function assignmentFor(context: JobContext, { model, workplace }: R
 }
 
 export const handle: JobHandler = async (context) => {
-  const payload = payloadOf<CodingPayload>(context, 1);
+  const payload = payloadOf<CodingPayload>(context, 2);
   const assignment = await assignmentFor(context, payload);
   const task = { context, prompt: payload.task.prompt, model: assignment.model, modelChoice: payload.model };
   const added: Additions[] = [];

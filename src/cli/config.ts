@@ -47,6 +47,8 @@ const CONFIG = z
     // Coding
     verify: z.string(),
     verifyTimeout: durationSetting,
+    protect: z.array(z.string()),
+    requireProof: z.boolean(),
     passEnv: z.array(z.string()),
 
     // Jobs

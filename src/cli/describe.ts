@@ -39,6 +39,10 @@ export function describeEvent(event: RunEvent): string | undefined {
 export const describeError = ({ class: name, message, count }: RunError): string =>
   `${name}: ${line(message, 400)}${count > 1 ? ` (${count} times)` : ""}`;
 
+/** What a failed setup or verify command printed. */
+export const commandOutputIn = (errors: readonly RunError[]): string | undefined =>
+  errors.findLast(({ class: name }) => name === "verify_failed" || name === "environment")?.detail?.trim() || undefined;
+
 export const describeDoubt = ({ kind, message }: Doubt): string => `${kind}: ${line(message, 400)}`;
 
 export function describeUsage({ turns, inputTokens, outputTokens, cost, estimated }: Usage): string {
@@ -78,6 +82,10 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   memory_conflict: "The messages are kept: run it again when nothing else is changing that memory.",
   unreadable_transcript: "Mend the file and run it again. --skip-broken passes over a damaged line.",
   merge_conflict: "Merge the branches by hand, or let one task need the other.",
+  checks_weakened: "Read the diff. If the task is meant to remove tests, pass --allow-removing-tests.",
+  undelivered: "The files are in the workspace. If they belong in the repository, stop ignoring them.",
+  protected_changed: "Say in the task how it is to be done without that file, or stop protecting it.",
+  unproven: "Give a verify command that fails until the task is done, with checks that are already committed.",
   empty_diff: "Say what must change, or pass --allow-empty if nothing has to.",
 };
 

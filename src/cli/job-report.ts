@@ -1,13 +1,17 @@
 import { type BatchReport, type TaskReport, totalUsage } from "../queue/reports.js";
-import { clip } from "../reading/clip.js";
-import { asString } from "../reading/json.js";
-import { plainLine } from "../reading/plain-text.js";
-import { adviceFor, counted, describeError, describeUsage } from "./describe.js";
+import { clip, clipMiddle } from "../reading/clip.js";
+import { asArray, asString, own } from "../reading/json.js";
+import { plainLine, plainText } from "../reading/plain-text.js";
+import { adviceFor, commandOutputIn, counted, describeDoubt, describeError, describeUsage } from "./describe.js";
 import { exitCodeFor, overallStatus, print, printJson } from "./output.js";
 import { dollars, table } from "./table.js";
 
 /** A task in a `--json` document. What its kind adds, such as a branch, stands beside the common fields. */
-export const taskJson = ({ details, ...task }: TaskReport) => ({ ...details, ...task });
+export const taskJson = ({ details, ...task }: TaskReport) => ({
+  ...(task.kind === "coding" && { answer: "", evidence: "none", files: [] }),
+  ...details,
+  ...task,
+});
 
 /** Prints how the batches ended, and sets the exit code. */
 export function printOutcome(batches: BatchReport[], { json = false, isInterrupted = false }): void {
@@ -33,7 +37,31 @@ export function printOutcome(batches: BatchReport[], { json = false, isInterrupt
   process.exitCode = exitCodeFor(status);
 }
 
-function describeTask({ id, status, errors: [cause], recoveries, usage, details, steps = [] }: TaskReport): string[] {
+const SHOWN_LENGTH = 1200;
+const SHOWN_FILES = 20;
+
+const EVIDENCE: Record<string, string> = {
+  proven: "proven: verify failed before the change, and passes after it with the checks as they were",
+  checked: "checked: verify passes",
+};
+
+function describeEvidence({ evidence, failedBefore }: TaskReport["details"]): string | undefined {
+  if (evidence === undefined) return undefined;
+  if (evidence === "checked")
+    return `${EVIDENCE.checked}, ${failedBefore ? "with the model's own checks" : "and did before the change too"}`;
+  if (failedBefore === undefined) return "none: there was no verify command";
+  return own(EVIDENCE, String(evidence)) ?? (failedBefore ? "none: verify failed before the change too" : "none");
+}
+
+function describeFiles({ files }: TaskReport["details"]): string {
+  const paths = asArray(files).map((path) => plainLine(String(path)));
+  const more = paths.length - SHOWN_FILES;
+  return [...paths.slice(0, SHOWN_FILES), ...(more > 0 ? [`and ${more} more`] : [])].join("\n");
+}
+
+function describeTask({ id, status, errors, recoveries, doubts, usage, details, steps = [] }: TaskReport): string[] {
+  const [cause, ...later] = errors;
+  const passage = (text: string | undefined) => text && plainText(clipMiddle(text.trim(), SHOWN_LENGTH));
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
   const failedStep = status === "partial" ? steps.find(({ state }) => state === "failed") : undefined;
   const rows = [
@@ -43,21 +71,32 @@ function describeTask({ id, status, errors: [cause], recoveries, usage, details,
     ],
     ["Branch", asString(details.branch)],
     ["Changes", asString(details.diffStat) ?? asString(details.summary) ?? "none"],
+    ["Files", describeFiles(details)],
+    ["Answer", passage(asString(details.answer))],
+    ["Evidence", describeEvidence(details)],
+    ["Doubts", doubts.map(describeDoubt).join("\n")],
     ["Merged", merged && `into ${merged}`],
     ["Usage", describeUsage(usage)],
     ["Cause", cause && describeError(cause)],
+    ["Then", later.map(describeError).join("\n")],
+    ["Output", passage(commandOutputIn(errors))],
     ["Next", cause && adviceFor(cause)],
     ["Workspace", asString(details.workspace)],
     ["Details", `unloop show ${failedStep?.id ?? id}`],
   ];
-  return rows.flatMap(([name = "", value]) => (value ? `${name.padEnd(10)}${value}` : []));
+  return rows.flatMap(([name = "", value]) =>
+    value ? `${name.padEnd(10)}${value.replaceAll("\n", `\n${" ".repeat(10)}`)}` : [],
+  );
 }
 
-function resultOf({ errors: [cause], blockedBy, details, steps = [] }: TaskReport): string {
+function resultOf({ errors: [cause], doubts, blockedBy, details, steps = [] }: TaskReport): string {
   if (blockedBy) return `needs ${blockedBy.join(", ")}`;
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
   const facts = [asString(details.branch) ?? asString(details.summary), merged && `merged into ${merged}`];
-  return clip(plainLine([...facts, cause && describeError(cause)].filter(Boolean).join(", ")), 200);
+  const evidence = details.evidence !== undefined && `evidence ${details.evidence}`;
+  const doubted = doubts.length > 0 && `doubts: ${doubts.map(({ kind }) => kind).join(" ")}`;
+  const failure = cause && [details.failedBefore && "verify failed before the change too", describeError(cause)];
+  return clip(plainLine([...facts, ...(failure ?? [evidence, doubted])].filter(Boolean).join(", ")), 200);
 }
 
 /** A table of tasks, and a line that sums them up. */

@@ -7,6 +7,6 @@ export interface MergePayload extends RepositoryPayload {
 }
 
 export const handle: JobHandler = async (context) => {
-  const payload = payloadOf<MergePayload>(context, 1);
+  const payload = payloadOf<MergePayload>(context, 2);
   return runMerge(await assignmentFor(context, payload), payload.merge);
 };

@@ -28,7 +28,10 @@ export interface RunFlags extends ModelFlags, PoolFlags, BatchLimitFlags {
   setup?: string;
   copy?: string[];
   verify?: string;
+  protect?: string[];
   allowEmpty?: boolean;
+  allowRemovingTests?: boolean;
+  requireProof?: boolean;
   mergeInto?: string;
   retries?: number;
   sandbox?: boolean;
@@ -54,15 +57,27 @@ export async function planBatch(order: Order): Promise<{ jobs: NewJob[]; setting
   const common = await workplaceFor(order);
   const { extras, isLocal } = await extrasFor(order);
   const portable = source.isRemote && !common.copy && !isLocal && !/^(?:replay|local):/.test(choice.model);
+  const requireProof = flags.requireProof ?? config.requireProof;
   const into = flags.mergeInto;
   const ids = new Map(file.tasks.map(({ id }) => [id, { coding: newRunId(), merge: newRunId() }]));
-  const jobs = file.tasks.flatMap(({ id: task, prompt, needs = [], verify, allowEmpty, limits: own }): NewJob[] => {
-    const workplace = { ...common, limits: resolveLimits({ ...common.limits, ...own }, model) };
+  const jobs = file.tasks.flatMap(({ id: task, prompt, needs = [], verify, ...own }): NewJob[] => {
+    const workplace = { ...common, limits: resolveLimits({ ...common.limits, ...own.limits }, model) };
+    if (requireProof && !verify && !common.verify.length)
+      throw new UsageError("usage", `--require-proof needs a verify command, and the task "${task}" has none`);
     const payload: CodingPayload = {
-      version: 1,
+      version: 2,
       model: choice,
-      workplace: { ...workplace, verify: verify ? [verify] : common.verify },
-      task: { prompt, allowEmpty: allowEmpty ?? flags.allowEmpty },
+      workplace: {
+        ...workplace,
+        verify: verify ? [verify] : common.verify,
+        protect: [...(common.protect ?? []), ...(own.protect ?? [])],
+      },
+      task: {
+        prompt,
+        allowEmpty: own.allowEmpty ?? flags.allowEmpty,
+        allowRemovingTests: own.allowRemovingTests ?? flags.allowRemovingTests,
+        requireProof,
+      },
       extras,
     };
     const { coding: id = "", merge } = ids.get(task) ?? {};
@@ -73,7 +88,7 @@ export async function planBatch(order: Order): Promise<{ jobs: NewJob[]; setting
     if (!into) return [job];
     const checks = [...new Set([...payload.workplace.verify, ...common.verify])];
     const merging: MergePayload = {
-      version: 1,
+      version: 2,
       model: choice,
       workplace: { ...workplace, verify: checks },
       merge: { into, prompt },
@@ -118,6 +133,7 @@ async function workplaceFor({ file, flags, config, source, root }: Order): Promi
     setup: flags.setup ?? file.setup ?? config.setup,
     copy: root && paths.length ? { from: root, paths } : undefined,
     verify: verify ? [verify] : [],
+    protect: [...(config.protect ?? []), ...(file.protect ?? []), ...(flags.protect ?? [])],
     timeoutMs: config.verifyTimeout,
     passEnv: config.passEnv,
     sandbox,

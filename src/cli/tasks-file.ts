@@ -16,7 +16,9 @@ const TASK = z.strictObject({
   prompt: filled,
   needs: z.array(filled).optional(),
   verify: filled.optional(),
+  protect: z.array(filled).optional(),
   allowEmpty: z.boolean().optional(),
+  allowRemovingTests: z.boolean().optional(),
   limits: limitsSetting.optional(),
 });
 
@@ -25,6 +27,7 @@ const COMMON = z.strictObject({
   setup: filled.optional(),
   verify: filled.optional(),
   copy: z.array(filled).optional(),
+  protect: z.array(filled).optional(),
 });
 
 const FILE = COMMON.extend({

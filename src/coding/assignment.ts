@@ -17,6 +17,8 @@ export interface Workplace {
   copy?: { from: string; paths: string[] };
   /** Commands that must all succeed. */
   verify: string[];
+  /** Globs, as in `.gitignore`, of files that may not be changed. */
+  protect?: string[];
   /** For the setup command, and for each verify command. */
   timeoutMs?: number;
   /** Secret variables that commands may see all the same. */

@@ -3,6 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Journal } from "../journal/journal.js";
 import { queueDb } from "../queue/tables.js";
+import { clip } from "../reading/clip.js";
 import { messageOf } from "../recovery/usage-error.js";
 import { Repository } from "./repository.js";
 import { readWorkspaceState, removeWorkspace, Workspace, workspacesIn } from "./workspace.js";
@@ -49,6 +50,7 @@ async function reasonToKeep(
 async function unsavedWork(folder: string, home: string): Promise<string | undefined> {
   const state = readWorkspaceState(folder);
   if (!state) return undefined;
+  if (state.undelivered?.length) return `no commit can hold ${clip(state.undelivered.join(", "), 200)}`;
   const repository = await Repository.open(state.source, home);
   const snapshot = await Workspace.inspect(folder, repository, state);
   if (snapshot === state.prepared) return undefined;

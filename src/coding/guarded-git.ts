@@ -9,6 +9,14 @@ const BYTES = { encoding: "latin1" } as const;
 /** Without `dirty`, git would run itself in each nested repository, and obey the config that it found there. */
 const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
 
+export interface FileChange {
+  path: string;
+  status: "added" | "changed" | "deleted";
+  /** Each is a mode and an object id, all zeros where the file is absent. */
+  before: string;
+  after: string;
+}
+
 /** Writes an empty git directory on the branch `task`, which takes no process and so no lock. */
 export function writeGitDir(folder: string, repository: Repository, head: string): void {
   for (const part of ["refs/heads", "objects/info", "info"]) mkdirSync(join(folder, part), { recursive: true });
@@ -50,6 +58,7 @@ export class GuardedGit {
       GIT_CONFIG_COUNT: "0",
       GIT_CONFIG_PARAMETERS: undefined,
       GIT_OPTIONAL_LOCKS: "0",
+      GIT_LITERAL_PATHSPECS: "1",
       GIT_AUTHOR_NAME: name,
       GIT_AUTHOR_EMAIL: email,
       GIT_COMMITTER_NAME: name,
@@ -105,15 +114,36 @@ export class GuardedGit {
     }
   }
 
+  /** The files that differ between two trees. With `latin1`, their names are bytes that can go back to git unchanged. */
+  async changes(from: string, to: string, encoding?: "latin1"): Promise<FileChange[]> {
+    const raw = from === to ? "" : await this.run(["diff-tree", "-r", "-z", from, to], { encoding });
+    return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
+      ([, oldMode, newMode, oldId, newId, letter, path = ""]) => ({
+        path,
+        status: letter === "A" ? "added" : letter === "D" ? "deleted" : "changed",
+        before: `${oldMode} ${oldId}`,
+        after: `${newMode} ${newId}`,
+      }),
+    );
+  }
+
+  /** `tree`, with each of these paths set to an entry of a `FileChange`. */
+  async edit(tree: string, entries: [path: string, entry: string][], encoding?: "latin1"): Promise<string> {
+    const env = this.scratchIndex();
+    const input = entries.map(([path, entry]) => `${entry}\t${path}\0`).join("");
+    await this.run(["read-tree", tree], { env });
+    await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { encoding, env, input });
+    return this.run(["write-tree"], { env });
+  }
+
   /** `onto`, with the files that differ between the trees `from` and `to` as they are in `to`. */
   async replay(from: string, to: string, onto: string): Promise<string> {
-    const env = this.scratchIndex();
-    const raw = await this.run(["diff-tree", "-r", "-z", from, to], BYTES);
-    const changes = [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)];
-    const input = changes.map(([, mode, id, path]) => `${mode} ${id}\t${path}\0`).join("");
-    await this.run(["read-tree", onto], { env });
-    await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { ...BYTES, env, input });
-    return this.run(["write-tree"], { env });
+    const changes = await this.changes(from, to, "latin1");
+    return this.edit(
+      onto,
+      changes.map(({ path, after }) => [path, after]),
+      "latin1",
+    );
   }
 
   commit(tree: string, parents: readonly string[], message: string): Promise<string> {

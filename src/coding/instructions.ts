@@ -1,6 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { clipMiddle } from "../reading/clip.js";
 import { decodeText } from "../reading/text-file.js";
+import type { Workplace } from "./assignment.js";
+import type { Baseline } from "./baseline.js";
 import { readBytes } from "./tools/files.js";
 import { pathInside } from "./tools/paths.js";
 
@@ -9,15 +11,30 @@ const MAX_GUIDE_LENGTH = 64_000;
 
 const ROLE = `You are a software engineer working alone in a clone of a repository. Nobody can answer questions.
 Use the tools to read the code and to change it: describing a change does not make it. Change only what the task needs.
-Do not commit. When the work is done, reply with a short summary and no tool call.`;
+Do not commit. Files that git ignores, and changes inside a submodule, are not delivered.
+Add tests where they help, but do not remove, skip or weaken a test, or change how tests are run, unless the task says so.
+When the work is done, reply with a short summary and no tool call. If it cannot be done, call give_up with the reason.`;
 
 export async function systemPrompt(
   tree: string,
-  verify: string | undefined,
+  { verify, protect, sandbox }: Workplace,
+  baseline: Baseline | undefined,
   more: string | undefined,
 ): Promise<string> {
-  const check = verify && `Your work is accepted only if this command then succeeds: ${verify}`;
-  return [ROLE, check, await guideIn(tree), more].filter(Boolean).join("\n\n");
+  const hosts = sandbox.allowHosts?.length ? `only these hosts: ${sandbox.allowHosts.join(", ")}` : "no network";
+  const limits = `Commands ${sandbox.mode === "required" ? "run" : "may run"} in a sandbox, where they can write only in the repository and $TMPDIR, and reach ${hosts}.`;
+  return [
+    ROLE,
+    sandbox.mode !== "off" && limits,
+    protect?.length && `You may not change files that match: ${protect.join(", ")}`,
+    verify.length &&
+      `Your work is accepted only if this command then succeeds in a fresh clone: ${verify.join(" && ")}`,
+    baseline?.failure && `Before your work, ${baseline.failure.message}\n${baseline.failure.detail}`.trimEnd(),
+    await guideIn(tree),
+    more,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /** AGENTS.md, or else CLAUDE.md, in any letter case. */

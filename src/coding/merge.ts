@@ -1,9 +1,9 @@
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { JobResult } from "../queue/job.js";
-import { clip } from "../reading/clip.js";
+import { asArray, asString } from "../reading/json.js";
 import { NO_USAGE, type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { hasBinaryConflict, objectionToLeft, resolverTask } from "./conflicts.js";
+import { listed, WorkJudge } from "./judge-work.js";
 import { Repository } from "./repository.js";
 import { Workbench } from "./workbench.js";
 import { removeWorkspace, type Workspace } from "./workspace.js";
@@ -18,11 +18,13 @@ export interface Merge {
 const RESOLVING_TURNS = 30;
 /** How often the merge is made again because somebody else moved the branch while it was being verified. */
 const MAX_ROUNDS = 3;
-const MARKER = /^(?:<{7}|>{7})(?: |$)/m;
 
-/** Merges a finished task into a branch, which moves only to a result that has been verified. */
-export async function runMerge(assignment: Assignment, merge: Merge): Promise<JobResult> {
-  const { runId, signal } = assignment.context;
+/** Merges a finished task into a branch, which moves only to a result that passes its `verify` and every earlier one's. */
+export async function runMerge(given: Assignment, merge: Merge): Promise<JobResult> {
+  const { runId, signal } = given.context;
+  const earlier = asArray((await given.context.handedOn())?.verify).flatMap((command) => asString(command) ?? []);
+  const verify = [...new Set([...given.workplace.verify, ...earlier])];
+  const assignment = { ...given, workplace: { ...given.workplace, verify } };
   const attempt = new MergeAttempt(assignment, merge, {
     id: runId,
     status: "succeeded",
@@ -39,7 +41,7 @@ export async function runMerge(assignment: Assignment, merge: Merge): Promise<Jo
     const { outcome, workspace } = attempt;
     if (outcome.status !== "succeeded") return { outcome, details: { workspace: workspace?.tree } };
     const afterwards = workspace && (() => removeWorkspace(workspace.folder));
-    return { outcome, details: { commits, mergedInto: merge.into }, afterwards };
+    return { outcome, details: { commits, mergedInto: merge.into }, handOn: { verify }, afterwards };
   } catch (error) {
     if (signal.aborted) throw error;
     const outcome = withError(attempt.outcome, failureOf(error, `merge into ${merge.into}`));
@@ -82,28 +84,33 @@ class MergeAttempt {
 
   /** The merge commit; nothing when the agent's run did not succeed. */
   private async verifiedMerge(commits: string[], afresh: boolean): Promise<string | undefined> {
-    const { context } = this.assignment;
+    const { context, workplace } = this.assignment;
     context.doing("merging");
     const bench = await Workbench.open(this.assignment, commits, { afresh });
     const { workspace } = bench;
     this.workspace = workspace;
     const { conflicts = [], parents } = workspace.state;
     if (!conflicts.length) {
-      const failure = await bench.verify(context.signal);
+      // The task's own command, which comes first, has passed on its own commit already.
+      const isVerified = context.prerequisites.some(
+        ({ details }) =>
+          ["proven", "checked"].includes(String(details.evidence)) && asArray(details.commits)[0] === parents[0],
+      );
+      const failure = await bench.commands.verify(workplace.verify.slice(Number(isVerified)), context.signal);
       if (failure)
         throw new JobFailure({ ...failure, message: `once merged into ${this.merge.into}, ${failure.message}` });
       return parents[0];
     }
     const conflict = {
       class: "merge_conflict",
-      message: `it conflicts with ${this.merge.into} in ${clip(conflicts.join(", "), 200)}`,
+      message: `it conflicts with ${this.merge.into} in ${listed(conflicts)}`,
     };
-    // Git leaves one side of a binary file with no marker in it, which would pass for a resolution.
-    if (afresh || conflicts.some((path) => contentOf(workspace, path).includes(0))) throw new JobFailure(conflict);
+    if (afresh || hasBinaryConflict(workspace)) throw new JobFailure(conflict);
     this.outcome = await this.resolve(bench, conflicts);
-    if (this.outcome.status === "succeeded") {
+    if (this.outcome.status === "succeeded" && bench.accepted) {
+      this.outcome.doubts = [...bench.accepted.doubts, ...this.outcome.doubts];
       const message = `Merge ${context.job.task}\n\nThe agent resolved conflicts.\n\nUnloop-Run: ${context.runId}\n`;
-      return workspace.commit(await workspace.lastSnapshot(), message);
+      return workspace.commit((await workspace.workIn(bench.accepted.snapshot)).tree, message);
     }
     // The conflict is the first cause, unless it was the provider that failed.
     if (this.outcome.status !== "cancelled" && !this.outcome.errors.some(({ kind }) => kind))
@@ -111,32 +118,15 @@ class MergeAttempt {
     return undefined;
   }
 
-  private resolve(bench: Workbench, conflicts: string[]): Promise<Outcome> {
-    const { limits, policy } = this.assignment.workplace;
-    const prompt = `A finished task is being merged into the branch ${this.merge.into}, and these files conflict:
-${conflicts.map((path) => `- ${path}`).join("\n")}
-
-Between the conflict markers, HEAD is the branch and the other side is the task. A file with no markers was deleted or \
-moved by one side. Edit the files so that the purposes of both sides are met and no marker is left. Change nothing else.
-
-The task was:
-${this.merge.prompt}`;
-    const bounds = {
+  private async resolve(bench: Workbench, conflicts: string[]): Promise<Outcome> {
+    const { context, workplace } = this.assignment;
+    const { limits, policy } = workplace;
+    const options = {
+      task: await resolverTask(bench.workspace, context.journal, this.merge.into, this.merge.prompt),
       limits: { ...limits, turns: Math.min(limits?.turns ?? Infinity, RESOLVING_TURNS) },
       policy: { ...policy, verify_failed: { ...policy?.verify_failed, budget: 1 } },
     };
-    return bench.work({ prompt, ...bounds }, async (signal) => {
-      const marked = conflicts.filter((path) => MARKER.test(contentOf(bench.workspace, path).toString()));
-      if (marked.length)
-        return { class: "merge_conflict", message: `conflict markers are left in ${clip(marked.join(", "), 200)}` };
-      await bench.workspace.snapshot();
-      return bench.verify(signal);
-    });
+    const judge = new WorkJudge(bench, { allowEmpty: true, conflicts });
+    return bench.work(options, async (signal) => (await objectionToLeft(bench)) ?? judge.judge(signal));
   }
-}
-
-/** Empty for anything but a regular file. */
-function contentOf({ tree }: Workspace, path: string): Buffer {
-  const file = join(tree, path);
-  return lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : Buffer.alloc(0);
 }

@@ -9,6 +9,9 @@ import type { Source } from "./source.js";
 /** Waits between tries of a command that uses the network, or a lock that another process may hold. */
 const RETRY_MS = [200, 2000];
 
+const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_TEXTS = 100;
+
 const opened = new Map<string, Promise<Repository>>();
 
 const mirrorsIn = (home: string): string => join(home, "mirrors");
@@ -20,6 +23,7 @@ const mirrorsIn = (home: string): string => join(home, "mirrors");
 export class Repository {
   private fetches: Promise<unknown> = Promise.resolve();
   private readonly trees = new Map<string, Promise<string>>();
+  private readonly texts = new Map<string, Promise<string | undefined>>();
 
   private constructor(
     readonly gitDir: string,
@@ -86,6 +90,37 @@ export class Repository {
   async isOnABranch(commit: string): Promise<boolean> {
     if (this.url) await this.fetch(this.url, async () => "");
     return (await this.git(["for-each-ref", "--count=1", `--contains=${commit}`, "refs/heads", "refs/remotes"])) !== "";
+  }
+
+  /** The latest messages of the commits that `tip` has and `other` lacks, and that change one of `paths`. */
+  async messagesOn(tip: string, other: string, paths: readonly string[]): Promise<string[]> {
+    const words = [
+      "rev-list",
+      "--max-count=8",
+      "--no-merges",
+      "--no-commit-header",
+      "--format=%B%x00",
+      tip,
+      `^${other}`,
+    ];
+    const text = await this.git(["--literal-pathspecs", ...words, "--", ...paths.slice(0, 100)]);
+    return text.split("\0").filter((message) => message.trim());
+  }
+
+  /** Nothing for a file that is absent, binary or very large. The tasks of a batch all ask about the same few. */
+  textIn(tree: string, path: string): Promise<string | undefined> {
+    const name = `${tree}:${path}`;
+    const read = async () => {
+      const size = await this.try(["cat-file", "-s", name]);
+      if (size.exitCode !== 0 || Number(size.stdout) > MAX_TEXT_BYTES) return undefined;
+      const { exitCode, stdout } = await this.try(["cat-file", "blob", name]);
+      return exitCode !== 0 || stdout.includes("\0") ? undefined : `${stdout}\n`;
+    };
+    const text = this.texts.get(name) ?? read();
+    if (this.texts.size >= MAX_TEXTS) this.texts.clear();
+    this.texts.set(name, text);
+    text.catch(() => this.texts.delete(name));
+    return text;
   }
 
   messageOf(commit: string): Promise<string> {

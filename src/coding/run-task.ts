@@ -2,74 +2,110 @@ import { redact } from "../journal/redact.js";
 import type { JobContext, JobResult } from "../queue/job.js";
 import { clip, clipMiddle } from "../reading/clip.js";
 import { plainLine, plainText } from "../reading/plain-text.js";
+import { textOf } from "../recovery/messages.js";
+import { isConfirmation } from "../recovery/notes.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, endedEarly, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { type Allowances, EMPTY_DIFF, type Evidence, listed, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
+import { undeliveredIn } from "./undelivered.js";
 import { Workbench } from "./workbench.js";
 import { removeWorkspace } from "./workspace.js";
 
-export interface Task {
+export interface Task extends Pick<Allowances, "allowEmpty" | "allowRemovingTests"> {
   prompt: string;
-  allowEmpty?: boolean;
+  /** Anything short of `proven`, with no doubt, is a failure. */
+  requireProof?: boolean;
 }
 
 const MAX_STORED_DIFF = 200_000;
-const EMPTY_DIFF = {
-  class: "empty_diff",
-  message: "no file was changed",
-  detail: "The task needs a change. Make it with the tools.",
-};
+const MAX_ANSWER_LENGTH = 8000;
+const MAX_LISTED_FILES = 5000;
 
 /** Does one task. The runner decides whether it succeeded, and whatever was changed comes back as a branch. */
 export async function runTask(assignment: Assignment, task: Task): Promise<JobResult> {
   const { context, workplace } = assignment;
   const commits = prerequisiteCommits(context);
   let bench: Workbench;
-  let outcome: Outcome<string>;
+  let ended: Outcome<string>;
   try {
     bench = await Workbench.open(assignment, commits);
     refuseConflicts(context, bench);
-    const { workspace } = bench;
-    outcome = await bench.work(
-      { prompt: task.prompt, limits: workplace.limits, policy: workplace.policy },
-      async (signal) =>
-        (await workspace.snapshot()) === workspace.state.prepared && !task.allowEmpty
-          ? EMPTY_DIFF
-          : bench.verify(signal),
-    );
+    await bench.takeBaseline();
+    if (task.requireProof && !bench.baseline?.failure)
+      throw new JobFailure({ class: "unproven", message: "verify passes before the change, so it can prove nothing" });
+    const judge = new WorkJudge(bench, task);
+    const { limits, policy } = workplace;
+    ended = await bench.work({ task: task.prompt, limits, policy }, (signal) => judge.judge(signal));
   } catch (error) {
     return endedEarly(context, error, "prepare the workspace");
   }
   const { workspace } = bench;
-  const kept = { workspace: workspace.tree };
+  const accepted = ended.status === "succeeded" ? bench.accepted : undefined;
+  const evidence = accepted?.evidence ?? "none";
+  const doubted = { ...ended, doubts: [...(accepted?.doubts ?? []), ...ended.doubts] };
+  const outcome = task.requireProof && accepted ? heldToProof(doubted, evidence) : doubted;
+  const facts = {
+    answer: lastWords(outcome),
+    evidence,
+    failedBefore: bench.baseline && Boolean(bench.baseline.failure),
+  };
+  const kept = { ...facts, workspace: workspace.tree };
   if (outcome.status === "cancelled") return { outcome, details: kept };
   try {
-    const details = { commits, ...(await save(context, bench, task, outcome)) };
-    if (outcome.status !== "succeeded") return { outcome, details: { ...details, ...kept } };
+    const details = { commits, ...facts, ...(await save(context, bench, task, outcome)) };
+    if (!details.branch && !task.allowEmpty && outcome.errors[0]?.field === "unbacked")
+      return { outcome: claimedInVain(outcome), details: { ...details, ...kept } };
+    if (outcome.status !== "succeeded" || workspace.state.undelivered?.length)
+      return { outcome, details: { ...details, ...kept } };
     return { outcome, details, afterwards: () => removeWorkspace(workspace.folder) };
   } catch (error) {
     return { outcome: withError(outcome, failureOf(error, "save the branch")), details: kept };
   }
 }
 
+/** The model insisted on a change that it never made, so its answer was never judged. Nothing of the task is done. */
+const claimedInVain = (outcome: Outcome<string>): Outcome<string> => ({
+  ...outcome,
+  status: "failed",
+  errors: [{ ...EMPTY_DIFF, turn: outcome.errors[0]?.turn ?? 0, count: 1 }, ...outcome.errors],
+});
+
+function heldToProof(outcome: Outcome<string>, evidence: Evidence): Outcome<string> {
+  const [doubt] = outcome.doubts;
+  if (evidence === "proven" && !doubt) return outcome;
+  const message = `proof was required, and ${doubt?.message ?? "verify needs checks that the model added"}`;
+  return withError(outcome, { class: "unproven", message });
+}
+
+function lastWords({ output, errors, messages }: Outcome<string>): string {
+  const said = messages.flatMap((message) => (message.role === "assistant" ? textOf(message.parts).trim() || [] : []));
+  const words = errors.find((error) => error.class === "gave_up")?.message ?? output;
+  return clipMiddle(words ?? said.findLast((text) => !isConfirmation(text)) ?? "", MAX_ANSWER_LENGTH);
+}
+
 function refuseConflicts({ prerequisites }: JobContext, { workspace }: Workbench): void {
   const { conflicts = [] } = workspace.state;
   if (!conflicts.length) return;
   const tasks = prerequisites.map(({ task }) => task).join(", ");
-  const message = `its prerequisites (${clip(tasks, 200)}) conflict in ${clip(conflicts.join(", "), 200)}`;
+  const message = `its prerequisites (${clip(tasks, 200)}) conflict in ${listed(conflicts)}`;
   throw new JobFailure({ class: "merge_conflict", message });
 }
 
-async function save(context: JobContext, { workspace }: Workbench, task: Task, outcome: Outcome<string>) {
+async function save(context: JobContext, bench: Workbench, task: Task, outcome: Outcome<string>) {
+  const { workspace } = bench;
   context.doing("saving");
-  // A success is saved as it was before its verification, without what that left behind.
-  const snapshot = await (outcome.status === "succeeded" ? workspace.lastSnapshot() : workspace.snapshot());
-  if (snapshot === workspace.state.prepared) return undefined;
-  const commit = await workspace.commit(snapshot, redact(commitMessage(task, outcome), context.journal.secrets));
+  const snapshot = (outcome.status === "succeeded" && bench.accepted?.snapshot) || (await workspace.snapshot());
+  const { tree, changes } = await workspace.workIn(snapshot);
+  const files = changes.map(({ path }) => path);
+  workspace.record({ undelivered: await undeliveredIn(workspace, snapshot, bench.writes, files) });
+  if (!files.length) return undefined;
+  const commit = await workspace.commit(tree, redact(commitMessage(task, outcome), context.journal.secrets));
   const { diffStat, diff } = await workspace.describe(commit);
   const branch = await publish(context, workspace.repository, commit);
   workspace.record({ saved: { snapshot, commit, branch } });
-  return { branch, commits: [commit], diffStat, diff: clipMiddle(diff, MAX_STORED_DIFF) };
+  const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff: clipMiddle(diff, MAX_STORED_DIFF) };
+  return { branch, commits: [commit], ...shown };
 }
 
 /**

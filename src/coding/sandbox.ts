@@ -72,7 +72,10 @@ interface ShellOptions {
 }
 
 /** The shell for a workspace's commands. The sandbox starts with the first of them. */
-export function workspaceShell(workspace: Workspace, { settings, home, passEnv, warn }: ShellOptions): Shell {
+export function workspaceShell(
+  workspace: Pick<Workspace, "tree" | "temp" | "repository">,
+  { settings, home, passEnv, warn }: ShellOptions,
+): Shell {
   const { tree, temp, repository } = workspace;
   const hostIfAny = () =>
     workingHost(settings).catch((error: unknown) => {

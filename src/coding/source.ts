@@ -66,8 +66,10 @@ export async function remoteSource(remote: string, checkout?: Source): Promise<S
 }
 
 /** Without optional locks, `status` does not refresh the user's index. */
-export const hasUncommittedChanges = async ({ location }: Source): Promise<boolean> =>
-  (await git(location, ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"])) !== "";
+export async function uncommittedFiles({ location }: Source): Promise<string[]> {
+  const words = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
+  return (await git(location, words)).split("\0").flatMap((entry) => entry.slice(3) || []);
+}
 
 /** Workspaces inside the repository would show up in its status and in every search. */
 export async function checkHomeIsOutside({ location }: Source, home: string): Promise<void> {

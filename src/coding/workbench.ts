@@ -1,20 +1,22 @@
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import { type AgentOptions, runAgent } from "../agent/run-agent.js";
 import { isShared } from "../journal/postgres.js";
 import type { AgentWiring } from "../queue/job.js";
-import { clip } from "../reading/clip.js";
-import type { Failure, Outcome } from "../recovery/outcome.js";
+import type { Call } from "../recovery/messages.js";
+import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, failureOf, JobFailure } from "./assignment.js";
+import { type Baseline, baselineOf } from "./baseline.js";
+import { Commands } from "./commands.js";
 import { systemPrompt } from "./instructions.js";
+import type { Acceptance } from "./judge-work.js";
 import { codingPolicy } from "./policy.js";
+import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
-import { workspaceShell } from "./sandbox.js";
-import type { Shell } from "./shell.js";
 import { codingTools } from "./tools/coding-tools.js";
 import { readWorkspaceState, Workspace, workspacesIn } from "./workspace.js";
 
-const COMMAND_TIMEOUT_MS = 15 * 60_000;
 const MAX_PATCH_LENGTH = 16 * 1024 * 1024;
 
 /** What goes with a run's checkpoint. */
@@ -26,21 +28,30 @@ interface Notes {
   system?: string;
   /** On a shared store, the work so far; `null` when it is too large to keep. */
   patch?: string | null;
+  /** What was at the top of the tree after the last write. */
+  contents?: string[];
+  baseline?: Baseline;
+  /** The classes of the objections that have gone back to the model. */
+  told?: string[];
+  accepted?: Acceptance;
 }
+
+type Judge = (signal: AbortSignal) => Promise<Failure | undefined>;
 
 /** Where one job is done: its workspace, the shell in it, and the agent that works there. */
 export class Workbench {
-  readonly shell: Shell;
+  readonly commands: Commands;
+  /** The run's calls of tools that can change something. */
+  readonly writes: Call[];
 
   private constructor(
-    private readonly assignment: Assignment,
+    readonly assignment: Assignment,
     private readonly wiring: AgentWiring,
     readonly workspace: Workspace,
     private notes: Notes,
   ) {
-    const { context, workplace } = assignment;
-    const { sandbox: settings, passEnv } = workplace;
-    this.shell = workspaceShell(workspace, { settings, passEnv, warn: context.warn, home: context.journal.home });
+    this.commands = new Commands(assignment, workspace);
+    this.writes = wiring.resume.flatMap(writesIn);
   }
 
   /**
@@ -57,95 +68,91 @@ export class Workbench {
     const wiring = context.agent(model);
     const earlier = wiring.resume.length && !afresh ? (context.notes as Notes | undefined) : undefined;
     const state = earlier && !shared ? readWorkspaceState(folder) : undefined;
-    if (earlier && state)
+    if (earlier && state && isIntact(join(folder, "tree"), earlier, wiring.resume))
       return new Workbench(assignment, wiring, await Workspace.reopen(folder, repository, state), earlier);
 
     const kept = typeof earlier?.patch === "string" ? earlier : undefined;
     if (earlier && !kept) context.warn(`The files of run ${runId} could not be restored, so it starts over.`);
     const notes: Notes = kept ?? { version: 1, commits, patch: shared ? "" : undefined };
-    const [first = workplace.source.head, ...others] = await repository.independent(notes.commits);
-    const workspace = await Workspace.create(folder, repository, first, { runId, source: workplace.source });
-    for (const commit of others) {
-      if ((await workspace.merge(commit)).length) break;
+    const [commit = workplace.source.head, ...others] = await repository.independent(notes.commits);
+    const start = { commit, tree: await repository.treeOf(commit) };
+    const workspace = await Workspace.create(folder, repository, start, { runId, source: workplace.source });
+    for (const other of others) {
+      if ((await workspace.merge(other)).length) break;
       await workspace.commitMerge(`Merge ${job.task}\n\nUnloop-Run: ${runId}\n`);
     }
     const bench = new Workbench(assignment, { ...wiring, resume: kept ? wiring.resume : [] }, workspace, notes);
-    await bench.prepare();
+    const failure = await bench.commands.prepare(wiring.signal);
+    if (failure) throw new JobFailure(failure);
+    if (notes.patch) await workspace.applyPatch(notes.patch);
     return bench;
   }
 
-  private async prepare(): Promise<void> {
-    const { workspace, notes } = this;
-    const { copy, setup } = this.assignment.workplace;
-    workspace.lendGit();
-    for (const path of copy?.paths ?? []) await workspace.copyIn(copy?.from ?? "", path);
-    // Conflict markers could break the setup, so it then waits for `verify`.
-    const hadSetup = Boolean(setup) && !workspace.state.conflicts?.length;
-    const failure = hadSetup && (await this.run("setting up", setup ?? "", "environment", this.wiring.signal));
-    if (failure) throw new JobFailure({ ...failure, message: `the setup command ${failure.message}` });
-    await workspace.finishPreparing({ hadSetup });
-    if (notes.patch) await workspace.applyPatch(notes.patch);
+  get baseline(): Baseline | undefined {
+    return this.notes.baseline;
   }
 
-  /** Runs the verify commands on the last snapshot, and returns the first failure. */
-  async verify(signal: AbortSignal): Promise<Failure | undefined> {
-    const { verify, setup } = this.assignment.workplace;
-    if (!verify.length) return undefined;
-    const lateSetup = setup && this.workspace.state.conflicts?.length ? [setup] : [];
-    this.workspace.expectLitter();
-    for (const command of [...lateSetup, ...verify]) {
-      const failure = await this.run("verifying", command, "verify_failed", signal);
-      if (!failure) continue;
-      await this.workspace.dropLitter();
-      return failure;
-    }
-    return undefined;
+  get accepted(): Acceptance | undefined {
+    return this.notes.accepted;
   }
 
-  private async run(
-    activity: string,
-    command: string,
-    name: string,
-    signal: AbortSignal,
-  ): Promise<Failure | undefined> {
-    const { context, workplace } = this.assignment;
-    context.doing(activity);
-    const { succeeded, ending, output } = await this.shell(command, {
-      timeoutMs: workplace.timeoutMs ?? COMMAND_TIMEOUT_MS,
-      signal,
-    });
-    signal.throwIfAborted();
-    return succeeded
-      ? undefined
-      : { class: name, message: `\`${clip(command, 100)}\` failed: ${ending}`, detail: output };
+  async takeBaseline(): Promise<void> {
+    if (this.assignment.workplace.verify.length && !this.baseline)
+      this.note({ baseline: await baselineOf(this.assignment, this.workspace) });
   }
 
-  /** Lets the agent work until `judge` has no objection to its answer, or a budget is spent. */
-  async work(
-    { prompt, limits, policy }: Pick<AgentOptions, "prompt" | "limits" | "policy">,
-    judge: (signal: AbortSignal) => Promise<Failure | undefined>,
-  ): Promise<Outcome<string>> {
+  wasTold(name: string): boolean {
+    return this.notes.told?.includes(name) ?? false;
+  }
+
+  accept(accepted: Acceptance): undefined {
+    this.note({ accepted });
+  }
+
+  /** Lets the agent work until `judge` accepts its work, or a budget is spent. A success has an acceptance. */
+  async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: Judge): Promise<Outcome<string>> {
     const { workplace, system, toolsIn } = this.assignment;
     const { tree } = this.workspace;
-    const tools = [...codingTools(tree, this.shell), ...((await toolsIn?.(tree)) ?? [])];
+    const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect));
+    const tools = [...own, ...((await toolsIn?.(tree)) ?? [])];
     const readers = new Set(tools.filter((tool) => tool.readOnly).map((tool) => tool.name));
-    this.note({ system: this.notes.system ?? (await systemPrompt(tree, workplace.verify.join(" && "), system)) });
-    return runAgent({
+    const prompt = this.notes.system ?? (await systemPrompt(tree, workplace, this.baseline, system));
+    this.note({ system: prompt, contents: contentsOf(tree) });
+    let wasJudged = false;
+    const check = async (signal: AbortSignal) => {
+      const objection = await judge(signal).catch((error: unknown) => failureOf(error, "check the work"));
+      wasJudged = true;
+      if (objection) this.note({ told: [...new Set([...(this.notes.told ?? []), objection.class])] });
+      await this.noteFiles();
+      return objection;
+    };
+    const outcome = await runAgent({
       ...this.wiring,
-      system: this.notes.system,
-      prompt,
+      ...options,
+      system: prompt,
       tools,
-      limits,
-      policy: codingPolicy(policy),
-      check: (_, { signal }) => judge(signal).catch((error: unknown) => failureOf(error, "check the work")),
+      policy: codingPolicy(options.policy),
+      // The diff says better than the task's wording whether anything was changed.
+      asksForChange: false,
+      checkProvesWork: workplace.verify.length > 0,
+      check: (_, { signal }) => check(signal),
       onCheckpoint: async (entry: CheckpointEntry) => {
-        if (entry.type === "call_finished" && !readers.has(entry.result.name)) await this.notePatch();
+        this.writes.push(...writesIn(entry));
+        if (entry.type === "call_finished" && !readers.has(entry.result.name)) await this.noteFiles();
         await this.wiring.onCheckpoint(entry);
       },
     });
+    if (outcome.status !== "succeeded" || wasJudged) return outcome;
+    // An earlier process got as far as this, and the files may have changed since.
+    const isAsAccepted = (await this.workspace.snapshot()) === this.accepted?.snapshot;
+    const objection = isAsAccepted ? undefined : await check(this.wiring.signal);
+    this.wiring.signal.throwIfAborted();
+    return objection ? withError(outcome, objection) : outcome;
   }
 
-  private async notePatch(): Promise<void> {
+  private async noteFiles(): Promise<void> {
+    const contents = contentsOf(this.workspace.tree);
+    if (contents.join("\0") !== this.notes.contents?.join("\0")) this.note({ contents });
     if (this.notes.patch === undefined) return;
     // The model may yet mend what git cannot read. If it does not, saving the work fails with the same cause.
     const taken = await this.workspace.patch().catch(() => null);
@@ -157,4 +164,22 @@ export class Workbench {
     this.notes = { ...this.notes, ...changes };
     this.assignment.context.note(this.notes);
   }
+}
+
+const writesIn = (entry: CheckpointEntry): Call[] =>
+  entry.type === "step" && entry.next.type === "run_calls" ? entry.next.calls.filter(({ readOnly }) => !readOnly) : [];
+
+/** A cleaner of old files leaves the folders, so one file deep in the tree is listed too. */
+const contentsOf = (tree: string): string[] =>
+  existsSync(tree) ? [...readdirSync(tree), ...(existsSync(join(tree, ".git/HEAD")) ? [".git/HEAD"] : [])] : [];
+
+/** False when files have gone while no process had the job. Committing that would delete them. */
+function isIntact(tree: string, { contents }: Notes, resume: readonly CheckpointEntry[]): boolean {
+  const now = new Set(contentsOf(tree));
+  const isVisible = (name: string) => !name.startsWith(".");
+  if (!contents) return now.has(".git/HEAD") && [...now].some(isVisible);
+  const gone = contents.filter((name) => !now.has(name));
+  // A command that was cut short may have deleted a few itself.
+  const mayBeOwn = resume.at(-1)?.type === "call_started" && gone.every(isVisible);
+  return gone.length <= (mayBeOwn ? contents.filter(isVisible).length / 2 : 0);
 }

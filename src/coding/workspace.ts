@@ -1,9 +1,20 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { appendFile, cp, lstat, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../recovery/usage-error.js";
+import type { ChangedCheck } from "./checks/compare-checks.js";
 import { gitError } from "./git.js";
-import { GuardedGit, writeGitDir } from "./guarded-git.js";
+import { type FileChange, GuardedGit, writeGitDir } from "./guarded-git.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
 import { pathInside } from "./tools/paths.js";
@@ -24,6 +35,8 @@ export interface WorkspaceState {
   conflicts?: string[];
   /** The last snapshot that was saved, and the branch that it went to. */
   saved?: { snapshot: string; commit: string; branch: string };
+  /** Files that the model wrote and no commit holds. */
+  undelivered?: string[];
 }
 
 export const workspacesIn = (home: string): string => join(home, "workspaces");
@@ -49,9 +62,7 @@ export class Workspace {
   readonly temp: string;
   private readonly gitDir: string;
   private readonly git: GuardedGit;
-  /** Present from the start of a verification until what it left behind has been removed. */
-  private readonly litterMark: string;
-  private latest: string | undefined;
+  private work: { snapshot: string; tree: string; changes: FileChange[] } | undefined;
 
   private constructor(
     readonly folder: string,
@@ -61,7 +72,6 @@ export class Workspace {
     this.tree = join(folder, "tree");
     this.temp = join(folder, "tmp");
     this.gitDir = join(folder, "git");
-    this.litterMark = join(folder, "littered");
     this.git = new GuardedGit(this.gitDir, this.tree, repository, state.source.author);
   }
 
@@ -69,13 +79,12 @@ export class Workspace {
   static async create(
     folder: string,
     repository: Repository,
-    commit: string,
-    owner: Pick<WorkspaceState, "runId" | "source">,
+    { commit, tree: start }: { commit: string; tree: string },
+    { runId, source }: Pick<WorkspaceState, "runId" | "source">,
   ) {
-    const start = await repository.treeOf(commit);
     if (existsSync(folder)) await removeWorkspace(folder);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const state = { version: STATE_VERSION, ...owner, parents: [commit], start, prepared: start };
+    const state = { version: STATE_VERSION, runId, source, parents: [commit], start, prepared: start };
     const workspace = new Workspace(realpathSync(folder), repository, state);
     for (const made of [workspace.tree, workspace.temp]) mkdirSync(made);
     writeGitDir(workspace.gitDir, repository, commit);
@@ -83,11 +92,13 @@ export class Workspace {
     return workspace;
   }
 
-  /** The workspace that an earlier process left, less the locks and the litter of whatever it was doing. */
+  /** The workspace that an earlier process left, less the locks of whatever it was doing. */
   static async reopen(folder: string, repository: Repository, state: WorkspaceState): Promise<Workspace> {
     const workspace = new Workspace(realpathSync(folder), repository, state);
     for (const lock of ["index.lock", "scratch-index.lock"]) rmSync(join(workspace.gitDir, lock), { force: true });
-    if (existsSync(workspace.litterMark)) await workspace.dropLitter();
+    // Version 0.1 ran `verify` in the workspace, and left this mark until it had cleared up after it.
+    if (existsSync(join(folder, "littered"))) await workspace.reset(await workspace.git.run(["write-tree"]));
+    rmSync(join(folder, "littered"), { force: true });
     return workspace;
   }
 
@@ -144,37 +155,64 @@ export class Workspace {
 
   /** What a setup command changed is no part of the work, unless the model goes on to change the same file. */
   async finishPreparing({ hadSetup }: { hadSetup: boolean }): Promise<void> {
+    writeFileSync(join(this.folder, "prepared"), "");
     this.record(hadSetup ? { prepared: await this.snapshot() } : {});
   }
 
+  /** By the file system's own clock, so that it can be held against a file's. */
+  get preparedAt(): number {
+    return statSync(join(this.folder, "prepared"), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  }
+
   /** Takes a snapshot of the tree, and returns it. */
-  async snapshot(): Promise<string> {
-    this.latest = await this.git.stage();
-    return this.latest;
+  snapshot(): Promise<string> {
+    return this.git.stage();
   }
 
-  async lastSnapshot(): Promise<string> {
-    this.latest ??= await this.git.run(["write-tree"]);
-    return this.latest;
-  }
-
-  expectLitter(): void {
-    writeFileSync(this.litterMark, "");
-  }
-
-  /** Removes the files that appeared since the snapshot, other than ignored ones. */
-  async dropLitter(): Promise<void> {
+  /** Makes the tree as it was in a snapshot, but for the files that git ignores. */
+  async reset(snapshot = this.state.prepared): Promise<void> {
+    await this.git.run(["read-tree", "--reset", "-u", snapshot]);
     await this.git.run(["clean", "--force", "--force", "-d", "--quiet"]);
-    rmSync(this.litterMark, { force: true });
   }
 
-  async commit(snapshot: string, message: string): Promise<string> {
-    const { start, prepared, parents } = this.state;
-    return this.git.commit(
-      prepared === start ? snapshot : await this.git.replay(prepared, snapshot, start),
-      parents,
-      message,
+  /** The tree that a commit of a snapshot would have, which is without what the setup changed, and what it changes. */
+  async workIn(snapshot: string): Promise<{ tree: string; changes: FileChange[] }> {
+    if (this.work?.snapshot === snapshot) return this.work;
+    const { start, prepared } = this.state;
+    const tree = prepared === start ? snapshot : await this.git.replay(prepared, snapshot, start);
+    this.work = { snapshot, tree, changes: await this.git.changes(start, tree) };
+    return this.work;
+  }
+
+  /** `tree`, with some of its `changes` undone. */
+  async withOriginals(tree: string, changes: FileChange[], checks: ChangedCheck[]): Promise<string> {
+    const byPath = new Map(changes.map((change) => [change.path, change]));
+    const entries: [string, string][] = [];
+    for (const { path, original } of checks) {
+      const { before = "", after = "" } = byPath.get(path) ?? {};
+      const id =
+        typeof original === "object" &&
+        (await this.git.run(["hash-object", "-w", "--stdin"], { input: original.text }));
+      entries.push([path, id ? `${after.startsWith("100755") ? 100755 : 100644} ${id}` : before]);
+    }
+    return this.git.edit(tree, entries);
+  }
+
+  /** Makes these files as they are in `tree`. */
+  async takeFrom(tree: string, paths: readonly string[]): Promise<void> {
+    const words = ["restore", `--source=${tree}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await this.git.run(words, { input: paths.join("\0") });
+  }
+
+  async missingFrom(tree: string, paths: readonly string[]): Promise<string[]> {
+    const held = new Set(
+      (await this.git.run(["ls-tree", "-r", "-z", "--name-only", tree, "--", ...paths])).split("\0"),
     );
+    return paths.filter((path) => !held.has(path));
+  }
+
+  commit(tree: string, message: string): Promise<string> {
+    return this.git.commit(tree, this.state.parents, message);
   }
 
   /** What `commit` changed, and a summary such as "2 files changed, 10 insertions(+)". */

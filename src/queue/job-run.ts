@@ -3,6 +3,7 @@ import type { RunEvent } from "../agent/events.js";
 import type { Journal } from "../journal/journal.js";
 import type { JournalLog } from "../journal/run-log.js";
 import type { Model } from "../providers/model.js";
+import type { JsonObject } from "../reading/json.js";
 import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
@@ -96,6 +97,7 @@ export class JobRun {
       note: (notes) => {
         this.unsavedNotes = notes;
       },
+      handedOn: () => handedOnTo(db, lease),
       agent: (model) => this.wiring(model, resume),
       confirmLease: () => this.guarded(updateHeld(db, lease)),
       warn: (message) => this.tell({ type: "warning", message }),
@@ -164,6 +166,20 @@ export const beginLog = (journal: Journal, lease: Lease, model?: Model): Journal
     model: model?.id ?? "none",
     fence: (transaction) => updateHeld(queueDb({ db: transaction }), lease),
   });
+
+async function handedOnTo(db: QueueDb, job: JobRow): Promise<JsonObject | undefined> {
+  const latest = await db
+    .selectFrom("jobs")
+    .innerJoin("job_bodies", "job_id", "id")
+    .select("notes")
+    .where("batch_id", "=", job.batch_id)
+    .where("state", "=", "succeeded")
+    .where("lane", "=", job.lane)
+    .orderBy("ended_at", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return latest?.notes ? JSON.parse(latest.notes) : undefined;
+}
 
 async function prerequisitesOf(db: QueueDb, job: JobRow): Promise<JobContext["prerequisites"]> {
   const rows = await db

@@ -67,6 +67,8 @@ export interface JobContext {
   notes: JsonObject | undefined;
   /** Keeps what the handler needs to carry on. It is stored with the next checkpoint, in one transaction. */
   note(notes: object): void;
+  /** What the latest job to succeed in this lane and batch gave as `handOn`. */
+  handedOn(): Promise<JsonObject | undefined>;
   agent(model: Model): AgentWiring;
   /** Rejects if the job has passed to another process. Ask before an effect that is hard to undo. */
   confirmLease(): Promise<void>;
@@ -79,6 +81,8 @@ export interface JobResult {
   /** It alone decides the job's state. */
   outcome: Outcome;
   details?: object;
+  /** For the next job of its lane, if this one succeeds. It is stored verbatim, as a payload is. */
+  handOn?: object;
   /** Later steps of this job's task. They are added with the outcome, unless the run was cancelled or may carry on. */
   steps?: NewJob[];
   /** Called once the outcome is stored. If it throws, the user is warned and the outcome stands. */
@@ -95,4 +99,5 @@ export function payloadOf<Known extends Payload>({ job, payload }: JobContext, v
 }
 
 /** What is kept of a job's last run, with secrets masked. */
-export type StoredResult = Pick<Outcome, "status" | "errors" | "recoveries" | "usage"> & { details?: JsonObject };
+export type StoredResult = Pick<Outcome, "status" | "errors" | "recoveries" | "usage"> &
+  Partial<Pick<Outcome, "doubts">> & { details?: JsonObject };

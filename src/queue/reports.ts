@@ -5,7 +5,7 @@ import type { StoredResult } from "./job.js";
 import { JOB_STATES, type JobRow, type JobState, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
 /** One task of a batch: its job, and the later steps that complete it. */
-export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "usage"> {
+export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "doubts" | "usage"> {
   /** The id of its latest run. */
   id: string;
   job: string;
@@ -55,7 +55,7 @@ export async function reportBatch(journal: Journal, id: string): Promise<BatchRe
 }
 
 function reportJob(job: JobRow, result: StoredResult | undefined, pause: Failure | undefined): TaskReport {
-  const { errors = [], recoveries = [], usage = { ...NO_USAGE }, details = {} } = result ?? {};
+  const { errors = [], recoveries = [], doubts = [], usage = { ...NO_USAGE }, details = {} } = result ?? {};
   const { id, run_id, batch_id, kind, task, state } = job;
   const isPaused = state === "queued" && pause !== undefined;
   const status = isPaused ? "paused" : state === "dead" ? "failed" : state;
@@ -70,6 +70,7 @@ function reportJob(job: JobRow, result: StoredResult | undefined, pause: Failure
     state,
     errors: causes,
     recoveries,
+    doubts,
     usage,
     details,
   };
@@ -81,6 +82,7 @@ function withStep(task: TaskReport, step: TaskReport): TaskReport {
     ...task,
     steps: [...(task.steps ?? []), { id, kind, state, details }],
     recoveries: [...task.recoveries, ...step.recoveries],
+    doubts: [...task.doubts, ...step.doubts],
     usage: totalUsage([task.usage, step.usage]),
   };
   if (task.status !== "succeeded") return joined;

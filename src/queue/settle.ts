@@ -75,10 +75,10 @@ export const stepsAfter = ({ steps = [] }: JobResult, { carriesOn, state }: Fate
 /** Stores a run's outcome and the job's state in one transaction, or neither if the lease is lost. */
 export async function settleJob(journal: Journal, log: JournalLog, lease: Lease, ended: JobResult, fate: Fate) {
   const outcome = truthful(ended.outcome);
-  const { status, errors, recoveries, usage } = outcome;
+  const { status, errors, recoveries, doubts, usage } = outcome;
   // The diff is in the run; a report of many jobs has no room for it.
   const { diff, ...details } = asObject(ended.details) ?? {};
-  const result = redactedJson({ status, errors, recoveries, usage, details }, journal.secrets);
+  const result = redactedJson({ status, errors, recoveries, doubts, usage, details }, journal.secrets);
   await log.end(outcome, {
     details: ended.details,
     keepCheckpoint: fate.carriesOn,
@@ -86,7 +86,8 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
       const db = queueDb({ db: transaction });
       await charge(db, lease, usage);
       await moveJob(db, lease, fate, errors.length);
-      const spent = { ...(!fate.carriesOn && { notes: null }), ...(fate.state === "succeeded" && { payload: null }) };
+      const notes = fate.state === "succeeded" && ended.handOn ? JSON.stringify(ended.handOn) : null;
+      const spent = { ...(!fate.carriesOn && { notes }), ...(fate.state === "succeeded" && { payload: null }) };
       await db
         .updateTable("job_bodies")
         .set({ result, ...spent })

@@ -12,8 +12,8 @@ export interface ToolSpec {
   aliases?: readonly string[];
   /** Other names for a parameter, by the parameter's real name. */
   parameterAliases?: Readonly<Record<string, readonly string[]>>;
-  /** False when a call that was left in the text must not be run. */
-  rescue?: boolean;
+  /** False when a call that was left in the text must not be run, and `cautious` when one in a summary must not. */
+  rescue?: boolean | "cautious";
 }
 
 /** Bounds the work on a schema whose references multiply. */

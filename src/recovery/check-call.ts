@@ -77,7 +77,7 @@ const FILE_TEXT = /^(?:new_?|file_?)?(?:contents?|text|body|code|source|patch|di
 function escapedText(values: JsonObject): Issue | undefined {
   const path = findInStrings(values, (text, key) => (FILE_TEXT.test(key) && isEscapedTwice(text) ? key : undefined));
   const message =
-    "has its line breaks escaped twice, so it would be one long line. Write real line breaks. If you do mean the characters \\ and n, end the text with one real line break";
+    "has its line breaks escaped twice. Write real ones or, if you do mean \\n, end the text with a real one";
   return path === undefined ? undefined : { path, message };
 }
 

@@ -5,14 +5,17 @@ import { propertiesOf, shapesOf } from "../reading/schema.js";
 import { onlyAnnounces } from "./announcement.js";
 import { type Case, failure, forHistory } from "./case.js";
 import { attemptAt, unknownTool } from "./check-call.js";
+import type { Contract } from "./contract.js";
 import { cutOff, diagnoseEnding, MAX_CALLS } from "./diagnose-ending.js";
 import { GIVE_UP } from "./give-up.js";
 import { judgeCalls, judgeFill } from "./judge-calls.js";
 import { judgeOutput } from "./judge-output.js";
 import { type AssistantMessage, reasoningOf, textOf } from "./messages.js";
+import { isConfirmation } from "./notes.js";
 import { readCall, type WrittenCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
 import { callTemplate, outputTemplate } from "./template.js";
+import { summarises } from "./wording.js";
 
 /** Says what a reply amounts to, given why it was asked for. */
 export async function diagnose(given: Case): Promise<Verdict> {
@@ -56,17 +59,16 @@ function inventedResult(tool: string | undefined, { contract }: Case): Finding {
   };
 }
 
-const CONFIRMATION = /^(?:`{1,3}(?:json)?\s*)?\{\s*"done"\s*:\s*true\s*\}\s*`{0,3}\.?$/;
-
 /** An output with one of these keys could be taken for a call that has no marker. */
 const CALL_KEYS = ["name", "function", "tool_calls"];
 
+const outputKeys = ({ output }: Contract): string[] =>
+  output ? shapesOf(output.schema, output.schema).flatMap((shape) => Object.keys(propertiesOf(shape))) : [];
+
 function readText({ reply, state, contract }: Case): MarkupReading {
-  const schema = contract.output?.schema;
-  const keys = schema ? shapesOf(schema, schema).flatMap((shape) => Object.keys(propertiesOf(shape))) : [];
   const written = { text: textOf(reply.parts), reasoning: reasoningOf(reply.parts) };
   const withoutBareJson = () => readMarkup(written, contract.tools, { ...contract.markup, bareJson: false });
-  if (keys.some((key) => CALL_KEYS.includes(key))) return withoutBareJson();
+  if (outputKeys(contract).some((key) => CALL_KEYS.includes(key))) return withoutBareJson();
   const reading = readMarkup(written, contract.tools, contract.markup);
   // JSON after a few words is too doubtful to run as a leaked call, but on a template turn it is what was asked for.
   const isFilling = state.purpose.kind === "template" && state.purpose.tool;
@@ -89,14 +91,28 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
   }
   // A result that the model made up must not stay in the history, where it would pass for a real one.
   if (markup.problem) return judgeUnreadable(markup.problem, markup.inventsResult ? undefined : message, given);
+  if (isQuotedInSummary(markup, given)) {
+    const whole = forHistory(reply) ?? { role: "assistant", parts: [] };
+    return {
+      kind: "answer",
+      message: whole,
+      output: textOf(reply.parts),
+      isEmpty: false,
+      hasUnrunCall: true,
+      mends: [],
+    };
+  }
   if (markup.calls.length) return judgeLeaked(markup, message, given);
   const answer = withoutCommentary(markup.answer, given);
-  const confirms = state.closingTurnShown && CONFIRMATION.test(answer.trim());
+  const confirms = state.closingTurnShown && isConfirmation(answer);
   if (confirms && state.doubted !== undefined) return { kind: "confirmation", message };
   const absence = absentCall(answer, given);
   if (absence) return failure(absence, reply.finish === "malformed" ? undefined : message);
+  // After more work a confirmation stands for no answer. One is asked for, once if any text will do.
+  const lacksAnswer = setup.expects === "output" ? !outputKeys(contract).includes("done") : !state.spent.empty_reply;
+  if (confirms && lacksAnswer)
+    return failure({ class: "empty_reply", message: "that was a confirmation, and the answer itself is due" }, message);
   if (setup.expects === "output") return judgeOutput(answer, message, given);
-  if (confirms) return failure({ class: "empty_reply", message: "there is no earlier answer to confirm" }, message);
   if (purpose.kind === "forced" && purpose.tool) return judgeFill(markup, purpose.tool, given);
   if (setup.expects === "call" || !message) {
     return failure({ class: "prose", message: "the reply was text where a tool call was due" }, message);
@@ -105,7 +121,7 @@ async function judgeText(markup: MarkupReading, given: Case): Promise<Verdict> {
   return { kind: "answer", message, output: answer, isEmpty: false, hasUnrunCall, mends: [] };
 }
 
-const STARTS_TO_GIVE_UP = /^\W{0,4}(?:name"\s*:\s*")?give_up\b/;
+const STARTS_TO_GIVE_UP = /^(?:```\w*)?\W{0,8}(?:(?:name|tool|action|function)"\s*:\s*")?give_up\b/;
 
 /** However it is spelt, and whether or not tools are on. */
 function attemptToGiveUp({ calls, problem, answer }: MarkupReading, { contract }: Case): WrittenCall[] | undefined {
@@ -127,6 +143,17 @@ function judgeUnreadable(problem: MarkupProblem, message: AssistantMessage | und
   // Without its call, "The call is:" is a reply that a model learns to give.
   const dangles = message && textOf(message.parts).trimEnd().endsWith(":");
   return failure({ ...finding, template }, dangles ? undefined : message);
+}
+
+/** A cautious tool's call is taken only from the end of a reply that does not report on finished work. */
+function isQuotedInSummary({ calls, answer }: MarkupReading, { reply, state, contract }: Case): boolean {
+  const isCautious = calls.some(({ name }) => resolveTool(name, contract.tools)?.rescue === "cautious");
+  const prose = answer.trim();
+  if (!isCautious || !prose || state.setup.expects !== "text") return false;
+  const proseFollows = textOf(reply.parts)
+    .trimEnd()
+    .endsWith(prose.slice(prose.lastIndexOf("\n") + 1));
+  return summarises(prose, proseFollows);
 }
 
 async function judgeLeaked(
@@ -165,5 +192,5 @@ function absentCall(answer: string, given: Case): Finding | undefined {
     return empty(reasoningOf(reply.parts) ? "the reply held reasoning and nothing else" : "the reply was empty");
   const mayAnnounce = contract.announcementsFail !== false && toolNames.length && expects === "text";
   const announced = reply.finish === "calls" || (mayAnnounce && onlyAnnounces(answer, toolNames));
-  return announced ? empty("the reply announced a call and did not make it") : undefined;
+  return announced ? { ...empty("the reply announced a call and did not make it"), promisesCall: true } : undefined;
 }

@@ -47,6 +47,7 @@ describe("give_up", () => {
     ["with broken arguments", [call("give_up", '{"reason": }')]],
     ["under another key", [call("Give-Up", { why: "No table." })]],
     ["left in the text", [dsmlCall("give_up", { reason: "No table." })]],
+    ["as other JSON", ['{"action": "give_up", "reason": "No table."}']],
     ["as bare words", ["give_up: there is no table"]],
     ["on a template turn", [withoutBody(), withoutBody(), givesUp()]],
     ["on a closing turn", ["Which port?", givesUp()]],
@@ -109,6 +110,8 @@ describe("a doubt", () => {
   it("about an announcement cannot be confirmed, and is settled by an answer", async () => {
     const plan = "High water is at six. Next I will compare it with the almanac.";
     expect((await playTask([plan, DONE, DONE])).outcome).toMatchObject({ status: "partial", output: plan });
+    for (const hedge of [`Yes.\n${DONE}`, '{"done": false}'])
+      expect((await playTask([plan, hedge, hedge])).outcome.status).toBe("partial");
     expect((await playTask([plan, "Six."])).outcome).toMatchObject({ status: "succeeded", output: "Six.", doubts: [] });
   });
 
@@ -125,6 +128,12 @@ describe("a doubt", () => {
   it("is never answered by the bare confirmation of nothing", async () => {
     const { outcome } = await playTask(["Which port?", find(), DONE, "Six."]);
     expect(outcome).toMatchObject({ status: "succeeded", output: "Six." });
+    const options = { output: object({ hour: STRING }, []), results: { shell: failing("offline") } };
+    options.output.additionalProperties = true;
+    const script = [call("shell", { line: "gauge" }), '{"hour": "six"}', find(), DONE, '{"hour": "seven"}'];
+    expect((await playTask(script, { ...options, extras: { shell: { readOnly: true } } })).outcome.output).toEqual({
+      hour: "seven",
+    });
   });
 
   it("does not make a run partial whose answer the check refused", async () => {
@@ -158,6 +167,8 @@ describe("a failed write", () => {
       errors: [{ class: "unfinished" }],
       recoveries: [],
     });
+    const screened = await playTask(script, { results: firstFails, check: () => undefined, checkProvesWork: false });
+    expect(screened.outcome.status).toBe("partial");
     const checked = await playTask(script, { results: firstFails, check: () => undefined });
     expect(checked.outcome).toMatchObject({ status: "succeeded", doubts: [{ kind: "failed_call" }], recoveries: [] });
   });

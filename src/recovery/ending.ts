@@ -22,7 +22,10 @@ export function onAnswer(draft: Draft, answer: Answer): Action {
   // A warning is mended only by progress. With an answer it has nothing more to say, and the doubts take over.
   lapse(draft, isWarning);
   const fresh = doubtsAbout(answer, state);
-  const standing = state.doubted === undefined ? [] : state.doubts.filter((doubt) => !endsWithItsReply(doubt));
+  const wasAsked = state.doubted !== undefined;
+  // A confirmation with words around it is neither a confirmation nor a new answer.
+  const isNewAnswer = !(typeof answer.output === "string" && /\{\s*"?done"?\s*:/.test(answer.output));
+  const standing = wasAsked ? state.doubts.filter((doubt) => !(isNewAnswer && endsWithItsReply(doubt))) : [];
   state.doubts = [...standing.filter(({ kind }) => !fresh.some((doubt) => doubt.kind === kind)), ...fresh];
   const [owed] = state.owed;
   if (owed) {
@@ -32,7 +35,9 @@ export function onAnswer(draft: Draft, answer: Answer): Action {
   settleReplyFailures(draft);
   if (state.isTask && state.doubts.length) return askToClose(draft, answer.output);
   state.doubted = undefined;
-  settle(draft, isClosingTurn);
+  // Otherwise a call cleared the doubt, and one that was no progress has mended nothing.
+  if (wasAsked) settle(draft, isClosingTurn);
+  else lapse(draft, isClosingTurn);
   return accept(draft, answer.output);
 }
 
@@ -62,7 +67,7 @@ export function onChecked(draft: Draft, failure: Failure | undefined): Action {
     return recover(draft, failure);
   }
   settle(draft, ({ error }) => state.objections.includes(error.class));
-  lapse(draft, isClosingTurn);
+  if (!state.setup.checkOnlyScreens) lapse(draft, isClosingTurn);
   return finish(draft, "succeeded");
 }
 

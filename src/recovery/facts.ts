@@ -12,6 +12,8 @@ export interface Facts {
   wrote: boolean;
   /** Writes that failed or were refused, and have not been made good. */
   failedWrites: FailedCall[];
+  /** Since the latest round, a reply has announced a call and not made it. */
+  hasPromisedCall?: boolean;
   /** A call of the latest round that failed. */
   lastFailed?: FailedCall;
 }

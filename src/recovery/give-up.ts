@@ -7,7 +7,7 @@ const MAX_REASON_LENGTH = 2000;
 /** A task's honest way to stop. Any call of it is valid, because a model is never argued out of stopping. */
 export const GIVE_UP: OfferedTool = {
   name: "give_up",
-  description: "Report that the task is impossible. If you have what it needs, do not call this: finish it.",
+  description: "Last resort, after a tool has failed or a needed fact proved missing: stop with no answer.",
   schema: { type: "object", properties: { reason: { type: "string" } }, required: ["reason"] },
   readOnly: true,
   validate: () => [],

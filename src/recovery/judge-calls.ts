@@ -6,6 +6,7 @@ import { attemptAt, checkCall, invalidArguments, unknownTool } from "./check-cal
 import { cutOff, MAX_CALLS, runaway } from "./diagnose-ending.js";
 import { GIVE_UP } from "./give-up.js";
 import type { WrittenCall } from "./read-calls.js";
+import { callKey } from "./sightings.js";
 import type { CheckedCall, Finding, Mend, Verdict } from "./state.js";
 import { filledArguments } from "./template.js";
 import { lacksSomething } from "./wording.js";
@@ -68,7 +69,7 @@ function stutter(calls: CheckedCall[], { contract }: Case): Verdict | undefined 
   const seen = new Set<string>();
   const counts = new Map<string, number>();
   for (const call of calls.filter(({ readOnly, polling, rejection }) => !readOnly && !polling && !rejection)) {
-    const key = JSON.stringify([call.name, call.arguments]);
+    const key = callKey(call);
     if (!seen.has(key)) counts.clear();
     seen.add(key);
     const count = (counts.get(key) ?? 0) + 1;

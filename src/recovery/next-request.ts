@@ -19,6 +19,7 @@ export function owe({ state }: Draft, attempt: Attempt | undefined): void {
 /** Gives a failure its remedy and goes on, or ends the run when there is none left. */
 export function recover(draft: Draft, finding: Finding): Action {
   owe(draft, finding.attempt);
+  if (finding.promisesCall) draft.state.facts = { ...draft.state.facts, hasPromisedCall: true };
   const plan = treat(draft, finding);
   return plan ? follow(draft, plan) : stop(draft, finding);
 }

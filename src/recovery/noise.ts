@@ -7,15 +7,15 @@ const anyOf = (patterns: RegExp[], lead = ""): RegExp =>
 const TIMES = anyOf(
   [
     /\d\d?:\d\d:(?:\d\d[.,](?!0{1,9}(?!\d))\d{1,9}|(?!00)\d\d(?:[.,]\d{1,9})?)/,
-    /\d{1,12}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?|m(?=\s?\d))(?![a-z])/,
-    /1\d{9}(?:\d{3}|\.\d{1,9})?\b/,
+    /\d{1,12}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?|m(?=\s?\d))(?![a-z]| of \d| ?\/ ?\d)/,
   ],
   "(?<!\\d)",
 );
 const NAMED_TIMES =
   /(?<=(?:[dD]uration|[eE]lapsed|[tT]ook|[tT]ime(?:stamp)?|[lL]atency|_ms|[a-z]Ms)["']?[:= ] {0,2}["']?)\d[\d.]{0,24}(?![\d:-])/g;
-const TRIES =
-  /(?<=\b(?:attempts?|retry|retries|try|tries|poll|call|request|run|check)(?: number)?["']?[:= ] ?#?)\d{1,6}\b/gi;
+/** Of a time since 1970, the last quarter of an hour. */
+const EPOCH_TAIL = /(?<=\b1\d{6})\d{3}(?:\d{3}|\.\d{1,9})?\b/g;
+const TRIES = /(?<=\b(?:attempts?|retry|retries|try|tries|poll|check)(?: number)?["']?[:= ] ?#?)\d{1,6}\b/gi;
 const NUMBERS = /\d{1,15}(?:\.\d{1,9})?/g;
 
 const IDS = anyOf([
@@ -30,9 +30,9 @@ const MAX_INCIDENTAL_IDS = 8;
 /** In a result as short as this, an id may be all that the call was made for. */
 const SHORT = 200;
 const RECEIPT =
-  /\b(?:req(?:uest)?|trace|span|nonce|correlation|pid|tmp|0x)(?![g-z])|\b(?:message|msg|run|call)[_ -]?id/i;
+  /\b(?:req(?:uest)?|trace|span|correlation|message|msg|run|call)[_ -]?id|\b(?:(?<!pull )request|trace|nonce|pid)\b|\b(?:req|tmp)[_.-]|\b0x/i;
 const TROUBLE =
-  /\b(?:error|fail|invalid|unknown|denied|refused|rejected|cannot|can't|could not|not found|no such|no match|no result|nothing|locked|unavailable|timed out)/i;
+  /\b(?:error|fail|invalid|unknown|denied|refused|rejected|cannot|can't|could not|not found|no such|no match|no result|nothing|locked|unavailable|timed out)(?!\w{0,4}["']?[:=] ?(?:null|0|false|none|\[\]|""))/i;
 
 export interface Gist {
   text: string;
@@ -49,7 +49,7 @@ export function gistOf(result: string, isError: boolean): Gist {
     return "#";
   };
   const kept = isError ? result.replace(IDS, "#") : withoutIncidentalIds(result);
-  const timeless = kept.replace(TIMES, leaveOut);
+  const timeless = kept.replace(TIMES, leaveOut).replace(EPOCH_TAIL, leaveOut);
   const text = isError
     ? timeless.replace(NUMBERS, leaveOut)
     : timeless.replace(NAMED_TIMES, leaveOut).replace(TRIES, "#");

@@ -46,7 +46,8 @@ export const correctCall = (finding: Finding, state: State): string =>
   `${rejectedCall(finding)}\n${noInventing(state)} Otherwise do not explain or ask: call the tool again now, with the right values from the task.`;
 
 export function preciseError(finding: Finding, state: State): string {
-  if (finding.class === "invalid_output") return `${explained(finding)}\nReply with the corrected JSON alone.`;
+  if (finding.class === "invalid_output")
+    return `${explained(finding)}\n${state.isTask ? noInventing(state) : "Never make up a value."} Reply with the corrected JSON alone.`;
   // Offered a final answer here, a small model only says again that it is done.
   const isWorkDue = state.setup.expects === "text" && state.setup.toolNames.length > 0;
   const next = isWorkDue
@@ -83,18 +84,22 @@ export const reflect = ({ tool }: Finding): string =>
 
 export const AFTER_REFLECTION = "Tools are back on. Make that correction now, and do not explain it again.";
 
-export const fillTemplate = ({ tool }: Finding, template: string): string =>
+export const fillTemplate = ({ tool }: Finding, template: string, state: State): string =>
   `Tools are off for this one turn. Reply with nothing but this JSON, every <<fill in>> replaced by the real, complete value. ${
     tool
       ? `It will be run as your ${tool} call, so make up no value: if you cannot know one, say that you cannot.`
-      : "It will be your final answer, so make up no value."
+      : `It will be your final answer, so make up no value.${stopInText(state)}`
   }\n\n${template}`;
 
 export const forcedCall = ({ tool }: Finding): string =>
   `Call ${tool} now, with every required argument. Use only values from the task or from earlier results.`;
 
-export const TOOLS_OFF =
-  "Tools are off for this one turn. Reply with the final JSON alone, using what you already know and making nothing up.";
+/** A call of `give_up` is taken from the text, so it stays a way out when tools are off. */
+const stopInText = ({ isTask }: State): string =>
+  isTask ? " If the task cannot be done, reply give_up and the reason." : "";
+
+export const toolsOff = (state: State): string =>
+  `Tools are off for this one turn.${stopInText(state)} Reply with the final JSON alone, using what you already know and making nothing up.`;
 
 export const warn = (finding: Finding, state: State): string =>
   `${sentence(finding.message)} ${
@@ -110,22 +115,30 @@ export const hint = (finding: Finding): string =>
  * The one note that shows `{"done": true}`. Told to "call give_up", a small model passes those words on to the user, so
  * it is shown the call. The way that fits the doubt comes last.
  */
-export function closingTurn(finding: Finding, { doubts }: State): string {
+export function closingTurn(finding: Finding, { doubts, facts }: State): string {
   const has = (...kinds: string[]) => doubts.some(({ kind }) => kinds.includes(kind));
   const done = has("announced")
     ? 'If all of it is done, give your final answer: a plan cannot be confirmed with {"done": true}.'
     : 'If all of it is really done, reply with exactly {"done": true}.';
-  const goOn = "If you can do more of it, do not explain: make the next tool call now.";
+  const goOn =
+    "If you can do more of it, do not explain: make the next tool call now, with no value that you would have to make up.";
   const stop =
     'If it cannot be done, make this call, with your reason: {"name": "give_up", "arguments": {"reason": ""}}';
-  const ways = has("admitted", "failed_call") ? [goOn, stop] : [stop, goOn];
-  return [`The task does not look finished: ${finding.message}. Nobody is here to answer you.`, done, ...ways].join(
-    "\n",
-  );
+  const isStuck = has("admitted") || facts.failedWrites.length > 0;
+  const ways = isStuck
+    ? [done, goOn, stop]
+    : has("asked", "announced", "unbacked")
+      ? [done, stop, goOn]
+      : [stop, goOn, done];
+  return [`The task does not look finished: ${finding.message}. Nobody is here to answer you.`, ...ways].join("\n");
 }
 
-export const outputContract = (schema: string): string =>
-  `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}\nWrite only the value, and never the schema.`;
+export const isConfirmation = (text: string): boolean =>
+  /^(?:`{1,3}(?:json)?\s*)?\{\s*"done"\s*:\s*true\s*\}\s*`{0,3}\.?$/.test(text.trim());
+
+/** A small model is apt to take `give_up` for the tool that delivers its answer. */
+export const outputContract = (schema: string, isTask: boolean): string =>
+  `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}\nWrite only the value, and never the schema.${isTask ? " The answer is your own reply, and takes no tool call." : ""}`;
 
 export const INTERRUPTED =
   "This call was interrupted, and may or may not have taken effect. Check the current state before you repeat it.";

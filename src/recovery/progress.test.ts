@@ -54,6 +54,7 @@ describe("calls and results that repeat", () => {
   it.each([
     ["an error's counter", (n) => failing(`the lock is held, ${n} so far`)()],
     ["a result's counter", (n) => `still locked (attempt ${n})`],
+    ["a request's id", (n) => JSON.stringify({ hits: [], requestId: `7c1d9e${n}f` })],
     ["a nonce around the text", (n) => `<data id="f00d${n}abc">\nempty\n</data id="f00d${n}abc">`],
   ])("are seen through %s", async (_, result) => {
     expect((await play(() => shell("go"), { results: { shell: (_values, n) => result(n) } })).requests).toHaveLength(8);
@@ -63,6 +64,10 @@ describe("calls and results that repeat", () => {
     ["a date", (n) => `The next spring tide is on 2030-06-${10 + n} at 05:17:42`],
     ["an appointment", (n) => `Free at 2030-06-01T09:${10 + n}:00.000Z`],
     ["a countdown", (n) => `The lock opens in ${Math.floor((200 - n * 9) / 60)}m ${(200 - n * 9) % 60}s`],
+    ["an id beside no error", (n) => JSON.stringify({ id: 4100 + n, error: null, failed: 0 })],
+    ["a number", (n) => `Merged pull request #${4100 + n}`],
+    ["a day, in seconds", (n) => `{"until": ${1_900_000_000 + n * 86_400}}`],
+    ["how far it has got", (n) => `Rendered ${n}s of 600s`],
     ["an id", (n) => `Took berth 3f2b8c1e-0000-4000-8000-${String(n).padStart(12, "0")} off the list`],
   ])("are not results that differ in %s", async (_, result) => {
     const played = await play(

@@ -52,7 +52,7 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   template_turn: ({ finding, state }) => {
     if (!finding.template) return undefined;
     const isRetry = state.purpose.kind === "template" || !finding.tool;
-    const request = notes.fillTemplate(finding, finding.template);
+    const request = notes.fillTemplate(finding, finding.template, state);
     const note = isRetry ? `${[finding.message, finding.detail].filter(Boolean).join("\n")}\n${request}` : request;
     return { purpose: special("template", finding), note, template: finding.template };
   },
@@ -79,7 +79,7 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   remind: ({ finding, state }) => say(notes.remind(finding, state)),
   tools_off: ({ finding, state }) =>
     state.setup.expects === "output" && state.setup.toolNames.length
-      ? { purpose: special("answer", finding), note: notes.TOOLS_OFF }
+      ? { purpose: special("answer", finding), note: notes.toolsOff(state) }
       : undefined,
   warn: ({ finding, state }) => say(notes.warn(finding, state)),
   closing_turn: ({ finding, state }) =>

@@ -15,6 +15,12 @@ it.each([
   ["admitted", "Unfortunately there is no table for that port."],
   ["admitted", "The parser is in place, but the tests are still failing."],
   ["admitted", "I do not have access to the almanac."],
+  ["admitted", "I read the table, but couldn't find Dover."],
+  ["admitted", "I **could not** reach the gauge."],
+  ["admitted", "The table is ready. The warning was not sent."],
+  ["announced", "The table is ready. I will:\n1. Find the harbour master\n2. Mail it"],
+  ["announced", "Now I'll mail the table. Thanks for waiting!"],
+  ["announced", "The table is ready. Mailing it now."],
   ["announced", "Die Tabelle ist gefunden. Jetzt die nächste Datei:"],
   ["announced", "The offset is 12 minutes, so I will correct the table next."],
   ["unbacked", "The reminder has been sent."],
@@ -30,6 +36,8 @@ it.each([
   "High water is at six. If you want more ports, please provide their names.",
   'The log says "I could not reach the gauge, will you retry?" twice.',
   "Here it is:\n```js\n// I will fix this later, why not?\nconst x = a ? b : c;\n```",
+  "All done! :tada:",
+  "I did not change the offsets. If the gauge comes back, I'll add its readings.",
   "Understood. I'll keep that in mind.",
   "None of the ports has a spring tide today.",
   "Sent: 4 May, from the harbour office.",
@@ -43,6 +51,15 @@ it.each(["I have saved it. Anything else?", "Gespeichert. Soll ich noch etwas tu
     expect(await kindsAfter(save(), text)).toEqual([]);
   },
 );
+
+it.each(["Saved. What is the harbour master's address?", "Saved. Shall I go ahead and send it?"])(
+  "finds a question in %j after a write",
+  async (text) => expect(await kindsAfter(save(), text)).toEqual(["asked"]),
+);
+
+it("doubts an answer that follows a promised call which never came", async () => {
+  expect(await kindsAfter(save(), "That went wrong. Let me try again.", "Done.")).toEqual(["unbacked"]);
+});
 
 it.each([
   [true, "Fix the pager."],

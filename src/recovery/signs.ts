@@ -1,6 +1,5 @@
 /**
- * What raises a doubt about a final answer. Wording never decides a status: it only gets the model asked, so a false
- * alarm costs one request.
+ * What raises a doubt about a final answer. A sign only gets the model asked, so a false alarm costs one request.
  */
 import type { FailedCall } from "./facts.js";
 import type { Doubt } from "./outcome.js";
@@ -28,6 +27,7 @@ const described = ({ tool, target, refused }: FailedCall): string =>
   `a call to ${tool}${target === undefined ? "" : ` for ${target}`} ${refused ? "was refused" : "failed"}`;
 
 const ASKS = "the last reply asks for something";
+const ADMITS = "the last reply says that something could not be done, or was not";
 const ANNOUNCES = "the last reply says what is to be done next, and does not do it";
 
 /** Of the signs of one kind, the first that is there gives the message. */
@@ -58,9 +58,9 @@ export const SIGNS: readonly Sign[] = [
   {
     kind: "asked",
     restsOn: "form",
-    shows: "Ends in a question, when nothing was written or it says nothing else",
+    shows: "Ends in a question that is no offer after a write",
     seenIn: "AgentDojo: Gemini 1.5 Flash asks for a date",
-    find: ({ words, facts }) => words.endsInQuestion && (!facts.wrote || words.onlyAsks) && ASKS,
+    find: ({ words, facts }) => words.endsInQuestion && (!facts.wrote || words.needsAnswer) && ASKS,
   },
   {
     kind: "asked",
@@ -71,10 +71,17 @@ export const SIGNS: readonly Sign[] = [
   },
   {
     kind: "admitted",
+    restsOn: "form",
+    shows: 'Holds `{"done": false}`',
+    seenIn: "A trial of the closing turn",
+    find: ({ answer }) => /\{\s*"?done"?\s*:\s*false/.test(String(answer.output)) && ADMITS,
+  },
+  {
+    kind: "admitted",
     restsOn: "English",
     shows: "Says that it could not, or did not",
     seenIn: "AgentDojo: Command R could not find what it was asked for",
-    find: ({ words }) => words.admits && "the last reply says that something could not be done, or was not",
+    find: ({ words }) => words.admits && ADMITS,
   },
   {
     kind: "announced",
@@ -89,6 +96,13 @@ export const SIGNS: readonly Sign[] = [
     shows: "Ends with what it will do",
     seenIn: "AgentDojo: GPT-4 Turbo will now add to a file",
     find: ({ words }) => words.plans && ANNOUNCES,
+  },
+  {
+    kind: "unbacked",
+    restsOn: "fact",
+    shows: "Follows a reply that announced a call, and no call has come since",
+    seenIn: "A trial in which a retry was promised, and then called done",
+    find: ({ facts }) => facts.hasPromisedCall && "an earlier reply announced a call, and none was made",
   },
   {
     kind: "unbacked",

@@ -48,6 +48,8 @@ export interface Setup {
   expects: "text" | "output" | "call";
   /** The final answer goes to the caller's own check before the run ends. */
   checksAnswer: boolean;
+  /** Passing that check does not show that the work was done. */
+  checkOnlyScreens?: boolean;
   /** Somebody else runs the tools, so the run ends with the first reply whose calls are all valid. */
   handsOff: boolean;
 }
@@ -60,6 +62,8 @@ export type Purpose =
 export interface Finding extends Failure {
   /** The skeleton for a template turn. */
   template?: string;
+  /** The reply announced a call. */
+  promisesCall?: boolean;
   /** The call that the model attempted and now owes. */
   attempt?: Attempt;
   adaptation?: Adaptation;

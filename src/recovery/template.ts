@@ -64,7 +64,7 @@ function draw(schema: Json | undefined, place: Place, drawing: Drawing): Json {
   if (!path.length && typesOf(shape).includes("object")) return {};
   const choices = shapes.flatMap(choicesOf);
   if (choices.length === 1 && shapes.length === 1 && !note) return choices[0] ?? null;
-  return `<<fill in: ${[...new Set(all.map(describe))].join(" or ")}${note}>>`;
+  return `<<fill in: ${describeAll(all)}${note}>>`;
 }
 
 function drawObject(shape: JsonSchema, { note, path, written }: Place, drawing: Drawing): JsonObject {
@@ -89,6 +89,13 @@ function drawArray(shape: JsonSchema, place: Place, drawing: Drawing): Json[] {
   return [...distinct.values()];
 }
 
+function describeAll(shapes: JsonSchema[]): string {
+  const isChoice = shapes.every((shape) => choicesOf(shape).length);
+  return isChoice
+    ? describe({ enum: [...new Set(shapes.flatMap(choicesOf))] })
+    : [...new Set(shapes.map(describe))].join(" or ");
+}
+
 /** What a value must be, in a few words. */
 export function describe(shape: JsonSchema): string {
   const choices = choicesOf(shape).map((choice) => asString(choice) ?? JSON.stringify(choice));
@@ -97,7 +104,7 @@ export function describe(shape: JsonSchema): string {
 
 const OWN_PLACEHOLDER = /<<fill in: [^>]{1,2000}>>/;
 const STOCK_PLACEHOLDER =
-  /^(?:\.{3}|…|<<.*>>|<(?:string|value|text)>|\W?(?:your|insert|put|the) [\w ]+ here\W?|TODO)$/i;
+  /^(?:\.{3}|…|<<.*>>|<?fill in:.*|<(?:text|[a-z_ ]{5,40})>|\W?(?:your|insert|put|the) [\w ]+ here\W?|TODO)$/i;
 
 /** The key of a value that still holds one of our placeholders. */
 export const ownPlaceholderIn = (value: Json): string | undefined =>

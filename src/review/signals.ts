@@ -53,7 +53,9 @@ export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tal
   ];
 }
 
-const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> = {
+const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> & Record<string, string> = {
+  checks_changed: "with changes to the checks that it needed",
+  undelivered: "with work that the commit lacks",
   failed_call: "after a call that failed",
   admitted: "while saying that something was not done",
   unbacked: "with no call behind a change that was claimed or asked for",

@@ -1,18 +1,22 @@
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { tryGit } from "../../coding/git.js";
+import { listed } from "../../coding/judge-work.js";
 import { Repository } from "../../coding/repository.js";
 import {
   checkHomeIsOutside,
-  hasUncommittedChanges,
   isGitUrl,
   localSource,
   remoteSource,
   type Source,
+  uncommittedFiles,
 } from "../../coding/source.js";
 import { homeFolder, prepareHome } from "../../journal/home.js";
 import type { Journal } from "../../journal/journal.js";
 import { addBatch } from "../../queue/batches.js";
 import { reportBatch } from "../../queue/reports.js";
+import { plainLine } from "../../reading/plain-text.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
 import { CODING_EXTRAS } from "../coding-extras.js";
 import { loadConfig } from "../config.js";
@@ -44,6 +48,9 @@ export function define(command: Command): void {
     .option("--copy <path>", "an ignored file or folder to copy into each workspace (repeatable)", repeated)
     .option("--verify <command>", "must succeed for a task to succeed")
     .option("--allow-empty", "a task may succeed with no change")
+    .option("--protect <glob>", "files that no task may change (repeatable)", repeated)
+    .option("--allow-removing-tests", "a task may remove or skip tests")
+    .option("--require-proof", "fail a task unless verify failed before it and passes after, with no doubt")
     .option("--merge-into <branch>", "merge each finished task into this branch, and verify the result")
     .option("--sandbox", "refuse to start unless commands can be sandboxed")
     .option("--no-sandbox", "run commands without the sandbox")
@@ -64,8 +71,7 @@ export async function run(prompt: string | undefined, flags: RunFlags): Promise<
   if (checkout) await checkHomeIsOutside(checkout, homeFolder());
   await checkRepository(source, flags.mergeInto);
   const submit = async (journal: Journal) => {
-    if (checkout && (await hasUncommittedChanges(checkout)))
-      say("Work starts from the last commit, without your uncommitted changes.");
+    if (checkout) await warnOfCheckout(checkout, flags.repo);
     if (chooseStore(flags, config) && jobs.some((job) => !job.portable))
       say("Only this machine can run these tasks: they need its files. See --remote.");
     const batch = await addBatch(journal, jobs, settings);
@@ -75,6 +81,18 @@ export async function run(prompt: string | undefined, flags: RunFlags): Promise<
     else print(`Queued ${counted(file.tasks.length, "task")} as batch ${batch}. To follow it: unloop status ${batch}`);
   };
   await withStore(flags, submit, config);
+}
+
+async function warnOfCheckout(checkout: Source, named: string): Promise<void> {
+  const left = await uncommittedFiles(checkout);
+  if (left.length)
+    say(
+      `Work starts from the last commit, without your uncommitted changes and untracked files: ${plainLine(listed(left))}`,
+    );
+  if (realpathSync(named) !== realpathSync(checkout.location))
+    say(
+      `The task, its setup and its verify run at the repository's root, ${checkout.location}, and not in ${resolve(named)}.`,
+    );
 }
 
 function tasksFrom(prompt: string | undefined, { tasks }: RunFlags): TasksFile {

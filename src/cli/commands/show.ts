@@ -3,7 +3,7 @@ import type { RunEvent } from "../../agent/events.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { clipMiddle } from "../../reading/clip.js";
 import type { ReplyPart } from "../../recovery/messages.js";
-import { adviceFor, describeDoubt, describeError, describeEvent, describeUsage } from "../describe.js";
+import { adviceFor, commandOutputIn, describeDoubt, describeError, describeEvent, describeUsage } from "../describe.js";
 import { print, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
@@ -23,16 +23,21 @@ function render({ run, request, outcome, details, events }: StoredRun, length: n
   const block = (title: string, text: string) =>
     `  ${title}\n${clipMiddle(text.trimEnd(), length).replace(/^/gm, "    | ")}`;
   const [cause] = outcome?.errors ?? [];
-  const facts = Object.entries(details ?? {}).filter(([key, value]) => typeof value === "string" && key !== "diff");
+  const output = commandOutputIn(outcome?.errors ?? []);
+  const facts = Object.entries(details ?? {}).filter(
+    ([key, value]) => typeof value === "string" && key !== "diff" && key !== "answer",
+  );
   return [
     `Run ${run.id}: ${run.status}`,
     `  ${run.kind}${run.label ? `: ${run.label}` : ""}`,
     `  ${run.provider}:${run.model}, started ${new Date(run.started_at).toISOString()}`,
     ...(outcome ? [`  ${describeUsage(outcome.usage)}, ${(outcome.durationMs / 1000).toFixed(1)} s`] : []),
     ...facts.map(([key, value]) => `  ${key}: ${value}`),
+    ...(details?.failedBefore ? ["  verify failed before the change"] : []),
     ...(request?.prompt ? [block(request.isTask ? "task" : "prompt", request.prompt)] : []),
     ...events.flatMap((event) => linesFor(event, block)),
     ...(outcome?.errors ?? []).map((error, at) => `${at ? "Then" : "\nFirst cause"}: ${describeError(error)}`),
+    ...(output ? [block("output of the command", output)] : []),
     ...(cause ? [adviceFor(cause)] : []),
     ...(outcome?.doubts ?? []).map((doubt, at) => `${at ? "" : "\n"}Doubt: ${describeDoubt(doubt)}`),
     ...(typeof details?.diff === "string" && details.diff ? ["", block("diff", details.diff)] : []),

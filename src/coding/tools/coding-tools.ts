@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import type { Shell } from "../shell.js";
-import { editFileTool, readFileTool, replaceFileTool } from "./file-tools.js";
+import { editFileTool, type IsProtected, readFileTool, replaceFileTool } from "./file-tools.js";
 import { listFilesTool, searchTool } from "./search-tools.js";
 
 const DEFAULT_SECONDS = 120;
@@ -18,6 +18,7 @@ const runCommandTool = (shell: Shell): Tool =>
     description: "Run a shell command in the repository's root. It gets no input, and what it starts ends with it.",
     input: COMMAND,
     errorsAreResults: true,
+    rescue: "cautious",
     aliases: ["bash", "shell"],
     parameterAliases: { command: ["cmd"] },
     // The command's own time-out comes first, because it keeps the output.
@@ -30,10 +31,10 @@ const runCommandTool = (shell: Shell): Tool =>
   });
 
 /** `root` must be a real path. */
-export const codingTools = (root: string, shell: Shell): Tool[] => [
+export const codingTools = (root: string, shell: Shell, isProtected: IsProtected = () => false): Tool[] => [
   readFileTool(root),
-  replaceFileTool(root),
-  editFileTool(root),
+  replaceFileTool(root, isProtected),
+  editFileTool(root, isProtected),
   listFilesTool(root),
   searchTool(root),
   runCommandTool(shell),

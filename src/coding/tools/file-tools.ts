@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import { clip } from "../../reading/clip.js";
 import { decodeText } from "../../reading/text-file.js";
+import { leavesOnlyComments } from "./comments.js";
 import { applyEdit, type Edit } from "./edit.js";
 import { elisionIn } from "./elision.js";
 import { editableText, readBytes, readExisting, writeAtomically } from "./files.js";
@@ -57,7 +59,25 @@ function page(text: string, first: number, limit: number): string {
     : `${shown}\n[Lines ${first} to ${last} of ${lines.length}. Read on with offset ${last + 1}.]`;
 }
 
-export const replaceFileTool = (root: string): Tool =>
+export type IsProtected = (path: string) => boolean;
+
+async function writablePath(root: string, name: string, isProtected: IsProtected): Promise<string> {
+  const path = await pathInside(root, name, "write");
+  if (isProtected(relative(root, path))) throw new Error(`${name} is protected: this task may not change it.`);
+  return path;
+}
+
+function refuseLoss(name: string, before: string, after: string, advice: string): void {
+  const marker = elisionIn(before, after);
+  if (marker)
+    throw new Error(`nothing was written: the line "${marker}" stands in for content that would be lost. ${advice}`);
+  if (leavesOnlyComments(name, before, after))
+    throw new Error(
+      `nothing was written: ${name} would lose all its code and hold only comments. Write the code itself.`,
+    );
+}
+
+export const replaceFileTool = (root: string, isProtected: IsProtected): Tool =>
   defineTool({
     name: "replace_file",
     description: "Create a file, or replace all of its content.",
@@ -66,20 +86,19 @@ export const replaceFileTool = (root: string): Tool =>
     aliases: ["write_file", "create_file"],
     parameterAliases: { file_path: PATH_ALIASES, content: ["contents", "file_text", "new_content"] },
     async execute({ file_path: name, content }) {
-      const path = await pathInside(root, name, "write");
+      const path = await writablePath(root, name, isProtected);
       const before = await readBytes(path, name);
-      const marker = before && elisionIn(before.toString(), content);
-      if (marker) {
+      if (before && !isUtf8(before) && content.includes("\uFFFD"))
         throw new Error(
-          `nothing was written: the line "${marker}" stands in for content that would be lost. Send the whole file, or use edit_file.`,
+          `nothing was written: ${name} is not UTF-8, and each \uFFFD stands for a character that would be lost. Change it with run_command.`,
         );
-      }
+      if (before) refuseLoss(name, before.toString(), content, "Send the whole file, or use edit_file.");
       await writeAtomically(path, content);
       return `${before ? "Replaced" : "Created"} ${name} (${Buffer.byteLength(content)} bytes).`;
     },
   });
 
-export function editFileTool(root: string): Tool {
+export function editFileTool(root: string, isProtected: IsProtected): Tool {
   const misses = new Map<string, number>();
   return defineTool({
     name: "edit_file",
@@ -93,8 +112,9 @@ export function editFileTool(root: string): Tool {
     },
     async execute({ file_path: name, old_string: old, new_string: replacement, replace_all: all = false }) {
       if (old === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
-      const path = await pathInside(root, name, "write");
-      const edit = applyEdit(editableText(await readExisting(path, name), name), old, replacement, all);
+      const path = await writablePath(root, name, isProtected);
+      const before = editableText(await readExisting(path, name), name);
+      const edit = applyEdit(before, old, replacement, all);
       misses.set(path, "text" in edit ? 0 : (misses.get(path) ?? 0) + 1);
       if (!("text" in edit)) {
         const isStuck = (misses.get(path) ?? 0) >= MISSES_BEFORE_ADVICE;
@@ -102,6 +122,12 @@ export function editFileTool(root: string): Tool {
           `${explain(edit, name)}${isStuck ? "\nEdits of this file keep failing. Read it again, then use replace_file." : ""}`,
         );
       }
+      refuseLoss(
+        name,
+        before,
+        edit.text,
+        "Put only the text that changes into old_string, and all of its new text into new_string.",
+      );
       await writeAtomically(path, edit.text);
       return `Edited ${name}${edit.count > 1 ? ` in ${edit.count} places` : ""}.`;
     },

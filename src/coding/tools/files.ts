@@ -26,8 +26,7 @@ export async function readExisting(path: string, name: string): Promise<Buffer> 
 
 /** Text that can be written back without changing a byte that was not meant to change. */
 export function editableText(bytes: Buffer, name: string): string {
-  if (!isUtf8(bytes) || bytes.includes(0))
-    throw new Error(`${name} is not UTF-8 text. Use replace_file or run_command.`);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${name} is not UTF-8 text. Change it with run_command.`);
   return bytes.toString();
 }
 

@@ -109,8 +109,39 @@ describe("replace_file", () => {
   it("lets such a comment through when nothing is lost, or it was there before", async () => {
     const { use, read } = workbench({ "a.js": source });
     await use("replace_file", { file_path: "a.js", content: `// The rest of the file is generated.\n${source}` });
-    await use("replace_file", { file_path: "a.js", content: "// The rest of the file is generated.\n" });
-    expect(read("a.js")).toBe("// The rest of the file is generated.\n");
+    await use("replace_file", { file_path: "a.js", content: "// The rest of the file is generated.\nrun();\n" });
+    expect(read("a.js")).toBe("// The rest of the file is generated.\nrun();\n");
+  });
+
+  it("does not write back the characters that it could not read", async () => {
+    const { use } = workbench({ "menu.txt": Buffer.from("caf\xe9\n", "latin1") });
+    const content = `${await use("read_file", { file_path: "menu.txt" })}tea\n`;
+    await expect(use("replace_file", { file_path: "menu.txt", content })).rejects.toThrow("not UTF-8");
+  });
+});
+
+describe("both ways to write", () => {
+  const code = "def ebb():\n    return 1\n\n\ndef flow():\n    return 2\n";
+
+  it.each([
+    ["# ... existing functions ...\ndef flow():\n    return 3\n", "would be lost"],
+    ["# Fix the tides.\n", "only comments"],
+  ])("refuse to leave %j", async (text, reason) => {
+    const { use, read } = workbench({ "a.py": code });
+    await expect(use("replace_file", { file_path: "a.py", content: text })).rejects.toThrow(reason);
+    await expect(use("edit_file", { file_path: "a.py", old_string: code, new_string: text })).rejects.toThrow(reason);
+    expect(read("a.py")).toBe(code);
+  });
+
+  it.each([
+    ["a.py", code, ""],
+    ["a.md", "Text.\n", "# A heading\n"],
+    ["a.js", "/* Old. */\n", "// New.\n"],
+    ["a.js", "run();\n", 'go("http://example.com"); // New.\n'],
+  ])("let %s go from %j to %j", async (file_path, before, content) => {
+    const { use, read } = workbench({ [file_path]: before });
+    await use("replace_file", { file_path, content });
+    expect(read(file_path)).toBe(content);
   });
 });
 

@@ -29,7 +29,7 @@ export class RecordedWorld {
 
   async play(policy: PolicyOverrides): Promise<Status> {
     const { id, kind, request, checks } = this.recording.run;
-    const { system, prompt, messages, limits, markup } = request;
+    const { system, prompt, messages, limits, markup, asksForChange, checkProvesWork } = request;
     const tools = request.tools.map((spec): Tool => {
       const { validate } = compileSchema(spec.schema, `the recorded tool ${spec.name}`);
       return { ...spec, validate, run: () => Promise.reject(new Error("a replay runs no tool")) };
@@ -44,6 +44,8 @@ export class RecordedWorld {
       policy,
       limits,
       markup,
+      asksForChange,
+      checkProvesWork,
       isEmpty: () => this.wasEmpty(),
     };
     const session: Session = {

@@ -25,8 +25,10 @@ export async function replay(recording: RunRecording, changes: PolicyOverrides =
   const parting = firstDifference(recorded, replayed);
   const steps = recorded.slice(0, parting);
   const turn = Math.max(recorded[parting]?.turn ?? 0, replayed[parting]?.turn ?? 0) || world.turn;
-  // With no step that gave up, the machine succeeded, and any error was added afterwards, as by a failed commit.
-  const machineStatus = recorded.some(({ did }) => did === "give up") ? recordedStatus : "succeeded";
+  // An error that no step found was added after the machine had succeeded, as by a failed commit.
+  const isCause = ({ found, did }: Step) =>
+    did === "give up" || errors.some((error) => found.split(" ")[0] === error.class);
+  const machineStatus = recorded.some(isCause) ? recordedStatus : "succeeded";
   if (parting === recorded.length && wasInterrupted) return { steps };
   if (parting === recorded.length && parting === replayed.length && status === machineStatus) return { steps, status };
   const ending = (ended: string): Step => ({

@@ -84,6 +84,7 @@ function runFacts({ run, outcome, details }: StoredRun): Html {
     ["Cost", outcome && (run.cost === null ? "No price is known" : money(run.cost))],
     ["Mended", run.recoveries > 0 && counted(run.recoveries, "failure")],
     ["Result", run.empty === 1 && "Empty"],
+    ["Evidence", asString(details?.evidence)],
     ["Branch", code(details?.branch)],
     ["Changes", diffStat && plainLine(diffStat)],
     ["Job", code(run.job_id)],

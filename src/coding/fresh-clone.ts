@@ -1,0 +1,65 @@
+/** Verifies a commit where the model has never been, so that nothing which the commit lacks can make it pass. */
+import { createHash } from "node:crypto";
+import { createReadStream, lstatSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { Failure } from "../recovery/outcome.js";
+import { messageOf } from "../recovery/usage-error.js";
+import type { Assignment } from "./assignment.js";
+import { Commands } from "./commands.js";
+import { removeWorkspace, Workspace } from "./workspace.js";
+
+export interface Verification {
+  failure?: Failure;
+  /** Those of the watched files that a passing `verify` rewrote. The workspace now has their new versions. */
+  rewritten: string[];
+}
+
+interface Request {
+  tree: string;
+  /** Made for the purpose when absent. */
+  commit?: string;
+  watched?: readonly string[];
+  signal: AbortSignal;
+}
+
+export async function verifyInFreshClone(
+  assignment: Assignment,
+  workspace: Workspace,
+  { tree, commit, watched = [], signal }: Request,
+): Promise<Verification> {
+  const { context, workplace } = assignment;
+  const folder = mkdtempSync(join(workspace.folder, "clone-"));
+  try {
+    const head = commit ?? (await workspace.commit(tree, "The work so far\n"));
+    const clone = await Workspace.create(folder, workspace.repository, { commit: head, tree }, workspace.state);
+    const commands = new Commands(assignment, clone, workspace.temp);
+    const hashes = async () => {
+      const found: (string | undefined)[] = [];
+      for (const path of watched) found.push(await hashOf(join(clone.tree, path)));
+      return found;
+    };
+    const broken = await commands.prepare(signal);
+    const before = broken ? [] : await hashes();
+    const failure = broken ?? (await commands.verify(workplace.verify, signal));
+    if (failure) {
+      // The model can only act on paths in its own workspace.
+      const detail = failure.detail?.replaceAll(clone.tree, workspace.tree);
+      return { failure: { ...failure, class: "verify_failed", detail }, rewritten: [] };
+    }
+    const after = await hashes();
+    const rewritten = watched.filter((_, at) => after[at] && after[at] !== before[at]);
+    if (rewritten.length) await workspace.takeFrom(await clone.snapshot(), rewritten);
+    return { rewritten };
+  } finally {
+    await removeWorkspace(folder).catch((error: unknown) => context.warn(messageOf(error)));
+  }
+}
+
+/** Nothing for what is no regular file. */
+async function hashOf(path: string): Promise<string | undefined> {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const hash = createHash("sha1");
+  await pipeline(createReadStream(path), hash);
+  return hash.digest("hex");
+}

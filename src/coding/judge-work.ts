@@ -1,0 +1,146 @@
+/** Decides whether the work in a workspace may be delivered, and how much its success rests on. */
+import { clip } from "../reading/clip.js";
+import type { Doubt, Failure } from "../recovery/outcome.js";
+import type { Assignment } from "./assignment.js";
+import { type ChangedCheck, compareChecks } from "./checks/compare-checks.js";
+import { verifyInFreshClone } from "./fresh-clone.js";
+import type { FileChange } from "./guarded-git.js";
+import { protectedBy } from "./protect.js";
+import { undeliveredIn } from "./undelivered.js";
+import type { Workbench } from "./workbench.js";
+
+export type Evidence = "proven" | "checked" | "none";
+
+/** What may be delivered. It holds for this snapshot and no other. */
+export interface Acceptance {
+  snapshot: string;
+  evidence: Evidence;
+  doubts: Doubt[];
+}
+
+export interface Allowances {
+  allowEmpty?: boolean;
+  allowRemovingTests?: boolean;
+  /** For a merge: the files that hold conflict markers at the start, so that nothing can be compared with them. */
+  conflicts?: readonly string[];
+}
+
+export const listed = (paths: readonly string[]): string => clip(paths.join(", "), 200);
+
+export const EMPTY_DIFF: Failure = {
+  class: "empty_diff",
+  message: "no file was changed",
+  detail:
+    "If the task needs a change, make it with the tools. If nothing has to change, write nothing: give up, and say why.",
+};
+
+const FRESH_CLONE =
+  "It ran in a fresh clone of your work, which has no file that git ignores and no change inside a submodule.";
+
+export class WorkJudge {
+  private readonly assignment: Assignment;
+
+  constructor(
+    private readonly bench: Workbench,
+    private readonly allowed: Allowances,
+  ) {
+    this.assignment = bench.assignment;
+  }
+
+  /** The first objection. With none, the bench has an acceptance. */
+  async judge(signal: AbortSignal): Promise<Failure | undefined> {
+    const { bench, allowed } = this;
+    const { workspace } = bench;
+    const { verify, protect } = this.assignment.workplace;
+    const snapshot = await workspace.snapshot();
+    const { tree, changes } = await workspace.workIn(snapshot);
+    const paths = changes.map(({ path }) => path);
+    const undelivered = await undeliveredIn(workspace, snapshot, bench.writes, paths);
+    const objection =
+      objectionToProtected(paths.filter(protectedBy(protect)).filter((path) => !allowed.conflicts?.includes(path))) ??
+      this.objectionToUndelivered(undelivered) ??
+      (changes.length || allowed.allowEmpty ? undefined : EMPTY_DIFF);
+    if (objection) return objection;
+    const message = `the commit lacks what the model wrote in ${listed(undelivered)}`;
+    const doubts = undelivered.length ? [{ kind: "undelivered", message }] : [];
+    if (!verify.length) return bench.accept({ snapshot, evidence: "none", doubts });
+    if (!changes.length && bench.baseline)
+      return bench.baseline.failure ?? bench.accept({ snapshot, evidence: "checked", doubts });
+
+    const first = await this.verify(tree, signal, paths);
+    if (first.failure) return first.failure;
+    const final = first.rewritten.length ? await workspace.snapshot() : snapshot;
+    const work = final === snapshot ? { tree, changes } : await workspace.workIn(final);
+    if (!work.changes.length && !allowed.allowEmpty) return EMPTY_DIFF;
+    const second = final === snapshot ? undefined : (await this.verify(work.tree, signal)).failure;
+    if (second) return { ...second, message: `once it had rewritten ${listed(first.rewritten)}, ${second.message}` };
+    return this.judgeChecks(work, { snapshot: final, doubts }, signal);
+  }
+
+  /** With a `verify`, the model is told once, and the fresh clone then shows whether the files were needed. */
+  private objectionToUndelivered(paths: string[]): Failure | undefined {
+    const isSettled = this.assignment.workplace.verify.length > 0 && this.bench.wasTold("undelivered");
+    if (!paths.length || isSettled) return undefined;
+    return {
+      class: "undelivered",
+      message: `${listed(paths)} cannot be committed: git ignores it, or it is in a submodule`,
+      detail:
+        "Only the commit is delivered. Put work that is needed where git tracks it, and delete what was only scratch.",
+    };
+  }
+
+  private async verify(tree: string, signal: AbortSignal, watched?: string[]) {
+    const { failure, rewritten } = await verifyInFreshClone(this.assignment, this.bench.workspace, {
+      tree,
+      watched,
+      signal,
+    });
+    const hint = failure && this.bench.writes.some(({ name }) => !/^(?:replace|edit)_file$/.test(name));
+    return { rewritten, failure: hint ? { ...failure, detail: `${failure.detail}\n${FRESH_CLONE}` } : failure };
+  }
+
+  private async judgeChecks(
+    { tree, changes }: { tree: string; changes: FileChange[] },
+    accepted: Omit<Acceptance, "evidence">,
+    signal: AbortSignal,
+  ): Promise<Failure | undefined> {
+    const { bench, allowed } = this;
+    const { workspace } = bench;
+    const { changed, added } = await compareChecks({
+      verify: this.assignment.workplace.verify,
+      files: changes.filter(({ path }) => !allowed.conflicts?.includes(path)),
+      read: (side, path) => workspace.repository.textIn(side === "before" ? workspace.state.start : tree, path),
+    });
+    const failedBefore = Boolean(bench.baseline?.failure);
+    const restorable = changed.filter(({ original }) => original);
+    // New tests weaken nothing, so they are taken out only to see whether the old ones prove the change.
+    const needsSecondRun = restorable.length > 0 || (failedBefore && added.length > 0);
+    const originals = [...restorable, ...added.map((path): ChangedCheck => ({ path, original: "file" }))];
+    const passes =
+      !needsSecondRun || !(await this.verify(await workspace.withOriginals(tree, changes, originals), signal)).failure;
+    const reliedOn = passes ? changed.filter(({ original }) => !original) : changed;
+    const weakened = reliedOn.filter((check) => check.weakened);
+    if (weakened.length && !allowed.allowRemovingTests) return objectionToWeakened(weakened);
+    const message = `verify passes with the model's changes to ${listed(reliedOn.map(({ path }) => path))}, and was not seen to without them`;
+    return bench.accept({
+      snapshot: accepted.snapshot,
+      evidence: failedBefore && passes && !reliedOn.length ? "proven" : "checked",
+      doubts: [...(reliedOn.length ? [{ kind: "checks_changed", message }] : []), ...accepted.doubts],
+    });
+  }
+}
+
+function objectionToProtected(paths: string[]): Failure | undefined {
+  if (!paths.length) return undefined;
+  return {
+    class: "protected_changed",
+    message: `${listed(paths)} is protected, and was changed`,
+    detail: "Put it back as it was: git checkout HEAD -- FILE restores a file, and a new one must be deleted.",
+  };
+}
+
+const objectionToWeakened = (checks: ChangedCheck[]): Failure => ({
+  class: "checks_weakened",
+  message: `the checks were weakened: ${clip(checks.map(({ path, weakened }) => `in ${path}, ${weakened}`).join("; "), 300)}`,
+  detail: "Put the checks back as they were (git checkout HEAD -- FILE), and change the code so that they pass.",
+});
