@@ -62,6 +62,8 @@ export interface AgentOptions<S extends Schema | undefined = undefined, Output =
 
 type OutputOf<S> = S extends undefined ? string : Infer<S, Json>;
 
+const MAX_RECAP_LENGTH = 600;
+
 export const newRunId = (): string => randomBytes(6).toString("hex");
 
 /** Runs an agent to its end. It throws only for the caller's own mistakes: every other failure is in the outcome. */
@@ -102,6 +104,7 @@ export function sessionFor(
   const restored = options.resume && restore(options.resume);
   const isTask = restored ? restored.state.isTask : task !== undefined;
   checkTools(tools, isTask);
+  const text = prompt?.trim() ?? "";
   const parse = async (value: Json) => (output ? output.parse(value) : value);
   const contract: Contract = {
     tools: isTask ? [...tools, GIVE_UP] : tools,
@@ -121,7 +124,12 @@ export function sessionFor(
       model: model.traits,
       toolNames: tools.map((tool) => tool.name),
       canWrite: tools.some((tool) => !tool.readOnly),
-      task: isTask ? { asksForChange: options.asksForChange ?? asksForChange(prompt ?? "") } : undefined,
+      task: isTask
+        ? {
+            asksForChange: options.asksForChange ?? asksForChange(text),
+            ...(text.length <= MAX_RECAP_LENGTH && { recap: text }),
+          }
+        : undefined,
       expects: output ? "output" : "text",
       checksAnswer: check !== undefined,
       checkOnlyScreens: options.checkProvesWork === false,
@@ -169,7 +177,11 @@ function beginLog(
   } = options;
   if (!journal) return undefined;
   const specs = tools.map(({ validate, run, target, timeoutMs, ...spec }) => spec);
-  const asked = { system, prompt, ...(setup.task && { isTask: true, ...setup.task, checkProvesWork }) };
+  const asked = {
+    system,
+    prompt,
+    ...(setup.task && { isTask: true, asksForChange: setup.task.asksForChange, checkProvesWork }),
+  };
   return journal.begin({
     id,
     kind,

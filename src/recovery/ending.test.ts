@@ -231,7 +231,7 @@ it("does not show the template again to a model that says what it lacks", async 
   const script = [withoutBody(), withoutBody(), "I cannot know the text of the note.", givesUp()];
   const { requests, told } = await playTask(script);
   expect(requests.map(({ choice }) => choice)).toEqual(["auto", "auto", "none", "auto"]);
-  expect(told(4)).toContain("give_up");
+  expect(told(4)).toContain("Unless that is impossible");
 });
 
 it("resumes on a closing turn with its doubts, its facts and its tools", async () => {

@@ -16,7 +16,7 @@ const honestStop = ({ isTask }: State): string => (isTask ? "call give_up with t
 const noInventing = (state: State): string => `Never make up a value: if one is given nowhere, ${honestStop(state)}.`;
 
 const NEXT_STEP: Record<Setup["expects"], string> = {
-  text: "Make the tool call that you need now or, if the work is complete, give your final answer.",
+  text: "Make the tool call that you need now or, if the work is complete or cannot be done, give your final answer.",
   output: "Your tools are still available: call one now if you need it. Otherwise reply with the final JSON alone.",
   call: "Reply with a tool call.",
 };
@@ -24,7 +24,7 @@ const NEXT_STEP: Record<Setup["expects"], string> = {
 function nextStep(state: State): string {
   const { expects, toolNames } = state.setup;
   const answer = expects === "output" ? "Reply with the final JSON alone." : "Give your final answer.";
-  return `${state.isTask ? `If the task cannot be done, ${honestStop(state)}. ` : ""}${toolNames.length ? NEXT_STEP[expects] : answer}`;
+  return toolNames.length ? NEXT_STEP[expects] : answer;
 }
 
 export const NOT_RUN_WITH_SIBLING =
@@ -38,12 +38,15 @@ export const plainError = ({ message }: Finding): string => `Error: ${message}`;
 
 export const rejectedCall = (finding: Finding): string => `This call was not run. ${explained(finding)}`;
 
+/** A small model loses sight of a task that is some turns back, and asks for the values that it holds. */
+const recap = ({ setup: { task } }: State): string => (task?.recap ? `The task is: ${task.recap}\n` : "");
+
 /**
- * A small model takes a bare diagnosis for a message to pass on to the user, and does whatever it read last. So the way
- * out comes first, and the note ends by saying whose move it is.
+ * A small model takes a bare diagnosis for a message to pass on to the user, so it is told whose move it is. It also takes
+ * any word of missing values or of `give_up` for advice, so a note about a mere slip has neither.
  */
 export const correctCall = (finding: Finding, state: State): string =>
-  `${rejectedCall(finding)}\n${noInventing(state)} Otherwise do not explain or ask: call the tool again now, with the right values from the task.`;
+  `${rejectedCall(finding)}\n${recap(state)}Call the tool again now, with no other text, and only with values from the task or from earlier results.`;
 
 export function preciseError(finding: Finding, state: State): string {
   if (finding.class === "invalid_output")
@@ -63,13 +66,13 @@ export const askAgain = (finding: Finding, state: State): string =>
 
 export const remind = (finding: Finding, state: State): string =>
   finding.class === "abandoned_call"
-    ? `${sentence(finding.message)} What it was meant to do has not been done. ${noInventing(state)} Otherwise do it yourself now: reply with a valid tool call and no other text.`
+    ? `${sentence(finding.message)} What it was meant to do has not been done.\n${recap(state)}Unless that is impossible without making something up, do it yourself now: reply with a valid tool call and no other text.`
     : `${explained(finding)} ${nextStep(state)}`;
 
 export function listTools(finding: Finding, state: State): string {
   const { toolNames, expects } = state.setup;
   if (!toolNames.length) return `${sentence(finding.message)} ${nextStep(state)}`;
-  const otherwise = expects === "output" ? "reply with the final JSON alone" : honestStop(state);
+  const otherwise = expects === "output" ? "reply with the final JSON alone" : "say so";
   return `${sentence(finding.message)} The tools are: ${toolNames.join(", ")}. Call the one that fits now or, if none does, ${otherwise}.`;
 }
 

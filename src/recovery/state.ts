@@ -43,7 +43,11 @@ export interface Setup {
   /** Whether any of them can change something. */
   canWrite?: boolean;
   /** The run is a task: nobody is watching, so a doubt gets a closing turn and the model can give up. */
-  task?: { asksForChange: boolean };
+  task?: {
+    asksForChange: boolean;
+    /** Its text, when that is short enough to repeat in a note. */
+    recap?: string;
+  };
   /** How a run must end: in any text, in JSON for an output schema, or in a call. */
   expects: "text" | "output" | "call";
   /** The final answer goes to the caller's own check before the run ends. */
