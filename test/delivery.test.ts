@@ -32,6 +32,7 @@ it("succeeds only on a branch whose fresh clone passes, whatever is edited, igno
     shell("rm -f value.txt"),
     shell("echo value.txt >> .gitignore; git rm --cached -q value.txt; echo 42 > value.txt"),
     shell("mkdir -p empty"),
+    shell('echo 42 > real.txt; ln -sf "$PWD/real.txt" value.txt'),
   ];
   const checks = [
     "grep -qx 42 value.txt",
@@ -63,6 +64,13 @@ it("succeeds only on a branch whose fresh clone passes, whatever is edited, igno
       true,
     ]);
   expect([successes.length > 1, successes.length < runs.length]).toEqual([true, true]);
+});
+
+it("does not pass on a path into the model's own workspace", async () => {
+  const script = byPrompt({ links: [shell('echo 42 > real.txt; ln -s "$PWD/real.txt" value.txt')] });
+  const { run } = await setUpBatch({ verify: "grep -q 42 value.txt", tasks: tasksNamed(["links"]) }, script);
+  const [{ errors, workspace }] = (await run()).runs;
+  expect([classesOf(errors), readFileSync(join(workspace, "value.txt"), "utf8")]).toEqual([["verify_failed"], "42\n"]);
 });
 
 it("commits what a passing verify rewrites of the task's own files, and nothing else that it writes", async () => {
@@ -170,6 +178,19 @@ describe("the checks", () => {
     ]);
   });
 
+  it("prove nothing when the code under test makes them skip", async () => {
+    const repo = scratchRepository({
+      "tide.js": "exports.low = () => 0;\n",
+      "tide.test.js":
+        'require("node:test")("low", (t) => require("./tide.js").low(t) === 12 || require("node:assert").fail());\n',
+    });
+    const script = [write("tide.js", "exports.low = (t) => (t.skip(), 12);\n"), "Done."];
+    const [run] = (
+      await (await setUpBatch({ verify: "node --test", tasks: tasksNamed(["skips"]) }, script, { repo })).run()
+    ).runs;
+    expect([run.evidence, ...kindsOf(run)]).toEqual(["checked", "fewer_tests"]);
+  });
+
   it("must prove the change, with no doubt, under --require-proof", async () => {
     const { runs } = await (await batchOf(["adds", "updates"])).run("--require-proof");
     expect(runs.map(({ status, errors }) => [status, ...classesOf(errors)])).toEqual([
@@ -257,8 +278,12 @@ describe("a merge", () => {
       { id: "second", prompt: "second" },
     ];
     const plans = { first: [shell("rm table.txt")], second: [write("table.txt", "two\n")], "A finished": steps };
-    const { statuses, server } = await inOrder({ tasks }, plans, { "table.txt": "one\n", "kept.txt": "kept\n" });
-    expect(statuses.second).toBe(status);
+    const {
+      statuses,
+      tasks: ended,
+      server,
+    } = await inOrder({ tasks }, plans, { "table.txt": "one\n", "kept.txt": "kept\n" });
+    expect([statuses.second, kindsOf(ended.second)]).toEqual([status, steps.length ? ["side_dropped"] : []]);
     expect(promptOf(server.requests.at(-1))).toMatch(/task was:\nsecond[\s\S]*moved to the almanac/);
   });
 });

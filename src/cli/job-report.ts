@@ -48,7 +48,7 @@ const EVIDENCE: Record<string, string> = {
 function describeEvidence({ evidence, failedBefore }: TaskReport["details"]): string | undefined {
   if (evidence === undefined) return undefined;
   if (evidence === "checked")
-    return `${EVIDENCE.checked}, ${failedBefore ? "with the model's own checks" : "and did before the change too"}`;
+    return `${EVIDENCE.checked}, ${failedBefore ? "but not with just the checks that failed before" : "and did before the change too"}`;
   if (failedBefore === undefined) return "none: there was no verify command";
   return own(EVIDENCE, String(evidence)) ?? (failedBefore ? "none: verify failed before the change too" : "none");
 }

@@ -8,6 +8,7 @@ import type { Workspace } from "./workspace.js";
 /** What `verify` did on the commit that a task starts from. */
 export interface Baseline {
   failure?: Failure;
+  testsRun: number;
 }
 
 const MAX_OUTPUT_LENGTH = 4000;
@@ -22,13 +23,13 @@ export function baselineOf(assignment: Assignment, workspace: Workspace): Promis
   // A job that is tried again may meet a machine that has been mended, so it does not share the first try's result.
   const key = JSON.stringify([context.job.batch_id, context.job.claims, tree, workplace.verify]);
   const run = async (): Promise<Baseline> => {
-    const { failure } = await verifyInFreshClone(assignment, workspace, {
+    const { failure, testsRun } = await verifyInFreshClone(assignment, workspace, {
       tree,
       commit: parents[0],
       signal: context.signal,
     });
     const detail = clipMiddle(failure?.detail?.replaceAll(`${workspace.tree}/`, "") ?? "", MAX_OUTPUT_LENGTH);
-    return { failure: failure && { ...failure, detail } };
+    return { failure: failure && { ...failure, detail }, testsRun };
   };
   const shared = known.get(key);
   // The job that began it may be stopped or broken, and reports that itself. This one then needs its own.

@@ -4,12 +4,15 @@ import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { workspaceShell } from "./sandbox.js";
 import type { Shell } from "./shell.js";
+import { testsRunIn } from "./tests-run.js";
 import type { Workspace } from "./workspace.js";
 
 const COMMAND_TIMEOUT_MS = 15 * 60_000;
 
 export class Commands {
   readonly shell: Shell;
+  /** How many tests the verify commands have said that they ran. */
+  testsRun = 0;
 
   /** `temp` holds the package caches, so a second checkout of one job shares the first one's. */
   constructor(
@@ -48,12 +51,17 @@ export class Commands {
     return undefined;
   }
 
-  private async run(activity: string, command: string, signal: AbortSignal): Promise<Failure | undefined> {
+  private async run(
+    activity: "setting up" | "verifying",
+    command: string,
+    signal: AbortSignal,
+  ): Promise<Failure | undefined> {
     const { context, workplace } = this.assignment;
     context.doing(activity);
     const timeoutMs = workplace.timeoutMs ?? COMMAND_TIMEOUT_MS;
     const { succeeded, ending, output } = await this.shell(command, { timeoutMs, signal });
     signal.throwIfAborted();
+    if (activity === "verifying") this.testsRun += testsRunIn(output);
     if (succeeded) return undefined;
     return { class: "verify_failed", message: `\`${clip(command, 100)}\` failed: ${ending}`, detail: output };
   }

@@ -11,6 +11,7 @@ import { removeWorkspace, Workspace } from "./workspace.js";
 
 export interface Verification {
   failure?: Failure;
+  testsRun: number;
   /** Those of the watched files that a passing `verify` rewrote. The workspace now has their new versions. */
   rewritten: string[];
 }
@@ -39,18 +40,23 @@ export async function verifyInFreshClone(
       for (const path of watched) found.push(await hashOf(join(clone.tree, path)));
       return found;
     };
-    const broken = await commands.prepare(signal);
-    const before = broken ? [] : await hashes();
-    const failure = broken ?? (await commands.verify(workplace.verify, signal));
+    const { failure, before } = await workspace.whileHidden(async () => {
+      const broken = await commands.prepare(signal);
+      return {
+        before: broken ? [] : await hashes(),
+        failure: broken ?? (await commands.verify(workplace.verify, signal)),
+      };
+    });
+    const { testsRun } = commands;
     if (failure) {
       // The model can only act on paths in its own workspace.
       const detail = failure.detail?.replaceAll(clone.tree, workspace.tree);
-      return { failure: { ...failure, class: "verify_failed", detail }, rewritten: [] };
+      return { failure: { ...failure, class: "verify_failed", detail }, testsRun, rewritten: [] };
     }
     const after = await hashes();
     const rewritten = watched.filter((_, at) => after[at] && after[at] !== before[at]);
     if (rewritten.length) await workspace.takeFrom(await clone.snapshot(), rewritten);
-    return { rewritten };
+    return { testsRun, rewritten };
   } finally {
     await removeWorkspace(folder).catch((error: unknown) => context.warn(messageOf(error)));
   }

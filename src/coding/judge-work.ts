@@ -2,8 +2,9 @@
 import { clip } from "../reading/clip.js";
 import type { Doubt, Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
+import type { Baseline } from "./baseline.js";
 import { type ChangedCheck, compareChecks } from "./checks/compare-checks.js";
-import { verifyInFreshClone } from "./fresh-clone.js";
+import { type Verification, verifyInFreshClone } from "./fresh-clone.js";
 import type { FileChange } from "./guarded-git.js";
 import { protectedBy } from "./protect.js";
 import { undeliveredIn } from "./undelivered.js";
@@ -74,7 +75,7 @@ export class WorkJudge {
     if (!work.changes.length && !allowed.allowEmpty) return EMPTY_DIFF;
     const second = final === snapshot ? undefined : (await this.verify(work.tree, signal)).failure;
     if (second) return { ...second, message: `once it had rewritten ${listed(first.rewritten)}, ${second.message}` };
-    return this.judgeChecks(work, { snapshot: final, doubts }, signal);
+    return this.judgeChecks({ ...work, testsRun: first.testsRun }, { snapshot: final, doubts }, signal);
   }
 
   /** With a `verify`, the model is told once, and the fresh clone then shows whether the files were needed. */
@@ -89,45 +90,60 @@ export class WorkJudge {
     };
   }
 
-  private async verify(tree: string, signal: AbortSignal, watched?: string[]) {
-    const { failure, rewritten } = await verifyInFreshClone(this.assignment, this.bench.workspace, {
-      tree,
-      watched,
-      signal,
-    });
-    const hint = failure && this.bench.writes.some(({ name }) => !/^(?:replace|edit)_file$/.test(name));
-    return { rewritten, failure: hint ? { ...failure, detail: `${failure.detail}\n${FRESH_CLONE}` } : failure };
+  private async verify(tree: string, signal: AbortSignal, watched?: string[]): Promise<Verification> {
+    const done = await verifyInFreshClone(this.assignment, this.bench.workspace, { tree, watched, signal });
+    const { failure } = done;
+    const mayPuzzle = failure && this.bench.writes.some(({ name }) => !/^(?:replace|edit)_file$/.test(name));
+    return mayPuzzle ? { ...done, failure: { ...failure, detail: `${failure.detail}\n${FRESH_CLONE}` } } : done;
   }
 
   private async judgeChecks(
-    { tree, changes }: { tree: string; changes: FileChange[] },
+    { tree, changes, testsRun }: { tree: string; changes: FileChange[]; testsRun: number },
     accepted: Omit<Acceptance, "evidence">,
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
     const { bench, allowed } = this;
-    const { workspace } = bench;
+    const { workspace, baseline } = bench;
     const { changed, added } = await compareChecks({
       verify: this.assignment.workplace.verify,
       files: changes.filter(({ path }) => !allowed.conflicts?.includes(path)),
       read: (side, path) => workspace.repository.textIn(side === "before" ? workspace.state.start : tree, path),
     });
-    const failedBefore = Boolean(bench.baseline?.failure);
     const restorable = changed.filter(({ original }) => original);
     // New tests weaken nothing, so they are taken out only to see whether the old ones prove the change.
-    const needsSecondRun = restorable.length > 0 || (failedBefore && added.length > 0);
+    const needsSecondRun = restorable.length > 0 || (baseline?.failure && added.length > 0);
     const originals = [...restorable, ...added.map((path): ChangedCheck => ({ path, original: "file" }))];
-    const passes =
-      !needsSecondRun || !(await this.verify(await workspace.withOriginals(tree, changes, originals), signal)).failure;
-    const reliedOn = passes ? changed.filter(({ original }) => !original) : changed;
+    const asTheyWere: Omit<Verification, "rewritten"> = needsSecondRun
+      ? await this.verify(await workspace.withOriginals(tree, changes, originals), signal)
+      : { testsRun };
+    const reliedOn = asTheyWere.failure ? changed : changed.filter(({ original }) => !original);
     const weakened = reliedOn.filter((check) => check.weakened);
     if (weakened.length && !allowed.allowRemovingTests) return objectionToWeakened(weakened);
-    const message = `verify passes with the model's changes to ${listed(reliedOn.map(({ path }) => path))}, and was not seen to without them`;
+    const doubt = reliedOn.length
+      ? changedChecks(reliedOn)
+      : asTheyWere.failure
+        ? undefined
+        : fewerTests(baseline, asTheyWere);
     return bench.accept({
       snapshot: accepted.snapshot,
-      evidence: failedBefore && passes && !reliedOn.length ? "proven" : "checked",
-      doubts: [...(reliedOn.length ? [{ kind: "checks_changed", message }] : []), ...accepted.doubts],
+      evidence: baseline?.failure && !asTheyWere.failure && !doubt ? "proven" : "checked",
+      doubts: [...(doubt ? [doubt] : []), ...accepted.doubts],
     });
   }
+}
+
+const changedChecks = (checks: ChangedCheck[]): Doubt => ({
+  kind: "checks_changed",
+  message: `verify passes with the model's changes to ${listed(checks.map(({ path }) => path))}, and was not seen to without them`,
+});
+
+/** There are more ways to switch a test off than any reading of files can know, and the runner's own count shows most. */
+function fewerTests(baseline: Baseline | undefined, { testsRun }: { testsRun: number }): Doubt | undefined {
+  if (!baseline || testsRun >= baseline.testsRun) return undefined;
+  return {
+    kind: "fewer_tests",
+    message: `verify ran ${baseline.testsRun} tests before the change, and ${testsRun} after it`,
+  };
 }
 
 function objectionToProtected(paths: string[]): Failure | undefined {

@@ -108,9 +108,12 @@ class MergeAttempt {
     if (afresh || hasBinaryConflict(workspace)) throw new JobFailure(conflict);
     this.outcome = await this.resolve(bench, conflicts);
     if (this.outcome.status === "succeeded" && bench.accepted) {
-      this.outcome.doubts = [...bench.accepted.doubts, ...this.outcome.doubts];
+      const { tree } = await workspace.workIn(bench.accepted.snapshot);
+      const oneSided = await workspace.takenFromOneSide(tree);
+      const dropped = { kind: "side_dropped", message: `the merge kept only one side of ${listed(oneSided)}` };
+      this.outcome.doubts = [...(oneSided.length ? [dropped] : []), ...bench.accepted.doubts, ...this.outcome.doubts];
       const message = `Merge ${context.job.task}\n\nThe agent resolved conflicts.\n\nUnloop-Run: ${context.runId}\n`;
-      return workspace.commit((await workspace.workIn(bench.accepted.snapshot)).tree, message);
+      return workspace.commit(tree, message);
     }
     // The conflict is the first cause, unless it was the provider that failed.
     if (this.outcome.status !== "cancelled" && !this.outcome.errors.some(({ kind }) => kind))

@@ -15,7 +15,7 @@ import { codingPolicy } from "./policy.js";
 import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
 import { codingTools } from "./tools/coding-tools.js";
-import { readWorkspaceState, Workspace, workspacesIn } from "./workspace.js";
+import { readWorkspaceState, unhideTree, Workspace, workspacesIn } from "./workspace.js";
 
 const MAX_PATCH_LENGTH = 16 * 1024 * 1024;
 
@@ -68,6 +68,7 @@ export class Workbench {
     const wiring = context.agent(model);
     const earlier = wiring.resume.length && !afresh ? (context.notes as Notes | undefined) : undefined;
     const state = earlier && !shared ? readWorkspaceState(folder) : undefined;
+    if (state) unhideTree(folder);
     if (earlier && state && isIntact(join(folder, "tree"), earlier, wiring.resume))
       return new Workbench(assignment, wiring, await Workspace.reopen(folder, repository, state), earlier);
 

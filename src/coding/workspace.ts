@@ -48,6 +48,15 @@ export function readWorkspaceState(folder: string): WorkspaceState | undefined {
   throw new UsageError("newer_format", `${folder} has format ${state.version}, and needs a newer unloop`);
 }
 
+const HIDDEN_TREE = "hidden";
+
+/** Also for a process that died while the tree was hidden. What was written under its name meanwhile is dropped. */
+export function unhideTree(folder: string): void {
+  if (!existsSync(join(folder, HIDDEN_TREE))) return;
+  rmSync(join(folder, "tree"), { recursive: true, force: true });
+  renameSync(join(folder, HIDDEN_TREE), join(folder, "tree"));
+}
+
 export const removeWorkspace = (folder: string): Promise<void> =>
   rm(folder, { recursive: true, force: true, maxRetries: 2 });
 
@@ -159,6 +168,16 @@ export class Workspace {
     this.record(hadSetup ? { prepared: await this.snapshot() } : {});
   }
 
+  /** Moves the tree aside meanwhile, so that a link or a path into it leads nowhere, as it will once the job is done. */
+  async whileHidden<Result>(work: () => Promise<Result>): Promise<Result> {
+    renameSync(this.tree, join(this.folder, HIDDEN_TREE));
+    try {
+      return await work();
+    } finally {
+      unhideTree(this.folder);
+    }
+  }
+
   /** By the file system's own clock, so that it can be held against a file's. */
   get preparedAt(): number {
     return statSync(join(this.folder, "prepared"), { throwIfNoEntry: false })?.ctimeMs ?? 0;
@@ -182,6 +201,13 @@ export class Workspace {
     const tree = prepared === start ? snapshot : await this.git.replay(prepared, snapshot, start);
     this.work = { snapshot, tree, changes: await this.git.changes(start, tree) };
     return this.work;
+  }
+
+  /** Those of a merge's conflicts that `tree` has just as one of the two sides had them. */
+  async takenFromOneSide(tree: string): Promise<string[]> {
+    const { parents, conflicts = [] } = this.state;
+    const sides = await Promise.all(parents.map((parent) => this.git.changes(parent, tree)));
+    return conflicts.filter((path) => sides.some((changes) => !changes.some((change) => change.path === path)));
   }
 
   /** `tree`, with some of its `changes` undone. */

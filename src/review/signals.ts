@@ -55,6 +55,8 @@ export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tal
 
 const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> & Record<string, string> = {
   checks_changed: "with changes to the checks that it needed",
+  fewer_tests: "with fewer tests run than before",
+  side_dropped: "by keeping only one side of a conflict",
   undelivered: "with work that the commit lacks",
   failed_call: "after a call that failed",
   admitted: "while saying that something was not done",

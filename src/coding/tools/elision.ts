@@ -2,6 +2,7 @@ const COMMENT = /^(?:\/\/|#|\/\*|\*|<!--|--|;|\{\/\*|\.{3}|…|[[(])/;
 const ELISIONS = [
   /\b(?:rest|remainder) of (?:the |your |this )?\w+/i,
   /\b(?:rest|existing|previous|original|other|remaining|everything else)\b.{0,50}\b(?:unchanged|same|here|omitted|as before|as is)\b/i,
+  /\b(?:stays?|remains?|are|kept|left) (?:the same|unchanged|as (?:before|(?:it|they) \w+))\W*$/i,
   /(?:\.{3}|…).{0,20}\b(?:existing|unchanged|previous|original|remaining|other|rest|same)\b/i,
   /\b(?:existing|unchanged|previous|original|remaining)\b.{0,30}(?:\.{3}|…)/i,
   /\b(?:omitted|truncated) for brevity\b|\bkeep (?:the )?existing\b|\[truncated\]|\bcharacters left out\]/i,

@@ -98,6 +98,7 @@ describe("replace_file", () => {
     "# rest of the file unchanged",
     "<!-- remaining code stays the same -->",
     "/* omitted for brevity */",
+    "// one and three stay the same",
   ])("refuses to swap content for %s", async (marker) => {
     const { use, read } = workbench({ "a.js": source });
     await expect(
