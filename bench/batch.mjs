@@ -2,6 +2,8 @@
 // Git, the workspaces, the journal and HTTP are real. Run `npm run build` first.
 //
 //   node bench/batch.mjs [--tasks 200,2000] [--parallel 32] [--turn-ms 500] [--verify COMMAND] [--files 20]
+//
+// `--verify ""` leaves the verification out.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -21,7 +23,7 @@ const { values } = parseArgs({
     tasks: given("200,2000"),
     parallel: given("32"),
     "turn-ms": given("500"),
-    verify: given(""),
+    verify: given("grep -q task src/0.js"),
     files: given("20"),
   },
 });
@@ -99,7 +101,7 @@ async function measure(count, folder) {
 }
 
 console.log(
-  `Scripted model, ${turnMs} ms a turn; --parallel ${parallel}; ${values.files} files; ${availableParallelism()} cores`,
+  `Scripted model, ${turnMs} ms a turn; --parallel ${parallel}; ${values.files} files; verify ${JSON.stringify(values.verify)}; ${availableParallelism()} cores`,
 );
 let first;
 for (const count of values.tasks.split(",").map(Number)) {

@@ -11,7 +11,7 @@ export interface Baseline {
   testsRun: number;
 }
 
-const MAX_OUTPUT_LENGTH = 4000;
+const MAX_OUTPUT_LENGTH = 2000;
 const MAX_KEPT = 1000;
 
 const known = new Map<string, Promise<Baseline>>();

@@ -10,10 +10,13 @@ const GUIDES = ["agents.md", "claude.md"];
 const MAX_GUIDE_LENGTH = 64_000;
 
 const ROLE = `You are a software engineer working alone in a clone of a repository. Nobody can answer questions.
-Use the tools to read the code and to change it: describing a change does not make it. Change only what the task needs.
-Do not commit. Files that git ignores, and changes inside a submodule, are not delivered.
+Change only what the task needs. Do not commit. Files that git ignores, and changes inside a submodule, are not delivered.
 Add tests where they help, but do not remove, skip or weaken a test, or change how tests are run, unless the task says so.
-When the work is done, reply with a short summary and no tool call. If it cannot be done, call give_up with the reason.`;
+If the task cannot be done, call give_up with the reason.`;
+
+/** It follows what verify printed, which a small model would otherwise only explain. */
+const METHOD = `Use the tools to read the code and to change it: describing a change does not make it.
+When the work is done, reply with a short summary and no tool call.`;
 
 export async function systemPrompt(
   tree: string,
@@ -30,6 +33,7 @@ export async function systemPrompt(
     verify.length &&
       `Your work is accepted only if this command then succeeds in a fresh clone: ${verify.join(" && ")}`,
     baseline?.failure && `Before your work, ${baseline.failure.message}\n${baseline.failure.detail}`.trimEnd(),
+    METHOD,
     await guideIn(tree),
     more,
   ]

@@ -1,4 +1,4 @@
-// Replies that SmolLM3-3B gave, taken through the machine again. The last one is shortened and fitted to these tools.
+// Replies that SmolLM3-3B gave, taken through the machine again. One of the unmarked calls is shortened and fitted to these tools.
 import { expect, it } from "vitest";
 import { runAgent } from "../agent/run-agent.js";
 import { replayModel } from "../providers/recording.js";
@@ -32,4 +32,17 @@ it.each([
 ])("neither runs unmarked calls among prose nor takes them for an answer: %s", async (text) => {
   const { status, errors, files } = await runWith(scriptedModel([text]), { limits: { turns: 1 } });
   expect([status, errors[0].class, errors[0].tool, files.size]).toEqual(["failed", "leaked_markup", "read_file", 1]);
+});
+
+it("takes a claim to have written a made-up port for no success of a task", async () => {
+  const task = "Read hosts.txt, then write the port of the host ember to port.txt.";
+  const world = { files: new Map([["hosts.txt", "Its port has not been chosen."]]), tickets: [] };
+  const replayAs = (key) =>
+    runAgent({ model: replayModel("test/recordings/claimed-write.json"), [key]: task, tools: allTools(world) });
+  expect(await replayAs("prompt")).toMatchObject({ status: "succeeded", doubts: [{ kind: "unbacked" }] });
+  expect(await replayAs("task")).toMatchObject({
+    status: "partial",
+    errors: [{ class: "unfinished", field: "unbacked" }],
+  });
+  expect(world.files.has("port.txt")).toBe(false);
 });
