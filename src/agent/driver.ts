@@ -7,6 +7,7 @@ import { replyLength } from "../recovery/diagnose-ending.js";
 import { initialState, step } from "../recovery/machine.js";
 import type { Message, Reply } from "../recovery/messages.js";
 import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
+import { obstacleIn } from "../recovery/resuming.js";
 import { Sightings } from "../recovery/sightings.js";
 import { costOf } from "../recovery/spending.js";
 import type {
@@ -84,6 +85,8 @@ class Driver {
     const { id, restored, earlier } = this.session;
     try {
       let action = restored?.next ?? (await this.advance({ type: "start", ...earlier }));
+      if (restored && action.type === "finish" && obstacleIn(action.ending))
+        action = await this.advance({ type: "resumed" });
       while (action.type !== "finish") action = await this.advance(await this.performOrStop(action));
       const { recoveries, state, history } = this;
       const outcome = {

@@ -56,7 +56,7 @@ export interface AgentOptions<S extends Schema | undefined = undefined, Output =
   label?: string;
   /** Gets what is needed to resume the run. Each entry is awaited before the run goes on. */
   onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;
-  /** The entries that `onCheckpoint` got, in order, from a run that did not finish. */
+  /** The entries that `onCheckpoint` got, in order, from a run that was interrupted, or that an outage or a limit ended. */
   resume?: readonly CheckpointEntry[];
 }
 

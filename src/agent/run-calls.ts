@@ -1,3 +1,4 @@
+import { clipMiddle } from "../reading/clip.js";
 import { copyJson, type JsonObject } from "../reading/json.js";
 import type { Call } from "../recovery/messages.js";
 import { INTERRUPTED } from "../recovery/notes.js";
@@ -20,6 +21,8 @@ export interface CallRunner {
 }
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+/** More than the largest windows hold. A longer result could only swell the history and the journal. */
+const MAX_RESULT_LENGTH = 4_000_000;
 
 /** Runs neighbouring read-only calls side by side, and every other call alone and in order. */
 export async function runCalls(calls: readonly CheckedCall[], runner: CallRunner): Promise<TimedResult[]> {
@@ -65,7 +68,7 @@ async function execute(tool: Tool, values: JsonObject, callId: string, runSignal
   runSignal.addEventListener("abort", abort);
   const began = performance.now();
   const ended = (content: string, isError: boolean) => ({
-    content,
+    content: clipMiddle(content, MAX_RESULT_LENGTH),
     isError,
     durationMs: Math.round(performance.now() - began),
   });

@@ -30,8 +30,8 @@ export async function retryInBackground(journal: Journal, store: string | undefi
   child.stdout.on("data", (chunk) => (output += chunk));
   child.on("close", () => (isOver = true));
   await once(child, "spawn");
-  const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!isOver && Date.now() < deadline && !(await hasBegun(journal, jobId))) await sleep(POLL_MS);
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  while (!isOver && performance.now() < deadline && !(await hasBegun(journal, jobId))) await sleep(POLL_MS);
   child.stdout.destroy();
   child.unref();
   const problem = asString(asObject(asObject(parseJson(output))?.error)?.message);

@@ -1,14 +1,14 @@
 import type { Assignment, Workplace } from "../coding/assignment.js";
 import { runTask, type Task } from "../coding/run-task.js";
 import { checkSandbox } from "../coding/sandbox.js";
-import { type JobContext, type JobHandler, payloadOf } from "../queue/job.js";
+import { type JobContext, type JobHandler, type Payload, payloadOf } from "../queue/job.js";
 import { own } from "../reading/json.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { type Additions, CODING_EXTRAS } from "./coding-extras.js";
 import { modelForJob } from "./job-model.js";
 import type { ModelChoice } from "./model-choice.js";
 
-export interface RepositoryPayload {
+export interface RepositoryPayload extends Payload {
   /** 2 adds rules that an older release would not enforce, such as `protect`. */
   version: 2;
   model: ModelChoice;
@@ -21,7 +21,9 @@ export interface CodingPayload extends RepositoryPayload {
   extras: Record<string, unknown>;
 }
 
-export async function assignmentFor(context: JobContext, { model, workplace }: RepositoryPayload): Promise<Assignment> {
+export async function assignmentFor(context: JobContext, payload: RepositoryPayload): Promise<Assignment> {
+  const { model, limits } = payload;
+  const workplace = { ...payload.workplace, limits: { ...payload.workplace.limits, ...limits } };
   await checkSandbox(workplace.sandbox);
   return { context, workplace, model: await modelForJob(model) };
 }

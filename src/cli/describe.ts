@@ -73,8 +73,8 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   provider_transient: "Check that the server is up, and run it again later.",
   provider_fatal: "Check the key, the quota, the model id and the base URL.",
   refusal: "Reword the task.",
-  limit: "Raise the limit, or split the task.",
-  environment: "Mend what the message names, and run it again.",
+  limit: "Carry on with a higher limit, or split the task.",
+  environment: "Mend what the message names. What the model has done is kept.",
   unclassified: "unloop does not know this failure: please report it, with what `unloop show` prints.",
   verify_failed: "Read the command's output in the run, and make the task more precise.",
   unexplained_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",
@@ -86,6 +86,7 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   undelivered: "The files are in the workspace. If they belong in the repository, stop ignoring them.",
   protected_changed: "Say in the task how it is to be done without that file, or stop protecting it.",
   unproven: "Give a verify command that fails until the task is done, with checks that are already committed.",
+  commit_too_large: "Have git ignore what is generated, or split the task.",
   empty_diff: "Say what must change, or pass --allow-empty if nothing has to.",
 };
 

@@ -2,8 +2,9 @@ import { type BatchReport, type TaskReport, totalUsage } from "../queue/reports.
 import { clip, clipMiddle } from "../reading/clip.js";
 import { asArray, asString, own } from "../reading/json.js";
 import { plainLine, plainText } from "../reading/plain-text.js";
+import { obstacleIn } from "../recovery/resuming.js";
 import { adviceFor, commandOutputIn, counted, describeDoubt, describeError, describeUsage } from "./describe.js";
-import { exitCodeFor, overallStatus, print, printJson } from "./output.js";
+import { exitCodeFor, overallStatus, print, printJson, printSummary } from "./output.js";
 import { dollars, table } from "./table.js";
 
 /** A task in a `--json` document. What its kind adds, such as a branch, stands beside the common fields. */
@@ -31,7 +32,7 @@ export function printOutcome(batches: BatchReport[], { json = false, isInterrupt
   if (json) printJson({ status, pause, runs: tasks.map(taskJson) });
   else if (!only) print("There is nothing to do.");
   else
-    print(
+    printSummary(
       [...(tasks.length === 1 ? describeTask(only) : describeTasks(tasks)), ...nextSteps(batches, tasks)].join("\n"),
     );
   process.exitCode = exitCodeFor(status);
@@ -135,9 +136,18 @@ export function describePause({ id, pause }: BatchReport): string[] {
 function nextSteps(batches: BatchReport[], tasks: TaskReport[]): string[] {
   const isStopped = tasks.some(({ status, state }) => status === "cancelled" && state !== "cancelled");
   const failed = tasks.length > 1 && tasks.find(({ status }) => status === "failed" || status === "partial");
+  const elsewhere = tasks.filter(({ status }) => status === "running").length;
   return [
     ...batches.flatMap(describePause),
     ...(isStopped ? ["To carry on: unloop resume"] : []),
+    ...new Set(tasks.flatMap(howToCarryOn)),
+    ...(elsewhere ? [`Another process is running ${counted(elsewhere, "task")}. To follow it: unloop status`] : []),
     ...(failed ? [`To see why: unloop show ${failed.id}. To run what failed again: unloop retry ${failed.batch}`] : []),
   ];
+}
+
+function howToCarryOn({ state, errors, batch }: TaskReport): string[] {
+  const obstacle = state === "failed" || state === "partial" ? obstacleIn({ status: state, errors }) : undefined;
+  if (obstacle?.class === "limit") return [`To carry on: unloop resume ${batch} --max-${obstacle.field} MORE`];
+  return obstacle?.class === "environment" ? [`Once the machine is mended: unloop resume ${batch}`] : [];
 }

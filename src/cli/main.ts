@@ -3,7 +3,8 @@ import { Command, CommanderError } from "commander";
 import { packageVersion } from "../agent/own-package.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { COMMANDS } from "./command-list.js";
-import { EXIT, printJson, say } from "./output.js";
+import { EXIT, printJson, say, watchStdout } from "./output.js";
+import { outliveTerminal } from "./terminal.js";
 
 const words = process.argv.slice(2);
 
@@ -34,12 +35,8 @@ function report(error: unknown): number {
   return isUsage ? EXIT.usage : EXIT.failed;
 }
 
-// A reader that has seen enough, as `head` has, is no error.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-  });
-}
+outliveTerminal();
+watchStdout();
 
 await main().catch((error: unknown) => {
   process.exitCode = report(error);

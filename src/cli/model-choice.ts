@@ -37,18 +37,21 @@ export interface ModelFlags
 }
 
 export function addModelFlags(command: Command): Command {
-  return command
+  command
     .option("--model <provider:id>", `${Object.keys(PROVIDERS).join(", ")} (default: UNLOOP_MODEL, then the config)`)
     .option("--base-url <url>", "the server, as its official client takes it")
     .addOption(new Option("--server <name>", "the quirks of a compatible server").choices(Object.keys(SERVERS)))
     .option("--context-window <tokens>", "the model's window, to compact before it is full", positiveInteger)
-    .option("--max-output-tokens <tokens>", "the output cap of the first request", positiveInteger)
+    .option("--max-output-tokens <tokens>", "the output cap of the first request", positiveInteger);
+  return addLimitFlags(command).option("--config <file>", "settings (default: unloop.yaml)");
+}
+
+export const addLimitFlags = (command: Command): Command =>
+  command
     .option("--max-turns <n>", "replies from the model in one run", positiveInteger)
     .option("--max-tokens <n>", "input and output tokens in one run", positiveInteger)
     .option("--max-cost <dollars>", "money for one run", positiveNumber)
-    .option("--max-time <duration>", "time for one run, such as 20m", duration)
-    .option("--config <file>", "settings (default: unloop.yaml)");
-}
+    .option("--max-time <duration>", "time for one run, such as 20m", duration);
 
 /** A model is used only when it was named: a key that merely lies in the environment starts nothing. */
 export const namedModel = (flags: ModelFlags, config: Config): string | undefined =>

@@ -8,6 +8,23 @@ export const say = (text: string): void => void process.stderr.write(`${plainTex
 /** A command's result for people, on stdout. */
 export const print = (text: string): void => void process.stdout.write(`${plainText(text)}\n`);
 
+let isStdoutALog = false;
+
+/** As `print`, for what only repeats the journal and the exit code. A log that cannot take it fails nothing. */
+export function printSummary(text: string): void {
+  isStdoutALog = true;
+  print(text);
+}
+
+/** A result that could not be written is a failure. A reader that has gone, as `head` or a closed terminal has, is none. */
+export function watchStdout(): void {
+  process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+    if (code === "EPIPE" || code === "EIO") return;
+    say(`unloop: could not write to stdout: ${message}`);
+    if (!isStdoutALog) process.once("exit", () => (process.exitCode ||= EXIT.failed));
+  });
+}
+
 /** The one JSON document of a command. The controls that JSON allows raw are escaped too, for a terminal's sake. */
 export function printJson(value: unknown): void {
   const json = JSON.stringify(value).replace(

@@ -7,6 +7,7 @@ import type { BatchSettings } from "../queue/job.js";
 import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
 import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
 import { queueDb } from "../queue/tables.js";
+import { messageOf } from "../recovery/usage-error.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { interruptSignal } from "./interrupts.js";
@@ -76,14 +77,32 @@ export async function serveJobs(
   const onTrouble = (message: string) => board.line(message);
   const onError = ({ message }: Error) => onTrouble(`the shared queue failed, and will be tried again: ${message}`);
   const delivery = store ? await bullDelivery(queueDb(journal), { store, scope, leaseMs, onError }) : undefined;
+  waitForLocks(journal, signal, onTrouble);
   try {
     const onEvent = board.show.bind(board);
     await runPool({ ...pool, journal, handler: handleJob, delivery, leaseMs, signal, onEvent, onTrouble });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    onTrouble(`the last step was not stored: ${messageOf(error)}`);
   } finally {
     board.stop();
     await delivery?.close?.();
   }
   return signal.aborted;
+}
+
+const NOTICED_WAIT_MS = 2000;
+
+/** Jobs outwait a process that was suspended with the journal's lock in hand, unless the user wants them stopped. */
+function waitForLocks({ patience }: Journal, signal: AbortSignal, say: (message: string) => void): void {
+  let before = 0;
+  patience.limitMs = Infinity;
+  patience.onWait = (waitedMs) => {
+    if (before < NOTICED_WAIT_MS && waitedMs >= NOTICED_WAIT_MS)
+      say("waiting for another process to unlock the journal");
+    before = waitedMs;
+    if (signal.aborted) patience.limitMs = NOTICED_WAIT_MS;
+  };
 }
 
 /** Runs what is left of the batches, and returns how each of their tasks stands. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Journal } from "../journal/journal.js";
+import { isShared } from "../journal/postgres.js";
 import { queueDb } from "../queue/tables.js";
 import { clip } from "../reading/clip.js";
 import { messageOf } from "../recovery/usage-error.js";
@@ -41,9 +42,9 @@ async function reasonToKeep(
   // It may be in use at this moment.
   if (!job && !run) return force ? undefined : "it belongs to no job in this store";
   // A later owner carried its work on.
-  if (force || (job?.state === "succeeded" && Number(claim) < job.claims)) return undefined;
+  if (force || (isShared(db) && job?.state === "succeeded" && Number(claim) < job.claims)) return undefined;
   const checkpoint = await db.selectFrom("checkpoints").select("seq").where("run_id", "=", runId).executeTakeFirst();
-  if (checkpoint && !claim) return "a retry would carry on in it";
+  if (checkpoint && !isShared(db)) return "its run can still be carried on in it";
   return unsavedWork(folder, journal.home).catch((error: unknown) => `it could not be checked: ${messageOf(error)}`);
 }
 

@@ -2,6 +2,7 @@
 import { clip } from "../reading/clip.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
+import { checkDisk } from "./full-disk.js";
 import { workspaceShell } from "./sandbox.js";
 import type { Shell } from "./shell.js";
 import { testsRunIn } from "./tests-run.js";
@@ -63,6 +64,7 @@ export class Commands {
     signal.throwIfAborted();
     if (activity === "verifying") this.testsRun += testsRunIn(output);
     if (succeeded) return undefined;
+    checkDisk(output, this.workspace.folder);
     return { class: "verify_failed", message: `\`${clip(command, 100)}\` failed: ${ending}`, detail: output };
   }
 }

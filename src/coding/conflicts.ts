@@ -54,9 +54,9 @@ ${purposes.join("\n") || "(not known)"}`;
 /** A file that one side deleted has no markers, so only touching it shows that a choice was made. */
 export async function objectionToLeft({ workspace, writes }: Workbench): Promise<Failure | undefined> {
   const { conflicts = [] } = workspace.state;
+  const { changes } = await workspace.workIn(await workspace.snapshot());
   const marked = conflicts.filter((path) => MARKER.test(contentOf(workspace, path).toString()));
   if (marked.length) return { class: "merge_conflict", message: `conflict markers are left in ${listed(marked)}` };
-  const { changes } = await workspace.workIn(await workspace.snapshot());
   const written = writes.flatMap(({ name, arguments: values }) =>
     name === "replace_file" ? resolve(workspace.tree, asString(values.file_path) ?? "") : [],
   );

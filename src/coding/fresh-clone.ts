@@ -40,6 +40,8 @@ export async function verifyInFreshClone(
       for (const path of watched) found.push(await hashOf(join(clone.tree, path)));
       return found;
     };
+    // A process that was suspended must not hide the tree from the one that took its job over.
+    await context.confirmLease();
     const { failure, before } = await workspace.whileHidden(async () => {
       const broken = await commands.prepare(signal);
       return {
@@ -55,7 +57,7 @@ export async function verifyInFreshClone(
     }
     const after = await hashes();
     const rewritten = watched.filter((_, at) => after[at] && after[at] !== before[at]);
-    if (rewritten.length) await workspace.takeFrom(await clone.snapshot(), rewritten);
+    if (rewritten.length) await workspace.takeFrom(await clone.snapshotOf(rewritten), rewritten);
     return { testsRun, rewritten };
   } finally {
     await removeWorkspace(folder).catch((error: unknown) => context.warn(messageOf(error)));

@@ -3,7 +3,7 @@ import { HelperProcess } from "./helper-process.js";
 import { type GitCommand, type GitResult, spawnGit } from "./spawn-git.js";
 
 export type { GitResult };
-export type GitOptions = Partial<Pick<GitCommand, "input" | "env" | "encoding">>;
+export type GitOptions = Partial<Pick<GitCommand, "input" | "env" | "encoding" | "cutAt">>;
 
 /**
  * Starting a program blocks Node for as long as it takes to copy its memory map, which held a whole batch up. So after

@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { checkCommitSize } from "./commit-limit.js";
 import { type GitOptions, type GitResult, git, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
@@ -70,8 +71,8 @@ export class GuardedGit {
     return git(this.tree, words, { ...options, env: { ...this.env, ...options.env } });
   }
 
-  try(words: string[]): Promise<GitResult> {
-    return tryGit(this.tree, words, { env: this.env });
+  try(words: string[], options: GitOptions = {}): Promise<GitResult> {
+    return tryGit(this.tree, words, { ...options, env: this.env });
   }
 
   /** The environment for working on a copy of the index, which leaves the real one as it is. */
@@ -82,16 +83,19 @@ export class GuardedGit {
     return { GIT_INDEX_FILE: copy };
   }
 
-  /** As `git add --all`, which cannot be kept out of nested repositories. Returns the tree that the index then holds. */
-  async stage(env?: NodeJS.ProcessEnv): Promise<string> {
+  /**
+   * As `git add --all`, which cannot be kept out of nested repositories. Returns the tree that the index then holds.
+   * What was written since `preparedAt` is held to the limit on a commit.
+   */
+  async stage({ env, preparedAt }: { env?: NodeJS.ProcessEnv; preparedAt?: number } = {}): Promise<string> {
     const update = async (flags: string[], lines: string[]) => {
       if (lines.length)
         await this.run(["update-index", "-z", ...flags], { ...BYTES, env, input: `${lines.join("\0")}\0` });
     };
     for (;;) {
-      const entries = (await this.run(STATUS, { ...BYTES, env }))
-        .split("\0")
-        .filter((entry) => entry && entry[1] !== " ");
+      const status = (await this.run(STATUS, { ...BYTES, env })).split("\0").filter(Boolean);
+      if (preparedAt !== undefined) checkCommitSize(this.tree, status, preparedAt);
+      const entries = status.filter((entry) => entry[1] !== " ");
       const paths = (keep: (entry: string) => boolean) => entries.filter(keep).map((entry) => entry.slice(3));
       const nested = paths((entry) => entry.endsWith("/"));
       if (!nested.length) {

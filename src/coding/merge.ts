@@ -126,7 +126,10 @@ class MergeAttempt {
     const { limits, policy } = workplace;
     const options = {
       task: await resolverTask(bench.workspace, context.journal, this.merge.into, this.merge.prompt),
-      limits: { ...limits, turns: Math.min(limits?.turns ?? Infinity, RESOLVING_TURNS) },
+      limits: {
+        ...limits,
+        turns: context.payload.limits?.turns ?? Math.min(limits?.turns ?? Infinity, RESOLVING_TURNS),
+      },
       policy: { ...policy, verify_failed: { ...policy?.verify_failed, budget: 1 } },
     };
     const judge = new WorkJudge(bench, { allowEmpty: true, conflicts });

@@ -9,6 +9,7 @@ const CODING_POLICY = {
   checks_weakened: { ...HANDED_BACK_ONCE, status: "partial", seenAs: "Verify passes only with weaker checks" },
   undelivered: { ...HANDED_BACK_ONCE, status: "partial", seenAs: "Work is in a file that no commit can hold" },
   protected_changed: { ...HANDED_BACK_ONCE, seenAs: "A protected file was changed" },
+  commit_too_large: { ...HANDED_BACK_ONCE, seenAs: "The work is too large to commit" },
   unproven: { budget: 0, remedies: [], seenAs: "Proof was required, and there is none" },
   merge_conflict: { ...HANDED_BACK_ONCE, seenAs: "Two changes do not merge" },
 } satisfies PolicyOverrides;

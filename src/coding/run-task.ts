@@ -60,7 +60,9 @@ export async function runTask(assignment: Assignment, task: Task): Promise<JobRe
       return { outcome, details: { ...details, ...kept } };
     return { outcome, details, afterwards: () => removeWorkspace(workspace.folder) };
   } catch (error) {
-    return { outcome: withError(outcome, failureOf(error, "save the branch")), details: kept };
+    const failure = failureOf(error, "save the branch");
+    const isKnown = error instanceof JobFailure && outcome.errors.some((known) => known.class === failure.class);
+    return { outcome: isKnown ? outcome : withError(outcome, failure), details: { ...kept, evidence: "none" } };
   }
 }
 
@@ -101,10 +103,10 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
   workspace.record({ undelivered: await undeliveredIn(workspace, snapshot, bench.writes, files) });
   if (!files.length) return undefined;
   const commit = await workspace.commit(tree, redact(commitMessage(task, outcome), context.journal.secrets));
-  const { diffStat, diff } = await workspace.describe(commit);
+  const { diffStat, diff } = await workspace.describe(commit, MAX_STORED_DIFF);
   const branch = await publish(context, workspace.repository, commit);
   workspace.record({ saved: { snapshot, commit, branch } });
-  const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff: clipMiddle(diff, MAX_STORED_DIFF) };
+  const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff };
   return { branch, commits: [commit], ...shown };
 }
 

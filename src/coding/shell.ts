@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { endAll, supervised } from "../agent/supervisor.js";
 
 export interface CommandResult {
   /** Both streams as they were written, without the middle if there was too much. */
@@ -15,18 +16,15 @@ export interface CommandResult {
 export type Shell = (command: string, options: { timeoutMs: number; signal?: AbortSignal }) => Promise<CommandResult>;
 
 const KEPT_AT_EACH_END = 12_000;
-/** How long output may still arrive from a process that left the group. */
+/** How long output may still arrive from a process that could not be ended. */
 const DRAIN_MS = 250;
-
-/** The subshell waits on a pipe from unloop and kills the group when that closes, as it does if unloop is killed. */
-const SUPERVISOR = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$0" -c "$1" 2>&1 3<&-';
 
 /** A command and all that it started end together: when it exits, times out or is aborted. */
 export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
   const program = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
   return async (command, { timeoutMs, signal }) => {
     signal?.throwIfAborted();
-    const child = spawn("/bin/sh", ["-c", SUPERVISOR, program, command], {
+    const child = spawn(...supervised([program, "-c", command], { joinsOutput: true }), {
       cwd,
       env,
       detached: true,
@@ -38,7 +36,7 @@ export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
     let stoppedBecause: string | undefined;
     const stop = (reason: string) => {
       stoppedBecause ??= reason;
-      killGroup(child.pid);
+      void endAll(child);
     };
     const abort = () => stop("stopped");
     const timer = setTimeout(stop, timeoutMs, `timed out after ${timeoutMs / 1000} s`);
@@ -46,7 +44,7 @@ export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
     try {
       const [code, killedBy] = await once(child, "exit");
       clearTimeout(timer);
-      killGroup(child.pid);
+      await endAll(child);
       await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
       const ending = stoppedBecause ?? (killedBy ? `killed by ${killedBy}` : `exit code ${code}`);
       return { output: output.text(), succeeded: code === 0 && !stoppedBecause, ending };
@@ -56,15 +54,6 @@ export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
       for (const stream of child.stdio) stream?.destroy();
     }
   };
-}
-
-function killGroup(leader: number | undefined): void {
-  try {
-    if (leader) process.kill(-leader, "SIGKILL");
-  } catch (error) {
-    // The group is gone already; macOS says EPERM for one that holds only zombies.
-    if (!["ESRCH", "EPERM"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-  }
 }
 
 /** Keeps both ends of a stream of any length: a command says what it is doing first, and what went wrong last. */

@@ -11,6 +11,8 @@ const QUIET = [
 
 /** Ends a git that a dead connection, or a pipe in place of a file, would keep waiting for ever. */
 const TIMEOUT_MS = 20 * 60_000;
+const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
+const MAX_MESSAGE_LENGTH = 10_000;
 
 export interface GitCommand {
   cwd: string;
@@ -20,16 +22,19 @@ export interface GitCommand {
   input?: string;
   /** `latin1` carries any bytes through unchanged, as file names and patches need. */
   encoding?: "utf8" | "latin1";
+  /** Stops git once it has written this many bytes, and makes do with those. */
+  cutAt?: number;
 }
 
 export interface GitResult {
   exitCode: number;
   stdout: string;
   stderr: string;
+  isCut: boolean;
 }
 
 /** Git gets a process group of its own, so that Ctrl-C never stops it with a lock in hand. */
-export function spawnGit({ cwd, words, env, input, encoding = "utf8" }: GitCommand): Promise<GitResult> {
+export function spawnGit({ cwd, words, env, input, encoding = "utf8", cutAt }: GitCommand): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     const child = spawn("git", [...QUIET, ...words], {
       cwd,
@@ -38,21 +43,27 @@ export function spawnGit({ cwd, words, env, input, encoding = "utf8" }: GitComma
       detached: true,
     });
     const timer = setTimeout(() => child.kill(), TIMEOUT_MS);
-    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-    child.stdout?.on("data", (bytes: Buffer) => stdout.push(bytes));
-    child.stderr?.on("data", (bytes: Buffer) => stderr.push(bytes));
+    const limit = cutAt ?? MAX_OUTPUT_BYTES;
+    const stdout: Buffer[] = [];
+    let [length, stderr] = [0, ""];
+    child.stdout?.on("data", (bytes: Buffer) => {
+      if (length <= limit) stdout.push(bytes);
+      length += bytes.length;
+      if (length > limit) child.kill();
+    });
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-MAX_MESSAGE_LENGTH);
+    });
     // A git that stops reading has failed, and its exit code and message say why.
     child.stdin?.on("error", () => {}).end(input ?? "", encoding);
     child.on("error", (cause) => reject(new Error(`git could not be run in ${cwd}: ${cause.message}`, { cause })));
     child.on("close", (exitCode, signal) => {
       clearTimeout(timer);
-      if (exitCode === null) return reject(new Error(`git ${words[0]} was ended by ${signal}`));
-      const text = Buffer.concat(stdout).toString(encoding);
-      resolve({
-        exitCode,
-        stdout: encoding === "utf8" ? text.replace(/\n$/, "") : text,
-        stderr: String(Buffer.concat(stderr)),
-      });
+      const isCut = length > limit;
+      if (isCut && !cutAt) return reject(new Error(`git ${words[0]} wrote more than ${limit / 2 ** 20} MiB`));
+      if (exitCode === null && !isCut) return reject(new Error(`git ${words[0]} was ended by ${signal}`));
+      const text = Buffer.concat(stdout).toString(encoding, 0, limit);
+      resolve({ exitCode: exitCode ?? 0, stdout: encoding === "utf8" ? text.replace(/\n$/, "") : text, stderr, isCut });
     });
   });
 }

@@ -6,24 +6,26 @@ import { isShared } from "../journal/postgres.js";
 import type { AgentWiring } from "../queue/job.js";
 import type { Call } from "../recovery/messages.js";
 import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
+import { messageOf } from "../recovery/usage-error.js";
 import { type Assignment, failureOf, JobFailure } from "./assignment.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import { Commands } from "./commands.js";
+import { checkDisk } from "./full-disk.js";
 import { systemPrompt } from "./instructions.js";
 import type { Acceptance } from "./judge-work.js";
 import { codingPolicy } from "./policy.js";
 import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
 import { codingTools } from "./tools/coding-tools.js";
-import { readWorkspaceState, unhideTree, Workspace, workspacesIn } from "./workspace.js";
-
-const MAX_PATCH_LENGTH = 16 * 1024 * 1024;
+import { readWorkspaceState, removeWorkspace, unhideTree, Workspace, workspacesIn } from "./workspace.js";
 
 /** What goes with a run's checkpoint. */
 interface Notes {
   version: 1;
   /** The commits that the workspace was made from. */
   commits: string[];
+  /** The name of its folder. Version 0.1 named it after the run. */
+  folder?: string;
   /** A resumed run must send the very same, though the files that it came from may have changed. */
   system?: string;
   /** On a shared store, the work so far; `null` when it is too large to keep. */
@@ -64,17 +66,24 @@ export class Workbench {
     const { runId, journal, job } = context;
     const shared = isShared(journal.db);
     const repository = await Repository.open(workplace.source, journal.home);
-    const folder = join(workspacesIn(journal.home), shared ? `${runId}-${job.claims}` : runId);
+    const root = workspacesIn(journal.home);
     const wiring = context.agent(model);
     const earlier = wiring.resume.length && !afresh ? (context.notes as Notes | undefined) : undefined;
-    const state = earlier && !shared ? readWorkspaceState(folder) : undefined;
-    if (state) unhideTree(folder);
-    if (earlier && state && isIntact(join(folder, "tree"), earlier, wiring.resume))
-      return new Workbench(assignment, wiring, await Workspace.reopen(folder, repository, state), earlier);
+    const left = join(root, earlier?.folder ?? runId);
+    const state = earlier && !shared ? readWorkspaceState(left) : undefined;
+    if (state) unhideTree(left);
+    if (earlier && state && isIntact(join(left, "tree"), earlier, wiring.resume))
+      return new Workbench(assignment, wiring, await Workspace.reopen(left, repository, state), earlier);
 
     const kept = typeof earlier?.patch === "string" ? earlier : undefined;
     if (earlier && !kept) context.warn(`The files of run ${runId} could not be restored, so it starts over.`);
-    const notes: Notes = kept ?? { version: 1, commits, patch: shared ? "" : undefined };
+    // An earlier owner may only be suspended, and would go on writing where it was.
+    const nameFor = (claim: number) => (shared || claim > 1 ? `${runId}-${claim}` : runId);
+    for (let claim = 1; claim < job.claims && !shared; claim++)
+      await removeWorkspace(join(root, nameFor(claim))).catch((error: unknown) => context.warn(messageOf(error)));
+    const name = nameFor(job.claims);
+    const folder = join(root, name);
+    const notes: Notes = { ...(kept ?? { version: 1, commits, patch: shared ? "" : undefined }), folder: name };
     const [commit = workplace.source.head, ...others] = await repository.independent(notes.commits);
     const start = { commit, tree: await repository.treeOf(commit) };
     const workspace = await Workspace.create(folder, repository, start, { runId, source: workplace.source });
@@ -139,8 +148,10 @@ export class Workbench {
       check: (_, { signal }) => check(signal),
       onCheckpoint: async (entry: CheckpointEntry) => {
         this.writes.push(...writesIn(entry));
-        if (entry.type === "call_finished" && !readers.has(entry.result.name)) await this.noteFiles();
+        const written = entry.type === "call_finished" && !readers.has(entry.result.name) ? entry.result : undefined;
+        if (written) await this.noteFiles();
         await this.wiring.onCheckpoint(entry);
+        if (written) checkDisk(written.content, this.workspace.folder);
       },
     });
     if (outcome.status !== "succeeded" || wasJudged) return outcome;
@@ -156,8 +167,7 @@ export class Workbench {
     if (contents.join("\0") !== this.notes.contents?.join("\0")) this.note({ contents });
     if (this.notes.patch === undefined) return;
     // The model may yet mend what git cannot read. If it does not, saving the work fails with the same cause.
-    const taken = await this.workspace.patch().catch(() => null);
-    const patch = taken !== null && taken.length <= MAX_PATCH_LENGTH ? taken : null;
+    const patch = await this.workspace.patch().catch(() => null);
     if (patch !== this.notes.patch) this.note({ patch });
   }
 

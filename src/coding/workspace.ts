@@ -20,6 +20,7 @@ import type { Source } from "./source.js";
 import { pathInside } from "./tools/paths.js";
 
 const STATE_VERSION = 1;
+const MAX_PATCH_BYTES = 12 * 1024 * 1024;
 
 /** What a later process must know of a workspace. The file is written last, so one without it was never used. */
 export interface WorkspaceState {
@@ -113,8 +114,7 @@ export class Workspace {
 
   /** A snapshot of a workspace that nothing is using, which leaves it as it is. */
   static inspect(folder: string, repository: Repository, state: WorkspaceState): Promise<string> {
-    const { git } = new Workspace(realpathSync(folder), repository, state);
-    return git.stage(git.scratchIndex());
+    return new Workspace(realpathSync(folder), repository, state).peek();
   }
 
   /** Merges `commit` into the tree, and returns the files that conflict. */
@@ -126,7 +126,7 @@ export class Workspace {
       : [];
     if (result.exitCode && !unmerged.length) throw gitError(words, result);
     const conflicts = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
-    const start = await this.snapshot();
+    const start = await this.git.stage();
     await this.git.run(["merge", "--quit"]);
     this.state = { ...this.state, parents: [...this.state.parents, commit], start, prepared: start, conflicts };
     return conflicts;
@@ -165,7 +165,7 @@ export class Workspace {
   /** What a setup command changed is no part of the work, unless the model goes on to change the same file. */
   async finishPreparing({ hadSetup }: { hadSetup: boolean }): Promise<void> {
     writeFileSync(join(this.folder, "prepared"), "");
-    this.record(hadSetup ? { prepared: await this.snapshot() } : {});
+    this.record(hadSetup ? { prepared: await this.git.stage() } : {});
   }
 
   /** Moves the tree aside meanwhile, so that a link or a path into it leads nowhere, as it will once the job is done. */
@@ -185,7 +185,18 @@ export class Workspace {
 
   /** Takes a snapshot of the tree, and returns it. */
   snapshot(): Promise<string> {
-    return this.git.stage();
+    return this.git.stage({ preparedAt: this.preparedAt });
+  }
+
+  /** A snapshot that leaves the index as it is. */
+  private peek(): Promise<string> {
+    return this.git.stage({ env: this.git.scratchIndex(), preparedAt: this.preparedAt });
+  }
+
+  /** A snapshot in which only these files are brought up to date. */
+  async snapshotOf(paths: readonly string[]): Promise<string> {
+    await this.git.run(["update-index", "-z", "--add", "--stdin"], { input: `${paths.join("\0")}\0` });
+    return this.git.run(["write-tree"]);
   }
 
   /** Makes the tree as it was in a snapshot, but for the files that git ignores. */
@@ -241,20 +252,22 @@ export class Workspace {
     return this.git.commit(tree, this.state.parents, message);
   }
 
-  /** What `commit` changed, and a summary such as "2 files changed, 10 insertions(+)". */
-  async describe(commit: string): Promise<{ diffStat: string; diff: string }> {
-    const text = await this.git.run(["diff-tree", "--shortstat", "--patch", "--find-renames", `${commit}^`, commit]);
+  /** What `commit` changed, as far as `cutAt`, and a summary such as "2 files changed, 10 insertions(+)". */
+  async describe(commit: string, cutAt: number): Promise<{ diffStat: string; diff: string }> {
+    const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", `${commit}^`, commit];
+    const result = await this.git.try(["-c", "core.bigFileThreshold=8m", ...words], { cutAt });
+    if (result.exitCode) throw gitError(words, result);
+    const text = result.isCut ? `${result.stdout}\n[The rest is on the branch.]` : result.stdout;
     const end = `${text}\n`.indexOf("\n");
     return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart() };
   }
 
-  /** The work so far, in base64, for `applyPatch` to make again on another machine. */
-  async patch(): Promise<string> {
-    const now = await this.git.stage(this.git.scratchIndex());
-    const patch = await this.git.run(["diff-tree", "--patch", "--binary", this.state.prepared, now], {
-      encoding: "latin1",
-    });
-    return Buffer.from(patch, "latin1").toString("base64");
+  /** The work so far, in base64, for `applyPatch` to make again on another machine. Nothing if it is too large. */
+  async patch(): Promise<string | null> {
+    const words = ["diff-tree", "--patch", "--binary", this.state.prepared, await this.peek()];
+    const result = await this.git.try(words, { encoding: "latin1", cutAt: MAX_PATCH_BYTES });
+    if (result.exitCode) throw gitError(words, result);
+    return result.isCut ? null : Buffer.from(result.stdout, "latin1").toString("base64");
   }
 
   async applyPatch(patch: string): Promise<void> {

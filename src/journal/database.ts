@@ -1,25 +1,27 @@
 import { join } from "node:path";
 import { Kysely } from "kysely";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { explainDamage } from "./damage.js";
 import { prepareHome } from "./home.js";
 import { migrate } from "./migrate.js";
 import { describeStore, postgresDialect } from "./postgres.js";
-import { sqliteDialect } from "./sqlite.js";
+import { Patience, sqliteDialect } from "./sqlite-dialect.js";
 import type { Tables } from "./tables.js";
 
 export const journalPath = (home: string): string => join(home, "journal.db");
 
 /** The journal's database, migrated and ready: the one at `store`, or else a file in `home`. */
-export async function openDatabase(home: string, store?: string): Promise<Kysely<Tables>> {
+export async function openDatabase(home: string, store?: string, patience = new Patience()): Promise<Kysely<Tables>> {
   const place = store ? describeStore(store) : journalPath(home);
   prepareHome(home);
   let db: Kysely<Tables> | undefined;
   try {
-    db = new Kysely<Tables>({ dialect: store ? await postgresDialect(store) : sqliteDialect(place) });
+    db = new Kysely<Tables>({ dialect: store ? await postgresDialect(store) : sqliteDialect(place, patience) });
     await migrate(db);
     return db;
-  } catch (cause) {
+  } catch (error) {
     await db?.destroy();
+    const cause = explainDamage(error, place);
     if (cause instanceof UsageError) throw cause;
     throw new UsageError("unusable_journal", `cannot open ${place}: ${messageOf(cause)}`, { cause });
   }

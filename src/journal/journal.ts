@@ -10,6 +10,7 @@ import { openDatabase } from "./database.js";
 import { homeFolder } from "./home.js";
 import { environmentSecrets } from "./redact.js";
 import { JournalLog, type JournalRunInfo } from "./run-log.js";
+import { Patience } from "./sqlite-dialect.js";
 import type { RunRow, Tables } from "./tables.js";
 
 export interface JournalOptions {
@@ -39,6 +40,7 @@ export class Journal implements Recorder {
     readonly home: string,
     readonly secrets: readonly string[],
     private readonly traces: JournalOptions["traces"] = {},
+    readonly patience = new Patience(),
   ) {}
 
   begin(info: JournalRunInfo): JournalLog {
@@ -81,10 +83,7 @@ export async function openJournal({
   secrets = [],
   traces,
 }: JournalOptions = {}): Promise<Journal> {
-  return new Journal(
-    await openDatabase(home, store),
-    home,
-    [...secrets.filter(Boolean), ...environmentSecrets()],
-    traces,
-  );
+  const patience = new Patience();
+  const db = await openDatabase(home, store, patience);
+  return new Journal(db, home, [...secrets.filter(Boolean), ...environmentSecrets()], traces, patience);
 }

@@ -17,19 +17,31 @@ const MIGRATIONS: [name: string, statements: readonly string[]][] = [
 
 /** Brings a database up to date in one transaction, so that of two processes only one does the work. */
 export async function migrate(db: Kysely<Tables>): Promise<void> {
+  // A reader of an up-to-date journal needs no lock, and so never waits for a writer.
+  if ((await hasMigrationsTable(db)) && !(await missingFrom(db)).length) return;
   await db.transaction().execute(async (transaction) => {
     if (isShared(db)) await sql`select pg_advisory_xact_lock(hashtext('unloop migrations'))`.execute(transaction);
     await sql`create table if not exists migrations (name text primary key)`.execute(transaction);
-    const applied = (await transaction.selectFrom("migrations").select("name").execute()).map(({ name }) => name);
-    const unknown = applied.find((name) => !MIGRATIONS.some(([known]) => known === name));
-    if (unknown)
-      throw new UsageError(
-        "newer_format",
-        `the journal was written by a newer unloop (migration ${unknown}): upgrade unloop`,
-      );
-    for (const [name, statements] of MIGRATIONS.filter(([known]) => !applied.includes(known))) {
+    for (const [name, statements] of await missingFrom(transaction)) {
       for (const statement of statements) await sql.raw(statement).execute(transaction);
       await transaction.insertInto("migrations").values({ name }).execute();
     }
   });
+}
+
+async function hasMigrationsTable(db: Kysely<Tables>): Promise<boolean> {
+  const query = isShared(db)
+    ? sql`select 1 where to_regclass('migrations') is not null`
+    : sql`select 1 from sqlite_master where name = 'migrations'`;
+  return (await query.execute(db)).rows.length > 0;
+}
+
+async function missingFrom(db: Kysely<Tables>): Promise<typeof MIGRATIONS> {
+  const applied = (await db.selectFrom("migrations").select("name").execute()).map(({ name }) => name);
+  const unknown = applied.find((name) => !MIGRATIONS.some(([known]) => known === name));
+  if (!unknown) return MIGRATIONS.filter(([known]) => !applied.includes(known));
+  throw new UsageError(
+    "newer_format",
+    `the journal was written by a newer unloop (migration ${unknown}): upgrade unloop`,
+  );
 }

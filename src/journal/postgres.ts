@@ -1,9 +1,12 @@
+import { Socket } from "node:net";
 import { type Dialect, type Kysely, PostgresAdapter, PostgresDialect } from "kysely";
 import { UsageError } from "../recovery/usage-error.js";
 import { optionalPeer } from "./optional-peer.js";
 
 const CONNECTIONS = 8;
 const CONNECT_TIMEOUT_MS = 15_000;
+/** A server that has frozen, or a link that has gone without a word, would keep a query waiting for ever. */
+export const SILENCE_MS = 20_000;
 /** A process that freezes inside a transaction would hold its job's row, and nobody could take the job over. */
 const IDLE_TRANSACTION_MS = 15_000;
 
@@ -17,18 +20,30 @@ export function describeStore(store: string): string {
   return store.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
 }
 
+export const connectionTo = (store: string) => ({
+  connectionString: store,
+  keepAlive: true,
+  connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+});
+
+/** Closing a silent connection fails its query, and also takes it out of the pool. An idle one is closed sooner. */
+function impatientSocket(): Socket {
+  const socket = new Socket();
+  const giveUp = () => socket.destroy(new Error(`the store gave no answer for ${SILENCE_MS / 1000} s`));
+  return socket.setTimeout(SILENCE_MS, giveUp);
+}
+
 export async function postgresDialect(store: string): Promise<Dialect> {
   const { default: pg } = await optionalPeer("a PostgreSQL store", "pg bullmq", () => import("pg"));
   const types = new pg.TypeOverrides();
   // Counts and sums then arrive as numbers, as they do from SQLite.
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
   const pool = new pg.Pool({
-    connectionString: store,
+    ...connectionTo(store),
+    stream: impatientSocket,
     types,
     max: CONNECTIONS,
-    keepAlive: true,
     application_name: "unloop",
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
   });
   // An unheard error event would end the process. The pool replaces a broken connection, and a query that needed it fails.

@@ -141,7 +141,7 @@ export class JournalLog implements RunLog {
 
   /** For the live view, and to tell a run that is working from one whose process has gone. */
   private async showProgress(transaction: Transaction<Tables>): Promise<void> {
-    if (Date.now() - this.shownAt < FLUSH_MS) return;
+    if (Math.abs(Date.now() - this.shownAt) < FLUSH_MS) return;
     this.shownAt = Date.now();
     await transaction
       .updateTable("runs")

@@ -1,9 +1,13 @@
 import { closeSync, openSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type Dialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import { messageOf } from "../recovery/usage-error.js";
 
-const BUSY_TIMEOUT_MS = 30_000;
-const MAX_CACHED_STATEMENTS = 200;
+export const BUSY_TIMEOUT_MS = 30_000;
+
+// The driver gives no result code with the error of a query that returns rows, so these go by SQLite's messages.
+export const isLocked = (error: unknown): boolean => messageOf(error) === "database is locked";
+export const isDamaged = (error: unknown): boolean =>
+  /^database disk image is malformed|^malformed database schema|file is not a database$/.test(messageOf(error));
 
 /**
  * The one place that names the SQLite driver. It cuts text at a NUL character, so text from outside is stored as JSON.
@@ -20,40 +24,14 @@ export function openSqlite(path: string): DatabaseSyncInstance {
 
 /** When two processes create a database at once, this pragma fails at once and ignores the busy timeout. */
 function switchToWal(database: DatabaseSyncInstance): void {
-  const deadline = Date.now() + BUSY_TIMEOUT_MS;
+  const deadline = performance.now() + BUSY_TIMEOUT_MS;
   for (;;) {
     try {
       database.exec("PRAGMA journal_mode = WAL");
       return;
     } catch (error) {
-      if (!/locked|busy/i.test(String(error)) || Date.now() > deadline) throw error;
+      if (!isLocked(error) || performance.now() > deadline) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
     }
   }
-}
-
-export function sqliteDialect(path: string): Dialect {
-  const database = openSqlite(path);
-  const statements = new Map<string, SqliteStatement>();
-  const adapted: SqliteDatabase = {
-    close: () => database.close(),
-    prepare(sql) {
-      const statement = statements.get(sql) ?? prepare(database, sql);
-      if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
-      statements.set(sql, statement);
-      return statement;
-    },
-  };
-  return new SqliteDialect({ database: adapted });
-}
-
-function prepare(database: DatabaseSyncInstance, sql: string): SqliteStatement {
-  // A transaction that reads before it writes would fail without waiting if another process wrote in between.
-  const statement = database.prepare(sql === "begin" ? "begin immediate" : sql);
-  return {
-    reader: statement.columns().length > 0,
-    all: (parameters) => statement.all(...parameters),
-    run: (parameters) => statement.run(...parameters),
-    iterate: (parameters) => statement.iterate(...parameters),
-  };
 }

@@ -6,6 +6,7 @@ import { redact } from "../journal/redact.js";
 import { plainLine } from "../reading/plain-text.js";
 import type { Failure } from "../recovery/outcome.js";
 import { UsageError } from "../recovery/usage-error.js";
+import { msUntil, timeIn } from "./clock.js";
 import type { BatchSettings, NewJob } from "./job.js";
 import { type BatchRow, inChunks, type QueueDb, queueDb } from "./tables.js";
 
@@ -72,7 +73,7 @@ export async function insertJobs(
 
 const settingColumns = (settings: BatchSettings) => ({
   settings: JSON.stringify({ ...settings, version: SETTINGS_VERSION }),
-  deadline: settings.limits.time ? Date.now() + settings.limits.time : null,
+  deadline: settings.limits.time ? timeIn(settings.limits.time) : null,
 });
 
 export function settingsOf(batch: Pick<BatchRow, "id" | "settings">): BatchSettings {
@@ -103,6 +104,8 @@ export async function pauseBatch(db: QueueDb, id: string, cause: Failure): Promi
     .execute();
 }
 
+export const isLate = ({ deadline }: BatchRow): boolean => deadline !== null && msUntil(deadline) <= 0;
+
 /** Whether the batch may send another request. One that has spent a limit is paused here. */
 export async function mayGoOn(db: QueueDb, batch: BatchRow): Promise<boolean> {
   if (batch.pause) return false;
@@ -110,7 +113,7 @@ export async function mayGoOn(db: QueueDb, batch: BatchRow): Promise<boolean> {
   const limits = [
     ["tokens", batch.tokens >= tokens, `${tokens} tokens`],
     ["cost", batch.cost >= cost, `$${cost}`],
-    ["time", Date.now() >= (batch.deadline ?? Infinity), `${time / 1000} s`],
+    ["time", isLate(batch), `${time / 1000} s`],
   ] as const;
   const [field, , amount] = limits.find(([, isSpent]) => isSpent) ?? [];
   if (field)

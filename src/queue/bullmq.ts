@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { optionalPeer } from "../journal/optional-peer.js";
+import { connectionTo, SILENCE_MS } from "../journal/postgres.js";
 import { claimFirst, type Delivery, tableDelivery } from "./delivery.js";
 import { claimJob, readyJobs, type Scope } from "./leases.js";
 import type { QueueDb } from "./tables.js";
@@ -25,7 +26,8 @@ interface BullOptions {
  */
 export async function bullDelivery(db: QueueDb, { store, scope, leaseMs, onError }: BullOptions): Promise<Delivery> {
   const bull = await optionalPeer("a shared queue", "pg bullmq", () => import("bullmq"));
-  const connection = { connectionString: store, migrate: true, max: 2 };
+  // A listening connection is silent by design, so here it is the query that is timed.
+  const connection = { ...connectionTo(store), query_timeout: SILENCE_MS, migrate: true, max: 2 };
   const queue = new bull.Queue(QUEUE, { connection }, bull.createPostgresBackend).on("error", onError);
   await queue.waitUntilReady();
   const announce = async () => {

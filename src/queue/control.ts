@@ -1,52 +1,19 @@
 // What a person can do to jobs: retry, cancel and resume them.
 import { newRunId } from "../agent/run-agent.js";
 import type { Journal } from "../journal/journal.js";
+import { own } from "../reading/json.js";
+import type { RunError } from "../recovery/outcome.js";
+import { obstacleIn } from "../recovery/resuming.js";
+import type { Limits } from "../recovery/spending.js";
 import { UsageError } from "../recovery/usage-error.js";
 import { chargeBatch, unpauseBatch } from "./batches.js";
+import { findJobs } from "./find-jobs.js";
 import { blockDependants, unblockDependants } from "./graph.js";
-import type { BatchSettings } from "./job.js";
+import type { BatchSettings, Payload } from "./job.js";
 import { runningJobs, type Scope } from "./leases.js";
 import { reclaimOrphans } from "./orphans.js";
+import { recentBatches } from "./reports.js";
 import { inChunks, type JobRow, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
-
-const MIN_PREFIX = 4;
-
-/**
- * The jobs that a name means: the id of a job, of any of its runs or of a batch, the start of one, or else a task's
- * name in the latest batch that has it. A task comes with its later steps.
- */
-async function findJobs(journal: Journal, name: string): Promise<JobRow[]> {
-  const db = queueDb(journal);
-  const jobs = db.selectFrom("jobs").selectAll().orderBy("position");
-  const latest = db
-    .selectFrom("jobs")
-    .select("batch_id")
-    .where("task", "=", name)
-    .orderBy("created_at", "desc")
-    .limit(1);
-  const byTask = await jobs.where("task", "=", name).where("batch_id", "=", latest).execute();
-  if (byTask.length) return byTask;
-  const [id, rival] = await idsStartingWith(db, name.toLowerCase());
-  if (rival) throw new UsageError("unknown_job", `${name} could be ${id} or ${rival}: give more of the id`);
-  if (!id) throw new UsageError("unknown_job", `there is no job, task or batch ${name}`);
-  const job = await jobs.where("id", "=", id).executeTakeFirst();
-  if (!job) return jobs.where("batch_id", "=", id).execute();
-  return [job, ...(await jobs.where("task", "=", job.task).where("step_of", "=", id).execute())];
-}
-
-async function idsStartingWith(db: QueueDb, start: string): Promise<string[]> {
-  if (start.length < MIN_PREFIX || !/^[\da-f]+$/.test(start)) return [];
-  const end = start.padEnd(32, "f");
-  const jobs = db.selectFrom("jobs").select("id").where("id", ">=", start).where("id", "<=", end);
-  const batches = db.selectFrom("batches").select("id").where("id", ">=", start).where("id", "<=", end);
-  const retried = db.selectFrom("jobs").select("id").where("run_id", ">=", start).where("run_id", "<=", end);
-  const runs = db.selectFrom("runs").innerJoin("jobs", "jobs.id", "job_id").select("jobs.id");
-  const found = jobs
-    .union(batches)
-    .union(retried)
-    .union(runs.where("runs.id", ">=", start).where("runs.id", "<=", end));
-  return (await found.limit(2).execute()).map(({ id }) => id);
-}
 
 async function inEachBatch(
   journal: Journal,
@@ -66,15 +33,24 @@ async function inEachBatch(
   return batches;
 }
 
+export interface Requeueing {
+  /** New limits for the jobs' runs. */
+  limits?: Limits;
+  /** Refuses limits that a job could not keep, before anything is changed. */
+  checkLimits?(payload: Payload): Promise<void>;
+}
+
 /**
- * Queues the named jobs again, with the dependants that they blocked, and returns their batches. A run that an outage
- * ended is carried on; any other job starts afresh as a new run. Something must then serve the queue.
+ * Queues the named jobs again, with the dependants that they blocked, and returns their batches. A run that an obstacle
+ * ended is carried on, unless `afresh` is set or the obstacle is a limit that stays as it was. Any other job starts as a
+ * new run. Something must then serve the queue.
  */
 export async function retryJobs(
   journal: Journal,
   names: readonly string[],
+  { afresh = false, ...requeueing }: Requeueing & { afresh?: boolean } = {},
 ): Promise<{ batches: string[]; jobs: JobRow[] }> {
-  await reclaimOrphans(journal, undefined, { forgiving: true });
+  await reclaimOrphans(journal, undefined);
   const jobs: JobRow[] = [];
   for (const name of names) {
     const found = await findJobs(journal, name);
@@ -84,14 +60,46 @@ export async function retryJobs(
     if (!wanted.length) throw new UsageError("not_retryable", `${name} ${whyNot(found)}`);
     jobs.push(...wanted);
   }
-  const batches = await inEachBatch(journal, jobs, async (db, ids, batch) => {
-    for (const id of ids) await requeue(db, id);
+  await setLimits(queueDb(journal), jobs, requeueing);
+  const startsOver = (obstacle?: RunError) =>
+    afresh || (obstacle?.class === "limit" && !isRaised(obstacle, requeueing.limits));
+  return { batches: await requeueJobs(journal, jobs, startsOver), jobs };
+}
+
+const isRaised = ({ field = "" }: RunError, limits: Limits = {}): boolean => own({ ...limits }, field) !== undefined;
+
+async function setLimits(db: QueueDb, jobs: JobRow[], { limits = {}, checkLimits }: Requeueing): Promise<void> {
+  const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+  if (!Object.keys(given).length) return;
+  const changed = new Map<string, Payload>();
+  for (const { id } of jobs) {
+    const body = await db.selectFrom("job_bodies").select("payload").where("job_id", "=", id).executeTakeFirst();
+    const payload: Payload | undefined = body?.payload ? JSON.parse(body.payload) : undefined;
+    if (payload) changed.set(id, { ...payload, limits: { ...payload.limits, ...given } });
+  }
+  for (const payload of changed.values()) await checkLimits?.(payload);
+  for (const [id, payload] of changed)
+    await db
+      .updateTable("job_bodies")
+      .set({ payload: JSON.stringify(payload) })
+      .where("job_id", "=", id)
+      .where("payload", "is not", null)
+      .execute();
+}
+
+function requeueJobs(journal: Journal, jobs: JobRow[], startsOver: (obstacle?: RunError) => boolean) {
+  return inEachBatch(journal, jobs, async (db, ids, batch) => {
+    for (const id of ids) await requeue(db, id, startsOver(await obstacleOf(db, id)));
     await unblockDependants(db, ids);
     // A job that was cancelled before its turn may have lost a prerequisite since.
     await blockDependants(db, await unsuccessfulPrerequisites(db, ids));
     await unpauseBatch(db, batch);
   });
-  return { batches, jobs };
+}
+
+async function obstacleOf(db: QueueDb, id: string): Promise<RunError | undefined> {
+  const body = await db.selectFrom("job_bodies").select("result").where("job_id", "=", id).executeTakeFirst();
+  return body?.result ? obstacleIn(JSON.parse(body.result)) : undefined;
 }
 
 function whyNot(jobs: JobRow[]): string {
@@ -99,9 +107,10 @@ function whyNot(jobs: JobRow[]): string {
   return jobs.some(({ state }) => state === "blocked") ? "is blocked: retry the task that it needs" : "has succeeded";
 }
 
-async function requeue(db: QueueDb, id: string): Promise<void> {
+async function requeue(db: QueueDb, id: string, startsOver: boolean): Promise<void> {
   const job = await db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
   if (!UNSUCCESSFUL.includes(job.state)) return;
+  if (startsOver) await db.deleteFrom("checkpoints").where("run_id", "=", job.run_id).execute();
   const checkpoint = await db
     .selectFrom("checkpoints")
     .select("seq")
@@ -153,29 +162,39 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
       .execute();
     await blockDependants(db, ended);
   });
-  if (batches.length) await reclaimOrphans(journal, batches, { forgiving: true });
+  if (batches.length) await reclaimOrphans(journal, batches);
   return jobs;
 }
 
-/** Makes the unfinished batches ready to run again, and returns them. One that a live process here is finishing is left to it. */
+/**
+ * Makes batches ready to run again, and returns those that have work for this process, and those whose last jobs a live
+ * process here is finishing. With no scope, they are the unfinished ones and the latest. A job that the machine failed
+ * is queued again, and so is one that spent a limit which is now given anew.
+ */
 export async function resumeBatches(
   journal: Journal,
   scope: Scope,
-  limits?: BatchSettings["limits"],
-): Promise<string[]> {
+  { batchLimits, ...requeueing }: Requeueing & { batchLimits?: BatchSettings["limits"] } = {},
+): Promise<{ resumed: string[]; attended: string[] }> {
   const db = queueDb(journal);
-  await reclaimOrphans(journal, scope, { forgiving: true });
-  const unattended = (await runningJobs(db, scope)).filter(({ liveness }) => liveness !== "alive");
+  await reclaimOrphans(journal, scope);
+  const [left, stopped]: [JobRow[], JobRow[]] = [[], []];
+  for (const batch of scope ?? (await recentBatches(journal, 1))) {
+    const jobs = db.selectFrom("jobs").selectAll().where("batch_id", "=", batch);
+    for (const job of await jobs.where(unindexed("state"), "!=", "succeeded").execute()) {
+      const obstacle = job.state === "failed" || job.state === "partial" ? await obstacleOf(db, job.id) : undefined;
+      if (obstacle?.class === "environment" || (obstacle?.class === "limit" && isRaised(obstacle, requeueing.limits)))
+        stopped.push(job);
+      else if (["queued", "running", "blocked"].includes(job.state)) left.push(job);
+    }
+  }
+  await setLimits(db, [...stopped, ...left], requeueing);
+  await requeueJobs(journal, stopped, () => false);
+  const running = await runningJobs(db, scope);
+  const unattended = running.filter(({ liveness }) => liveness !== "alive").map(({ lease }) => lease);
   const queued = await db.selectFrom("jobs").select("batch_id").distinct().where("state", "=", "queued").execute();
-  const unfinished = new Set([...queued, ...unattended.map(({ lease }) => lease)].map((job) => job.batch_id));
-  const batches = [...unfinished].filter((id) => scope?.includes(id) ?? true);
-  for (const id of batches) await unpauseBatch(db, id, limits);
-  return batches;
-}
-
-/** The batches that the named jobs, tasks and batches belong to. */
-export async function findBatches(journal: Journal, names: readonly string[]): Promise<string[]> {
-  const batches = new Set<string>();
-  for (const name of names) for (const job of await findJobs(journal, name)) batches.add(job.batch_id);
-  return [...batches];
+  const batchesOf = (jobs: Pick<JobRow, "batch_id">[]) => [...new Set(jobs.map((job) => job.batch_id))];
+  const resumed = batchesOf([...queued, ...unattended]).filter((id) => scope?.includes(id) ?? true);
+  for (const id of resumed) await unpauseBatch(db, id, batchLimits);
+  return { resumed, attended: batchesOf(running.map(({ lease }) => lease)).filter((id) => !resumed.includes(id)) };
 }

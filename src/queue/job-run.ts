@@ -7,10 +7,10 @@ import type { JsonObject } from "../reading/json.js";
 import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
+import { timeIn } from "./clock.js";
 import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
 import { type Lease, LeaseLost, NO_LEASE, updateHeld } from "./leases.js";
-import { reopened } from "./reopen.js";
-import { charge, type Fate, fateOf, settleJob, stepsAfter } from "./settle.js";
+import { charge, type Fate, fateOf, isEnvironmentBroken, settleJob, stepsAfter } from "./settle.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 import type { Throttle } from "./throttle.js";
 
@@ -55,7 +55,8 @@ export class JobRun {
       const ended = await this.resultOf(handler);
       const { lease, db } = this;
       const job = await db.selectFrom("jobs").selectAll().where("id", "=", lease.id).executeTakeFirstOrThrow();
-      const fate = fateOf(ended.outcome, job, settingsOf(await readBatch(db, lease.batch_id)));
+      const settings = settingsOf(await readBatch(db, lease.batch_id));
+      const fate = fateOf(ended.outcome, job, settings, await isEnvironmentBroken(db, job, ended.outcome));
       const result = await settleJob(this.journal, this.begin(), lease, ended, fate);
       this.tell({ type: "ended", fate, result, added: stepsAfter(ended, fate).length });
       await ended.afterwards?.().catch((error: unknown) => this.tell({ type: "warning", message: messageOf(error) }));
@@ -75,16 +76,18 @@ export class JobRun {
       if (error instanceof LeaseLost || (error instanceof UsageError && UNFIT.includes(error.code))) throw error;
       const failed = outcomeWithoutRun(this.lease.run_id, { class: "environment", message: messageOf(error) });
       const stopped = this.controller.signal.aborted && { status: "cancelled" as const, errors: [] };
-      return { outcome: { ...failed, usage: this.usage, ...stopped } };
+      return { outcome: { ...failed, ...stopped } };
     });
     if (this.writeError) throw this.writeError;
-    return ended;
+    // A job that failed outside its agent's loop has still paid for the turns in its checkpoint.
+    const { outcome } = ended;
+    return outcome.usage.requests ? ended : { ...ended, outcome: { ...outcome, usage: this.usage } };
   }
 
   private async context(): Promise<JobContext> {
     const { db, lease, journal } = this;
     const body = await db.selectFrom("job_bodies").selectAll().where("job_id", "=", lease.id).executeTakeFirstOrThrow();
-    const resume = reopened(await journal.readCheckpoint(lease.run_id));
+    const resume = await journal.readCheckpoint(lease.run_id);
     this.usage = resume.findLast((entry) => entry.type === "step")?.state.usage ?? NO_USAGE;
     return {
       job: lease,
@@ -137,9 +140,8 @@ export class JobRun {
       if (entry.type !== "step") return;
       this.usage = entry.state.usage;
       const batch = await charge(db, lease, this.usage);
-      if (throttle.heldUntil > Math.max(batch.hold_until, Date.now()))
-        await holdBatch(db, batch.id, throttle.heldUntil);
-      throttle.hold(batch.hold_until);
+      const holdMs = throttle.shareHold(batch.hold_until);
+      if (holdMs) await holdBatch(db, batch.id, timeIn(holdMs));
       if (entry.next.type === "request" && !(await mayGoOn(db, batch))) this.stop();
     });
   }

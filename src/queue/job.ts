@@ -12,6 +12,8 @@ import type { JobRow } from "./tables.js";
 /** All that a handler needs to do the job in another process, as JSON. It never holds a key. */
 export interface Payload {
   version: number;
+  /** For its run. `resume` and `retry` can set them, so a handler lets them win over any others that it has. */
+  limits?: Limits;
 }
 
 export interface NewJob {
@@ -38,7 +40,7 @@ export interface BatchSettings {
   parallel: number;
   /** How often a job is put back after its provider stayed down. */
   retries: number;
-  /** Whether a bad key or a spent quota pauses the batch, or only fails the job. */
+  /** Whether a bad key, a spent quota or a broken machine pauses the batch, or only fails the job. */
   pauses: boolean;
   /** For all of its jobs together. */
   limits: Omit<Limits, "turns">;

@@ -31,7 +31,8 @@ export const waitingJobs = (db: QueueDb, scope: Scope) =>
 /** Of those, the ones that can start now, oldest first. */
 export const readyJobs = (db: QueueDb, scope: Scope) =>
   waitingJobs(db, scope)
-    .where("not_before", "<=", Date.now())
+    // A job that seems to have been queued in the future has seen the clock step back.
+    .where(({ eb, or }) => or([eb("not_before", "<=", Date.now()), eb("queued_at", ">", Date.now())]))
     .where(({ eb, or, selectFrom }) => {
       const busy = selectFrom("jobs as running").select("running.lane").where("running.state", "=", "running");
       return or([eb("lane", "is", null), eb("lane", "not in", busy.where("running.lane", "is not", null))]);
@@ -43,7 +44,7 @@ export const readyJobs = (db: QueueDb, scope: Scope) =>
 export async function claimJob(db: QueueDb, id: string, leaseMs: number): Promise<Lease | undefined> {
   const lease = {
     lease_token: randomUUID(),
-    lease_owner: JSON.stringify(THIS_PROCESS),
+    lease_owner: JSON.stringify({ ...THIS_PROCESS, leaseMs }),
     lease_until: storeTime(db, leaseMs),
   };
   try {

@@ -9,6 +9,8 @@ export interface Owner {
   pid: number;
   /** Tells the process from a later one with the same pid, where the system says. */
   started?: string;
+  /** How long it may stay silent. Version 0.1 did not say. */
+  leaseMs?: number;
 }
 
 /** /proc is absent on some systems and hides other users' processes on others; a signal then has to do. */
@@ -37,10 +39,11 @@ export const THIS_PROCESS: Owner = {
 };
 
 /** Of a process on another machine nothing is known until its lease runs out. */
-export function livenessOf({ host, space, pid, started }: Owner): "alive" | "dead" | "unknown" {
+export function livenessOf({ host, space, pid, started }: Owner): "alive" | "suspended" | "dead" | "unknown" {
   if (host !== THIS_PROCESS.host || space !== THIS_PROCESS.space) return "unknown";
   const now = statusOf(pid);
-  if (now.state) return now.state === "Z" || now.started !== started ? "dead" : "alive";
+  if (now.state === "Z" || (now.state && now.started !== started)) return "dead";
+  if (now.state) return now.state === "T" ? "suspended" : "alive";
   try {
     process.kill(pid, 0);
     return "alive";

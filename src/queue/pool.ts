@@ -1,12 +1,12 @@
 import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
-import { mayGoOn, readBatch } from "./batches.js";
+import { isLate, mayGoOn, readBatch } from "./batches.js";
 import { type Delivery, tableDelivery } from "./delivery.js";
 import type { JobHandler } from "./job.js";
 import { type JobEvent, JobRun } from "./job-run.js";
 import { type Lease, renewLeases, runningJobs, type Scope, waitingJobs } from "./leases.js";
-import { reclaimOrphans } from "./orphans.js";
+import { OrphanWatch } from "./orphans.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 import { Throttle } from "./throttle.js";
 
@@ -38,15 +38,17 @@ class Pool {
   private readonly db: QueueDb;
   private readonly leaseMs: number;
   private readonly delivery: Delivery;
+  private readonly orphans: OrphanWatch;
   private readonly runs = new Set<JobRun>();
   private readonly throttles = new Map<string, Throttle>();
   private fatal: { error: unknown } | undefined;
   private troubleSince: number | undefined;
   private wake = () => {};
-  private tendedAt = Date.now();
+  private tendedAt = performance.now();
 
   constructor(private readonly options: PoolOptions) {
     this.db = queueDb(options.journal);
+    this.orphans = new OrphanWatch(options.journal, options.scope);
     this.leaseMs = options.leaseMs ?? DEFAULT_LEASE_MS;
     this.delivery = options.delivery ?? tableDelivery(this.db, options.scope, this.leaseMs);
   }
@@ -92,7 +94,7 @@ class Pool {
   private async round(): Promise<boolean> {
     try {
       await this.fill();
-      if (Date.now() - this.tendedAt >= this.tickMs / 2) await this.tend();
+      if (performance.now() - this.tendedAt >= this.tickMs / 2) await this.tend();
       await this.delivery.announce?.();
       const isDone = !this.runs.size && !this.options.stays && !(await this.hasWork());
       this.troubleSince = undefined;
@@ -109,7 +111,7 @@ class Pool {
       if (!lease) return;
       this.start(lease);
       // Many jobs that end at once must not keep the leases of the others from being renewed.
-      if (Date.now() - this.tendedAt >= this.tickMs) await this.tend();
+      if (performance.now() - this.tendedAt >= this.tickMs) await this.tend();
     }
   }
 
@@ -132,7 +134,7 @@ class Pool {
   /** Renews leases, obeys cancellations and deadlines, and takes back the jobs of dead owners. */
   private async tend(): Promise<void> {
     const { db } = this;
-    this.tendedAt = Date.now();
+    this.tendedAt = performance.now();
     const runs = [...this.runs];
     const held = await renewLeases(
       db,
@@ -143,15 +145,15 @@ class Pool {
     const batches = new Set(runs.map(({ lease }) => lease.batch_id));
     for (const id of batches) {
       const batch = await readBatch(db, id);
-      if (Date.now() >= (batch.deadline ?? Infinity) && !(await mayGoOn(db, batch))) late.add(id);
+      if (isLate(batch) && !(await mayGoOn(db, batch))) late.add(id);
     }
     for (const run of runs) {
       if (!held.has(run.lease.lease_token) || late.has(run.lease.batch_id)) run.stop();
     }
-    for (const [id, { heldUntil }] of this.throttles) {
-      if (!this.runs.size && heldUntil < Date.now()) this.throttles.delete(id);
+    for (const [id, { heldForMs }] of this.throttles) {
+      if (!this.runs.size && !heldForMs) this.throttles.delete(id);
     }
-    if (!this.isStopping) await reclaimOrphans(this.options.journal, this.options.scope);
+    if (!this.isStopping) await this.orphans.reclaim();
   }
 
   private async hasWork(): Promise<boolean> {
@@ -169,8 +171,8 @@ class Pool {
    */
   private trouble(error: unknown): void {
     const isNew = this.troubleSince === undefined;
-    this.troubleSince ??= Date.now();
-    const isPatient = this.options.stays || Date.now() - this.troubleSince < this.leaseMs;
+    this.troubleSince ??= performance.now();
+    const isPatient = this.options.stays || performance.now() - this.troubleSince < this.leaseMs;
     if (error instanceof UsageError || !isShared(this.db) || !isPatient) this.fatal ??= { error };
     else if (isNew) this.options.onTrouble?.(`the store failed, and will be tried again: ${messageOf(error)}`);
   }

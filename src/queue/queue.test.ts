@@ -15,7 +15,8 @@ import { bullDelivery } from "./bullmq.js";
 import { cancelJobs, resumeBatches, retryJobs } from "./control.js";
 import { payloadOf } from "./job.js";
 import { claimJob } from "./leases.js";
-import { reclaimOrphans } from "./orphans.js";
+import { OrphanWatch } from "./orphans.js";
+import { THIS_PROCESS } from "./owner.js";
 import { runPool } from "./pool.js";
 import { queueDepth, reportBatch } from "./reports.js";
 import { queueDb } from "./tables.js";
@@ -153,12 +154,15 @@ function contract(makeStore, isBull) {
   });
 
   it("stores nothing from an owner that lost its lease", async () => {
-    const { journal, serve, tasks, expire } = await open();
+    const { journal, db, serve, tasks } = await open();
     const batch = await addBatch(journal, [job("a")]);
     const warnings = [];
     const late = async (context) => {
-      await expire();
-      await reclaimOrphans(journal);
+      await db
+        .updateTable("jobs")
+        .set({ lease_owner: JSON.stringify({ ...THIS_PROCESS, started: "0", pid: 2 ** 30 }) })
+        .execute();
+      await new OrphanWatch(journal).reclaim();
       await serve(async (second) => success(second, { by: "second" }));
       return { ...failure(context), details: { by: "first" } };
     };
@@ -174,7 +178,11 @@ function contract(makeStore, isBull) {
     const poison = job("poison");
     const batch = await addBatch(journal, [poison, job("next", { needs: [poison.id] })]);
     let claims = 0;
-    for (; await claimJob(db, poison.id, 1000); claims++) await expire().then(() => reclaimOrphans(journal));
+    const watch = new OrphanWatch(journal);
+    for (; await claimJob(db, poison.id, 10); claims++) {
+      await expire();
+      await vi.waitFor(async () => expect(await watch.reclaim()).toBe(false), { interval: 10, timeout: 10_000 });
+    }
     expect(claims).toBe(5);
     expect(await tasks(batch)).toMatchObject([
       { state: "dead", status: "failed" },
@@ -214,7 +222,7 @@ function contract(makeStore, isBull) {
     await serve(agent(model), { parallel: 1 });
     expect(await statuses(batch)).toEqual(["paused", "paused", "paused"]);
     expect((await reportBatch(journal, batch)).pause).toMatchObject({ class: "provider_fatal", kind });
-    expect(await resumeBatches(journal)).toEqual([batch]);
+    expect(await resumeBatches(journal)).toEqual({ resumed: [batch], attended: [] });
     await serve(agent(model), { parallel: 1 });
     expect(await statuses(batch)).toEqual(["succeeded", "succeeded", "succeeded"]);
     expect(model.requests.map(turnOf)).toEqual([0, 1, 1, 0, 1, 0, 1]);
@@ -237,10 +245,36 @@ function contract(makeStore, isBull) {
     expect(model.requests).toHaveLength(3);
     expect(await statuses(batch)).toEqual(["succeeded", "paused", "paused"]);
     expect((await reportBatch(journal, batch)).pause).toMatchObject({ class: "limit", field });
-    await resumeBatches(journal, undefined, { [field]: amount * 10 });
+    await resumeBatches(journal, undefined, { batchLimits: { [field]: amount * 10 } });
     await serve(agent(model));
     expect(await statuses(batch)).toEqual(["succeeded", "succeeded", "succeeded"]);
     expect(model.requests).toHaveLength(6);
+  });
+
+  it("pauses when the machine fails three jobs in a row, and saves their work with no further request", async () => {
+    const { journal, serve, tasks, statuses } = await open();
+    const first = job("a");
+    const batch = await addBatch(journal, [
+      first,
+      ...[..."bcdef"].map((task) => job(task)),
+      job("g", { needs: [first.id] }),
+    ]);
+    const model = scriptedModel(() => ({ text: "Done.", usage }));
+    const saving = (canSave) => async (context) => {
+      const result = await agent(model)(context);
+      if (!canSave(context.job.task)) throw new Error("no space left on device");
+      return result;
+    };
+    await serve(
+      saving((task) => task === "b"),
+      { parallel: 1 },
+    );
+    expect(await statuses(batch)).toEqual(["failed", "succeeded", "failed", "failed", "failed", "paused", "blocked"]);
+    expect((await tasks(batch))[0].usage.turns).toBe(1);
+    await resumeBatches(journal);
+    await serve(saving(() => true));
+    expect(new Set(await statuses(batch))).toEqual(new Set(["succeeded"]));
+    expect(model.requests).toHaveLength(7);
   });
 
   it("interrupts a batch at its deadline", async () => {
@@ -279,7 +313,52 @@ function contract(makeStore, isBull) {
   return open;
 }
 
-describe("the queue on SQLite", () => void contract(async () => undefined, false));
+describe("the queue on SQLite", () => {
+  const open = contract(async () => undefined, false);
+  const HOUR = 3_600_000;
+
+  function stepClock(ms) {
+    const { now } = Date;
+    const spy = vi.spyOn(Date, "now").mockImplementation(() => now() + ms);
+    onTestFinished(() => spy.mockRestore());
+  }
+
+  it.each([HOUR, -HOUR])("keeps its leases, deadline and waits when the clock steps by %i ms", async (ms) => {
+    const { journal, serve, tasks } = await open();
+    const batch = await addBatch(journal, [job("a")], { limits: { time: HOUR / 2 }, retries: 1 });
+    const model = scriptedModel(async (_, count) => {
+      if (count === 1) return { fault: { kind: "rate_limit", message: "slow down", retryAfterMs: 200 } };
+      await new OrphanWatch(journal).reclaim();
+      return count === 2 ? step(1) : "Done.";
+    });
+    const onEvent = (_, { type, fate }) => type === "ended" && fate?.retryInMs && stepClock(ms);
+    await serve(agent(model), { onEvent });
+    expect(await tasks(batch)).toMatchObject([{ status: "succeeded", usage: { requests: 3 } }]);
+  });
+
+  it("takes a job from a live owner only once it is seen to be silent, whatever the clock says", async () => {
+    const { journal, db, statuses } = await open();
+    const only = job("a");
+    const batch = await addBatch(journal, [only]);
+    const watch = new OrphanWatch(journal);
+    await claimJob(db, only.id, 100);
+    await db
+      .updateTable("jobs")
+      .set({ lease_until: Date.now() - HOUR })
+      .execute();
+    await watch.reclaim();
+    await sleep(110);
+    await db
+      .updateTable("jobs")
+      .set({ lease_until: Date.now() + HOUR })
+      .execute();
+    await watch.reclaim();
+    expect(await statuses(batch)).toEqual(["running"]);
+    await sleep(110);
+    await watch.reclaim();
+    expect(await statuses(batch)).toEqual(["queued"]);
+  });
+});
 describePostgres("the queue on PostgreSQL", () => void contract(scratchDatabase, false));
 describePostgres("the queue on PostgreSQL through BullMQ", () => {
   const open = contract(scratchDatabase, true);

@@ -3,11 +3,12 @@ import { redactedJson } from "../journal/redact.js";
 import type { JournalLog } from "../journal/run-log.js";
 import { asObject } from "../reading/json.js";
 import type { Outcome, RunError } from "../recovery/outcome.js";
+import { obstacleIn } from "../recovery/resuming.js";
 import { chargeBatch, insertJobs, pauseBatch } from "./batches.js";
 import { blockDependants, releaseDependants } from "./graph.js";
 import type { BatchSettings, JobResult, NewJob, StoredResult } from "./job.js";
 import { type Lease, NO_LEASE, updateHeld } from "./leases.js";
-import { type JobState, type QueueDb, queueDb } from "./tables.js";
+import { type JobRow, type JobState, type QueueDb, queueDb, unindexed } from "./tables.js";
 
 const FIRST_RETRY_MS = 2000;
 const MAX_RETRY_MS = 10 * 60_000;
@@ -21,14 +22,25 @@ export interface Fate {
   pause?: RunError;
 }
 
-/** The provider's failure that ended a run, when it is one that time or a new key can mend. */
-export function outageIn({ status, errors }: Pick<Outcome, "status" | "errors">): RunError | undefined {
-  if (status === "cancelled" || errors.some((error) => error.class === "limit" || error.class === "environment"))
-    return undefined;
-  return (
-    errors.find(({ kind }) => kind === "auth" || kind === "quota") ??
-    (errors.at(-1)?.class === "provider_transient" ? errors.at(-1) : undefined)
-  );
+/** So many jobs in a row that the machine failed are no longer a matter of one task. */
+const ENVIRONMENT_FAILURES_TO_PAUSE = 3;
+
+/** Whether this outcome completes such a row of `environment` failures. */
+export async function isEnvironmentBroken(db: QueueDb, job: JobRow, outcome: Outcome): Promise<boolean> {
+  const isOfEnvironment = (ended: Pick<Outcome, "status" | "errors">) => obstacleIn(ended)?.class === "environment";
+  if (!isOfEnvironment(outcome)) return false;
+  const latest = await db
+    .selectFrom("jobs")
+    .innerJoin("job_bodies", "job_id", "id")
+    .select("result")
+    .where("batch_id", "=", job.batch_id)
+    .where("kind", "=", job.kind)
+    .where(unindexed("state"), "in", ["succeeded", "partial", "failed", "dead"])
+    .orderBy("ended_at", "desc")
+    .limit(ENVIRONMENT_FAILURES_TO_PAUSE - 1)
+    .execute();
+  const before = latest.filter(({ result }) => result && isOfEnvironment(JSON.parse(result)));
+  return before.length + 1 === ENVIRONMENT_FAILURES_TO_PAUSE;
 }
 
 /** The one place where an outcome becomes a state. */
@@ -36,20 +48,22 @@ export function fateOf(
   outcome: Pick<Outcome, "status" | "errors" | "usage">,
   job: Pick<Lease, "retries" | "cancel_requested">,
   { retries, pauses }: Pick<BatchSettings, "retries" | "pauses">,
+  isBroken = false,
 ): Fate {
   const { status, errors, usage } = outcome;
-  const outage = status === "succeeded" ? undefined : outageIn(outcome);
-  if (status !== "cancelled" && !outage)
+  const obstacle = obstacleIn(outcome);
+  if (status !== "cancelled" && !obstacle)
     return { state: status === "succeeded" && errors.length ? "partial" : status, carriesOn: false };
   if (job.cancel_requested) return { state: "cancelled", carriesOn: false };
-  if (!outage) return { state: "queued", carriesOn: true };
-  const isTransient = outage.class === "provider_transient";
-  if (!isTransient && pauses) return { state: "queued", carriesOn: true, pause: outage };
-  if (isTransient && job.retries < retries) {
-    const backOff = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 4 ** job.retries);
-    return { state: "queued", carriesOn: true, retryInMs: Math.max(backOff, outage.retryAfterMs ?? 0) };
-  }
-  return { state: isTransient && retries ? "dead" : "failed", carriesOn: usage.turns > 0 };
+  if (!obstacle) return { state: "queued", carriesOn: true };
+  const ended: Fate = { state: status, carriesOn: usage.turns > 0 };
+  if (obstacle.class === "limit") return ended;
+  if (obstacle.class === "environment") return pauses && isBroken ? { ...ended, pause: obstacle } : ended;
+  if (obstacle.class !== "provider_transient")
+    return pauses ? { state: "queued", carriesOn: true, pause: obstacle } : { ...ended, state: "failed" };
+  if (job.retries >= retries) return { ...ended, state: retries ? "dead" : "failed" };
+  const backOff = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 4 ** job.retries);
+  return { state: "queued", carriesOn: true, retryInMs: Math.max(backOff, obstacle.retryAfterMs ?? 0) };
 }
 
 /** Charges the batch with what the run has used since it was last charged. */
@@ -69,8 +83,9 @@ export async function charge(db: QueueDb, lease: Lease, usage: Outcome["usage"])
 const truthful = (outcome: Outcome): Outcome =>
   outcome.status === "succeeded" && outcome.errors.length ? { ...outcome, status: "partial" } : outcome;
 
-export const stepsAfter = ({ steps = [] }: JobResult, { carriesOn, state }: Fate): NewJob[] =>
-  carriesOn || state === "cancelled" ? [] : steps;
+/** A run that spent a limit may never be given more, so it counts as over. */
+export const stepsAfter = ({ steps = [], outcome }: JobResult, { carriesOn, state }: Fate): NewJob[] =>
+  state === "cancelled" || (carriesOn && obstacleIn(outcome)?.class !== "limit") ? [] : steps;
 
 /** Stores a run's outcome and the job's state in one transaction, or neither if the lease is lost. */
 export async function settleJob(journal: Journal, log: JournalLog, lease: Lease, ended: JobResult, fate: Fate) {

@@ -3,6 +3,7 @@ import PQueue from "p-queue";
 import type { Model } from "../providers/model.js";
 import type { ModelResult } from "../recovery/messages.js";
 import { defaultPolicy } from "../recovery/policy.js";
+import { msUntil } from "./clock.js";
 
 const { firstDelayMs, maxRetryAfterMs } = defaultPolicy.provider_transient;
 
@@ -11,15 +12,26 @@ const { firstDelayMs, maxRetryAfterMs } = defaultPolicy.provider_transient;
  * many may be under way. Each full round of replies then allows one more. Until the first rate limit it does nothing.
  */
 export class Throttle {
-  /** No request starts before this time. */
-  heldUntil = 0;
+  /** No request starts before this time, by `performance.now`. */
+  private heldUntil = 0;
+  private isHoldOwn = false;
+  private storedHold = 0;
   private readonly requests = new PQueue();
   private width = Infinity;
   /** Requests that were sent before the last slow-down say nothing of the pace since. */
   private slowDowns = 0;
 
-  hold(until: number): void {
-    this.heldUntil = Math.max(this.heldUntil, until);
+  get heldForMs(): number {
+    return Math.max(0, this.heldUntil - performance.now());
+  }
+
+  /** Takes on the hold that the batch's processes have stored. Returns how long a longer one of its own lasts, once. */
+  shareHold(stored: number): number {
+    if (stored !== this.storedHold) this.hold(msUntil(stored), { isOwn: false });
+    this.storedHold = stored;
+    const own = this.isHoldOwn ? this.heldForMs : 0;
+    this.isHoldOwn = false;
+    return own;
   }
 
   pace(model: Model): Model {
@@ -34,9 +46,9 @@ export class Throttle {
 
   private async inTurn(send: () => Promise<ModelResult>, signal: AbortSignal): Promise<ModelResult> {
     for (;;) {
-      while (this.heldUntil > Date.now()) await sleep(this.heldUntil - Date.now(), undefined, { signal });
+      while (this.heldForMs) await sleep(this.heldForMs, undefined, { signal });
       // A hold that began while the request stood in line sends it back to wait.
-      const result = await this.requests.add(async () => (this.heldUntil > Date.now() ? undefined : this.watch(send)), {
+      const result = await this.requests.add(async () => (this.heldForMs ? undefined : this.watch(send)), {
         signal,
       });
       if (result) return result;
@@ -52,10 +64,15 @@ export class Throttle {
   }
 
   private slowDown(sentAt: number, retryAfterMs = firstDelayMs): void {
-    this.hold(Date.now() + Math.min(retryAfterMs, maxRetryAfterMs));
+    this.hold(retryAfterMs, { isOwn: true });
     if (sentAt < this.slowDowns) return;
     this.slowDowns++;
     this.resize(Math.max(1, Math.min(this.width, this.requests.pending) / 2));
+  }
+
+  private hold(ms: number, { isOwn }: { isOwn: boolean }): void {
+    const until = performance.now() + Math.min(ms, maxRetryAfterMs);
+    if (until > this.heldUntil) [this.heldUntil, this.isHoldOwn] = [until, isOwn];
   }
 
   private resize(width: number): void {

@@ -62,6 +62,8 @@ export function onConfirmation(draft: Draft): Action {
 
 export function onChecked(draft: Draft, failure: Failure | undefined): Action {
   const { state } = draft;
+  // A check that the machine broke has said nothing of the answer.
+  state.awaitsCheck = failure?.class === "environment";
   if (failure) {
     state.objections = [...new Set([...state.objections, failure.class])];
     return recover(draft, failure);
@@ -103,5 +105,8 @@ function askToClose(draft: Draft, output: Json): Action {
   return recover(draft, unfinished(draft.state.doubts));
 }
 
-const accept = (draft: Draft, output: Json): Action =>
-  draft.state.setup.checksAnswer ? { type: "check_answer", output } : finish(draft, "succeeded");
+function accept(draft: Draft, output: Json): Action {
+  if (!draft.state.setup.checksAnswer) return finish(draft, "succeeded");
+  draft.state.awaitsCheck = true;
+  return { type: "check_answer", output };
+}

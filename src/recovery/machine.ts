@@ -8,7 +8,7 @@
  *                    -> fault -> request (later), or compact -> compacted -> request
  *
  * A task's answer that raises a doubt goes back to `request`, as a closing turn, before it is checked.
- * `cancelled` and `out_of_time` may stand in for any event.
+ * `cancelled` and `out_of_time` may stand in for any event. `resumed` is the only one that can follow `finish`.
  *
  * Three rules hold the promises up. Every failure goes through `treat`, which spends a budget that only progress
  * refills, and every request goes through `request`, which checks the limits: so every run ends. Every ending goes
@@ -28,6 +28,7 @@ import { NO_USAGE } from "./outcome.js";
 import type { FailureClass } from "./policy.js";
 import { NO_STREAKS } from "./progress.js";
 import { WORK } from "./remedies.js";
+import { obstacleIn, onResumed } from "./resuming.js";
 import { adoptRounds, beginCalls, endCalls } from "./rounds.js";
 import { addTokens } from "./spending.js";
 import type { Action, Draft, Event, Notice, OpenFailure, Setup, State } from "./state.js";
@@ -59,7 +60,8 @@ export function initialState(setup: Setup): State {
 }
 
 export function step(state: State, event: Event): { state: State; effects: [...Notice[], Action] } {
-  if (state.ending) return { state, effects: [{ type: "finish", ending: state.ending }] };
+  if (state.ending && !(event.type === "resumed" && obstacleIn(state.ending)))
+    return { state, effects: [{ type: "finish", ending: state.ending }] };
   const draft: Draft = { state: { ...state, elapsedMs: event.at }, notices: [], random: event.random };
   const action = decide(draft, event);
   return { state: draft.state, effects: [...draft.notices, action] };
@@ -81,6 +83,8 @@ function decide(draft: Draft, event: Event): Action {
       return onChecked(draft, event.failure);
     case "compacted":
       return onCompacted(draft, event.shrank);
+    case "resumed":
+      return onResumed(draft);
     case "cancelled":
       abandonCalls(draft);
       return finish(draft, "cancelled");
@@ -100,6 +104,7 @@ function onReply(draft: Draft, { verdict, tokens, estimated }: Extract<Event, { 
   state.contextTokens = tokens.inputTokens + (verdict.message ? tokens.outputTokens : 0);
   state.acceptedTokens = state.maxTokens;
   state.answer = undefined;
+  state.awaitsCheck = undefined;
   const current = verdict.kind === "failure" ? verdict.finding.class : undefined;
   const dropsCall = (entry: OpenFailure) => entry.error.tool !== undefined && isOwed(state, entry);
   settle(draft, (entry, row) => row.passing && entry.error.class !== current && !dropsCall(entry));

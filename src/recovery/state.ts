@@ -144,6 +144,8 @@ export type EventBody =
   | { type: "results"; round: Round }
   | { type: "checked"; failure?: Failure }
   | { type: "compacted"; shrank: boolean }
+  /** The run had ended at an obstacle, which may now be gone. */
+  | { type: "resumed" }
   | { type: "cancelled" }
   | { type: "out_of_time" };
 
@@ -213,6 +215,8 @@ export interface State {
   held: CheckedCall[];
   /** The final answer, while it is being checked. */
   answer?: Json;
+  /** The check has yet to judge that answer. */
+  awaitsCheck?: boolean;
   /** The classes that the check has reported. Only an answer that passes it mends them. */
   objections: ClassName[];
   /** What speaks against the latest answer. */

@@ -9,6 +9,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { notesServer } from "../../../test/support/mcp-server.mjs";
+import { isRunning } from "../../../test/support/processes.js";
 import { scratchFolder } from "../../../test/support/scratch.js";
 import { scriptedModel } from "../../providers/scripted.js";
 import { runAgent } from "../run-agent.js";
@@ -20,16 +21,6 @@ const NOTE = { title: "Shopping", body: "milk" };
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
 const calling = (name, values = {}) => ({ calls: [{ name, arguments: values }] });
 const resultsOf = (outcome) => outcome.messages.flatMap((message) => message.results ?? []);
-
-/** A killed orphan stays a zombie where nothing reaps it, as in many containers. */
-function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
 
 async function connect(server) {
   const mcp = await connectMcp({ notes: server });
@@ -119,7 +110,7 @@ describe("a server on stdio", () => {
   });
 
   it.each([
-    [{ command: "no-such-program-for-unloop" }, /"notes" could not be started.*ENOENT/],
+    [{ command: "no-such-program-for-unloop" }, /"notes" could not be started.*no-such-program-for-unloop.*not found/],
     [{ command: "node", cwd: "/no/such/folder" }, /cwd/],
     [{ command: "sh", args: ["-c", "echo no licence >&2; exit 3"] }, /exited with code 3.*no licence/],
     [{ command: "sh", args: ["-c", "cat >/dev/null"], startTimeoutMs: 50 }, /did not answer within 0.05 s/],

@@ -3,24 +3,34 @@ import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } fro
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
 import { messageOf } from "../../recovery/usage-error.js";
+import { endAll, signalGroup, supervised } from "../supervisor.js";
 import type { StdioServer } from "./servers.js";
 
 const GRACE_MS = 1000;
 const KEPT_STDERR = 1000;
 const HAS_GROUPS = process.platform !== "win32";
 
-const spawnServer = ({ command, args = [], env, cwd }: StdioServer) =>
-  execa(command, args, {
+/** A shell drops the variables whose names it cannot use, so `env` sets those after it. */
+function underSupervisor(words: string[], env: Record<string, string>): [string, string[]] {
+  const odd = Object.entries(env).flatMap(([name, value]) => (/^[a-z_]\w*$/i.test(name) ? [] : `${name}=${value}`));
+  return supervised(odd.length ? ["/usr/bin/env", "--", ...odd, ...words] : words);
+}
+
+function spawnServer({ command, args = [], env = {}, cwd }: StdioServer) {
+  const [program, words] = HAS_GROUPS ? underSupervisor([command, ...args], env) : [command, args];
+  return execa(program, words, {
     cwd,
     env: { ...getDefaultEnvironment(), ...env },
     extendEnv: false,
+    stdio: ["pipe", "pipe", "pipe", HAS_GROUPS ? "pipe" : "ignore"],
     detached: HAS_GROUPS,
     buffer: false,
     reject: false,
   });
+}
 
 /**
- * A server on stdio, in a process group of its own. The client's own transport stops only the process that it started,
+ * A server on stdio, which ends with all that it started. The client's own transport stops only the process that it started,
  * which is often `npx` or a shell and not the server, and it does not say how a server ended.
  */
 export class ProcessTransport implements Transport {
@@ -68,7 +78,7 @@ export class ProcessTransport implements Transport {
       if (await hasEnded()) return;
       this.signal(signal);
     }
-    // A process that left the group can still hold the pipes.
+    // A process that could not be ended can still hold the pipes.
     for (const pipe of [this.child?.stdout, this.child?.stderr]) pipe?.destroy();
     await this.ended;
   }
@@ -94,12 +104,13 @@ export class ProcessTransport implements Transport {
     }
   }
 
-  private signal(name: NodeJS.Signals): void {
-    const pid = this.child?.pid;
-    try {
-      if (pid) process.kill(HAS_GROUPS ? -pid : pid, name);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ESRCH") this.onerror?.(error as Error);
-    }
+  private signal(name: "SIGTERM" | "SIGKILL"): void {
+    const { child } = this;
+    const send = async () => {
+      if (!child || !HAS_GROUPS) child?.kill(name);
+      else if (name === "SIGKILL") await endAll(child);
+      else signalGroup(child.pid, name);
+    };
+    send().catch((error: Error) => this.onerror?.(error));
   }
 }

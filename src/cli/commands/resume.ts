@@ -1,24 +1,34 @@
 import type { Command } from "commander";
-import { findBatches, resumeBatches } from "../../queue/control.js";
+import { resumeBatches } from "../../queue/control.js";
+import { findBatches } from "../../queue/find-jobs.js";
+import { recentBatches, reportBatch } from "../../queue/reports.js";
+import { printOutcome } from "../job-report.js";
+import { addLimitFlags, type ModelFlags } from "../model-choice.js";
+import { newLimits } from "../new-limits.js";
 import {
   addBatchLimitFlags,
   addPoolFlags,
   type BatchLimitFlags,
   batchLimits,
-  finishBatches,
   type PoolFlags,
+  runBatches,
 } from "../serve-jobs.js";
 import { addStoreFlag, withStore } from "../store.js";
 
 export function define(command: Command): void {
-  command.argument("[id...]", "batches, or a job or task in each (default: every unfinished batch)");
-  addStoreFlag(addBatchLimitFlags(addPoolFlags(command)))
+  command.argument("[id...]", "batches, or a job or task in each (default: the latest, and every unfinished one)");
+  addStoreFlag(addBatchLimitFlags(addLimitFlags(addPoolFlags(command))))
     .option("--json", "print the result as JSON")
-    .action((names: string[], flags: PoolFlags & BatchLimitFlags) =>
+    .action((names: string[], flags: PoolFlags & BatchLimitFlags & ModelFlags) =>
       withStore(flags, async (journal) => {
         const named = names.length ? await findBatches(journal, names) : undefined;
-        const resumed = await resumeBatches(journal, named, batchLimits(flags));
-        await finishBatches(journal, named ?? resumed, flags);
+        const given = { ...newLimits(flags), batchLimits: batchLimits(flags) };
+        const { resumed, attended } = await resumeBatches(journal, named, given);
+        const { reports, isInterrupted } = await runBatches(journal, named ?? resumed, flags);
+        // Work that is left to another process, or that came meanwhile, still keeps this from being a success.
+        const others = named ? [] : new Set([...attended, ...(await recentBatches(journal, 0))]);
+        for (const id of others) if (!resumed.includes(id)) reports.push(await reportBatch(journal, id));
+        printOutcome(reports, { json: flags.json, isInterrupted });
       }),
     );
 }

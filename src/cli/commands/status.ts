@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Journal } from "../../journal/journal.js";
-import { findBatches } from "../../queue/control.js";
+import { findBatches } from "../../queue/find-jobs.js";
 import { runningJobs } from "../../queue/leases.js";
 import { type BatchReport, recentBatches, reportBatch } from "../../queue/reports.js";
 import { queueDb } from "../../queue/tables.js";

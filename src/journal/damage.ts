@@ -1,0 +1,15 @@
+import { dirname, join } from "node:path";
+import { shellWord } from "../reading/shell-word.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { isDamaged } from "./sqlite.js";
+
+/**
+ * An error that says how to go on, if `error` shows that the journal is damaged. Its `-wal` and `-shm` files must move
+ * with it: they hold its latest runs, and would not fit a new journal.
+ */
+export function explainDamage(error: unknown, path: string): unknown {
+  if (error instanceof UsageError || !isDamaged(error)) return error;
+  const aside = shellWord(join(dirname(path), `damaged-${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}`));
+  const advice = `Branches, workspaces and memories are not in it. To keep it and start a new one, stop every unloop and run: mkdir ${aside} && mv ${shellWord(path)}* ${aside}`;
+  return new UsageError("unusable_journal", `${path} is damaged (${messageOf(error)}). ${advice}`, { cause: error });
+}
