@@ -46,8 +46,8 @@ const call = (name, input) => ({ name, arguments: JSON.stringify(input) });
 /** Writes again what it hears was interrupted, as a sensible model does, and never repeats the command with an effect. */
 function replyTo(messages) {
   const [prompt, said] = [messages[1].content, JSON.stringify(messages.slice(2))];
-  const chat = /chat-\d+-\d+/.exec(prompt)?.[0];
-  const memory = { op: "create", kind: "fact", title: chat, body: `The code word is ${chat}.`, sources: [0] };
+  const chat = /My code word is (chat-\d+-\d+)/.exec(prompt)?.[1];
+  const memory = { op: "create", kind: "entity", title: chat, body: `The code word is ${chat}.`, sources: [0] };
   if (chat) return JSON.stringify({ operations: [memory] });
   const isPending = !messages[2] || /interrupted/i.test(messages.at(-1).content);
   const both = call("replace_file", { file_path: "shared.txt", content: "task0\ntask1\n" });
@@ -145,7 +145,7 @@ async function extractionRound(folder, round) {
       JSON.stringify([{ role: "user", content: `My code word is ${name}.` }]),
     );
   await harass(folder, ["extract", "chats", "--memory", "memory", "--parallel", "2", ...model]);
-  const files = fs.readdirSync(join(folder, "memory/fact")).sort();
+  const files = fs.readdirSync(join(folder, "memory/entity")).sort();
   assert.deepEqual(files, names.map((name) => `${name}.md`).sort(), "each chat gives one memory");
   return CHATS;
 }

@@ -140,7 +140,7 @@ function nextSteps(batches: BatchReport[], tasks: TaskReport[]): string[] {
   return [
     ...batches.flatMap(describePause),
     ...(isStopped ? ["To carry on: unloop resume"] : []),
-    ...new Set(tasks.flatMap(howToCarryOn)),
+    ...(batches.some(({ pause }) => pause) ? [] : new Set(tasks.flatMap(howToCarryOn))),
     ...(elsewhere ? [`Another process is running ${counted(elsewhere, "task")}. To follow it: unloop status`] : []),
     ...(failed ? [`To see why: unloop show ${failed.id}. To run what failed again: unloop retry ${failed.batch}`] : []),
   ];
@@ -149,5 +149,5 @@ function nextSteps(batches: BatchReport[], tasks: TaskReport[]): string[] {
 function howToCarryOn({ state, errors, batch }: TaskReport): string[] {
   const obstacle = state === "failed" || state === "partial" ? obstacleIn({ status: state, errors }) : undefined;
   if (obstacle?.class === "limit") return [`To carry on: unloop resume ${batch} --max-${obstacle.field} MORE`];
-  return obstacle?.class === "environment" ? [`Once the machine is mended: unloop resume ${batch}`] : [];
+  return obstacle?.class === "environment" ? [`Once that is mended: unloop resume ${batch}`] : [];
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Kysely } from "kysely";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
-import { explainDamage } from "./damage.js";
+import { withAdvice } from "./file-errors.js";
 import { prepareHome } from "./home.js";
 import { migrate } from "./migrate.js";
 import { describeStore, postgresDialect } from "./postgres.js";
@@ -21,7 +21,7 @@ export async function openDatabase(home: string, store?: string, patience = new 
     return db;
   } catch (error) {
     await db?.destroy();
-    const cause = explainDamage(error, place);
+    const cause = withAdvice(error, place);
     if (cause instanceof UsageError) throw cause;
     throw new UsageError("unusable_journal", `cannot open ${place}: ${messageOf(cause)}`, { cause });
   }

@@ -24,11 +24,18 @@ export const connectionTo = (store: string) => ({
   connectionString: store,
   keepAlive: true,
   connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+  stream: newSocket,
 });
+
+/** It does not wait for the server to answer its goodbye, which would keep the process from ending. */
+function newSocket(): Socket {
+  const socket = new Socket();
+  return socket.once("finish", () => socket.destroy());
+}
 
 /** Closing a silent connection fails its query, and also takes it out of the pool. An idle one is closed sooner. */
 function impatientSocket(): Socket {
-  const socket = new Socket();
+  const socket = newSocket();
   const giveUp = () => socket.destroy(new Error(`the store gave no answer for ${SILENCE_MS / 1000} s`));
   return socket.setTimeout(SILENCE_MS, giveUp);
 }

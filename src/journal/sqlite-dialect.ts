@@ -11,7 +11,7 @@ import {
   type SqliteStatement,
 } from "kysely";
 import { UsageError } from "../recovery/usage-error.js";
-import { explainDamage } from "./damage.js";
+import { withAdvice } from "./file-errors.js";
 import { BUSY_TIMEOUT_MS, isLocked, openSqlite } from "./sqlite.js";
 
 const MAX_CACHED_STATEMENTS = 200;
@@ -60,7 +60,7 @@ class PatientDriver extends SqliteDriver {
         if (pauseMs > 1 || query.query.kind !== "SelectQueryNode") this.lockedSince = undefined;
         return result;
       } catch (error) {
-        if (!isLocked(error) || this.database.inTransaction) throw explainDamage(error, this.path);
+        if (!isLocked(error) || this.database.inTransaction) throw withAdvice(error, this.path);
       }
       await this.wait(pauseMs);
     }

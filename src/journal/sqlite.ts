@@ -6,6 +6,7 @@ export const BUSY_TIMEOUT_MS = 30_000;
 
 // The driver gives no result code with the error of a query that returns rows, so these go by SQLite's messages.
 export const isLocked = (error: unknown): boolean => messageOf(error) === "database is locked";
+export const isFull = (error: unknown): boolean => messageOf(error) === "database or disk is full";
 export const isDamaged = (error: unknown): boolean =>
   /^database disk image is malformed|^malformed database schema|file is not a database$/.test(messageOf(error));
 
