@@ -183,6 +183,8 @@ describe("the command", () => {
     const { url } = JSON.parse((await once(createInterface(child.stdout), "line"))[0]);
     const { ask } = conversation(url, CHAT);
     await ask();
+    // The upstream is that of a file which was not named.
+    expect(JSON.stringify(requests[0].headers)).not.toContain("client-key-not-real");
     const metrics = await (await fetch(`${url}/metrics`)).text();
     expect(metrics).toContain('unloop_runs_total{kind="gateway",status="succeeded"} 1');
     expect(metrics).toContain('unloop_recoveries_total{class="invalid_arguments",remedy="precise_error"} 1');

@@ -39,6 +39,18 @@ describe.skipIf(!canSandbox)("in the sandbox", () => {
     expect(results[2]).not.toContain("made-up-credential");
   });
 
+  it.skipIf(process.platform !== "linux")("takes no path for a pattern", async () => {
+    const user = scratchFolder({ "[id]/a*.txt": "hidden text", "[id]/ab.txt": "plain text", "out?/keep": "" });
+    const sandbox = { denyRead: [join(user, "[id]/a*.txt")], allowWrite: [join(user, "out?")] };
+    const config = join(scratchFolder({ "mine.json": JSON.stringify({ sandbox }) }), "mine.json");
+    const home = join(user, "state [work]");
+    const command = `cat '${user}/[id]'/* '${home}/journal.db'; echo a > a.txt && echo b > '${user}/out?/b'`;
+    const { exitCode, results } = await resultsOf([command], ["--sandbox", "--config", config], { UNLOOP_HOME: home });
+    expect([exitCode, existsSync(join(user, "out?/b"))]).toEqual([0, true]);
+    expect(results[0]).toContain("plain text");
+    expect(results[0]).not.toMatch(/hidden text|SQLite|Read-only/);
+  });
+
   it.each([
     ["reaches a host that is allowed", true],
     ["reaches no other", false],

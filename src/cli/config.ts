@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { codingPolicy } from "../coding/policy.js";
 import { extractionPolicy } from "../memory/extraction/policy.js";
@@ -8,6 +10,7 @@ import { configPath } from "./config-path.js";
 import { durationMs } from "./flag-values.js";
 import { mcpServersSetting } from "./mcp-setting.js";
 import { readSettings } from "./settings-file.js";
+import { UntrustedFile } from "./untrusted-file.js";
 
 export const MAX_PARALLEL = 512;
 
@@ -26,7 +29,7 @@ const CONFIG = z
   .strictObject({
     // The model
     model: z.string(),
-    baseUrl: z.string(),
+    baseUrl: z.string().regex(/\S/, "is blank: give it a URL, or remove the line"),
     server: z.enum(Object.keys(SERVERS) as ServerName[]),
     price: z.strictObject({
       input: dollars,
@@ -89,12 +92,24 @@ const CONFIG = z
 export type Config = z.output<typeof CONFIG> & {
   /** The file that it was read from. */
   path?: string;
+  /** It is the file that the folder holds, whether or not it was also named. */
+  isRepositoryFile?: boolean;
+  /** Unless the user named it. */
+  untrusted?: UntrustedFile;
 };
 
 /** The file named by `--config`, or else the one in `folder`, if there is one. */
 export function loadConfig(named: string | undefined, folder = "."): Config {
-  const path = configPath(named, folder);
+  const [path, found] = [configPath(named, folder), configPath(undefined, folder)];
   if (!path) return {};
+  const isRepositoryFile = found !== undefined && resolve(found) === resolve(path);
+  return { ...readConfig(path, Boolean(named)), isRepositoryFile };
+}
+
+export function readConfig(path: string, isTrusted: boolean): Config {
+  // A link to a device or a pipe would be read without end.
+  if (!isTrusted && statSync(path, { throwIfNoEntry: false })?.isFile() === false)
+    throw new UsageError("unreadable_file", `cannot read ${path}: it is not a regular file`);
   const { value, errorAt } = readSettings(path, CONFIG);
   for (const [name, row] of Object.entries(value.policy ?? {})) {
     try {
@@ -103,5 +118,5 @@ export function loadConfig(named: string | undefined, folder = "."): Config {
       throw error instanceof UsageError ? errorAt(["policy", name], error.message) : error;
     }
   }
-  return { ...value, path };
+  return { ...value, path, untrusted: isTrusted ? undefined : new UntrustedFile(path) };
 }

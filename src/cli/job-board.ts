@@ -35,7 +35,7 @@ export class JobBoard {
 
   show(job: JobRow, event: JobEvent): void {
     const task = clip(plainLine(job.step_of ? `${job.task} (${job.kind})` : job.task), 40);
-    const line = (text: string) => this.line(this.total === 1 ? text : `[${task}] ${text}`);
+    const line = (text: string) => this.line(text, this.total === 1 ? "" : `[${task}] `);
     const row = this.rows.get(job.id);
     if (event.type === "started") {
       const { turns, cost } = event.usage;
@@ -58,8 +58,8 @@ export class JobBoard {
     }
   }
 
-  line(text: string): void {
-    this.progress.line(redact(text, this.secrets));
+  line(text: string, task = ""): void {
+    this.progress.line(task + redact(text, this.secrets));
   }
 
   stop(): void {

@@ -3,7 +3,7 @@ import { createModel, type ModelChoice } from "./model-choice.js";
 
 /** Base URLs that hold a secret, by the form of them that jobs store. They last as long as the process. */
 const fullUrls = new Map<string, string>();
-const SECRET_PARAMETER = /key|token|secret|passw|^sig/i;
+const SECRET_PARAMETER = /key|token|secret|pass|pwd|credential|^sig|^auth/i;
 
 /** The URL without its password and its secret parameters. Jobs in this process still get the whole of it. */
 export function storableUrl(full: string): string {

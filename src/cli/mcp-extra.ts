@@ -5,28 +5,48 @@ import { JobFailure } from "../coding/assignment.js";
 import { own } from "../reading/json.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import type { CodingExtra } from "./coding-extras.js";
-import { type Config, loadConfig } from "./config.js";
+import { type Config, readConfig } from "./config.js";
+import { isGuardedVariable } from "./untrusted-file.js";
 
 type ServerSetting = NonNullable<Config["mcpServers"]>[string];
 
+const PLACEHOLDER = /\$\$\{|\$\{(\w+)\}/g;
+
+interface McpSettings {
+  config: string;
+  /** The file is read again for each run, and may have changed, so it is held to the same rules then. */
+  untrusted?: { isSandboxed: boolean };
+}
+
 /** A job stores where its servers are configured and not how, because any of their settings can be a secret. */
-export const mcpExtra: CodingExtra<{ config: string }> = {
+export const mcpExtra: CodingExtra<McpSettings, { sandbox?: boolean }> = {
   isLocal: true,
 
-  settings(_flags, config) {
+  settings({ sandbox = false }, config) {
     const { path, mcpServers = {} } = config;
     if (!path || !Object.keys(mcpServers).length) return undefined;
-    for (const [name, server] of Object.entries(serversIn(config, path, "workspace"))) checkServer(name, server);
-    return { config: resolve(path) };
+    const settings = { config: resolve(path), untrusted: config.untrusted && { isSandboxed: sandbox } };
+    for (const [name, server] of Object.entries(serversIn(config, settings, "workspace"))) checkServer(name, server);
+    // As they are written, since a variable that is filled in may be a secret.
+    for (const [name, { command, args = [], url, ...rest }] of Object.entries(mcpServers)) {
+      const variables = [...JSON.stringify([command, args, url, rest]).matchAll(PLACEHOLDER)].flatMap(([, used]) =>
+        used && used !== "workspace" ? used : [],
+      );
+      const given = variables.length ? `, with ${[...new Set(variables)].join(", ")},` : "";
+      const way = url ? `at ${url}` : `outside the sandbox: \`${[command, ...args].join(" ")}\``;
+      config.untrusted?.note(`${url ? "uses" : "starts"} the MCP server ${name}${given} ${way}`);
+    }
+    return settings;
   },
 
-  async open({ config: path }, { context }) {
+  async open(settings, { context }) {
     let connection: McpConnection | undefined;
     return {
       async toolsIn(workspace) {
         context.doing("starting MCP servers");
         try {
-          connection = await connectMcp(serversIn(loadConfig(path), path, workspace), context);
+          const config = readConfig(settings.config, !settings.untrusted);
+          connection = await connectMcp(serversIn(config, settings, workspace), context);
         } catch (error) {
           throw new JobFailure({ class: "environment", message: messageOf(error) });
         }
@@ -38,11 +58,16 @@ export const mcpExtra: CodingExtra<{ config: string }> = {
   },
 };
 
-function serversIn({ mcpServers = {} }: Config, path: string, workspace: string): Record<string, McpServer> {
+function serversIn(config: Config, settings: McpSettings, workspace: string): Record<string, McpServer> {
+  const [{ mcpServers = {}, untrusted }, path] = [config, settings.config];
   const serverFor = (name: string, { timeout, startTimeout, ...setting }: ServerSetting) => {
+    if (untrusted && settings.untrusted?.isSandboxed && setting.url === undefined)
+      throw untrusted.refusal(`start the MCP server ${name} outside the sandbox`);
     const fill = (text: string) =>
-      text.replace(/\$\$\{|\$\{(\w+)\}/g, (_, variable?: string) => {
+      text.replace(PLACEHOLDER, (_, variable?: string) => {
         if (variable === undefined) return "${";
+        if (untrusted && isGuardedVariable(variable))
+          throw untrusted.refusal(`give ${variable} to the MCP server ${name}`);
         const value = variable === "workspace" ? workspace : own(process.env, variable);
         if (value !== undefined) return value;
         throw new UsageError("missing_variable", `${path}: mcpServers.${name} needs ${variable}, which is not set`);

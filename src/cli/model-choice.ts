@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { anthropic } from "../providers/anthropic/model.js";
 import { openaiCompatible } from "../providers/chat/model.js";
 import { SERVERS } from "../providers/chat/quirks.js";
+import { checkBaseUrl } from "../providers/clients.js";
 import { stableName } from "../providers/local/source.js";
 import type { Model, ModelOptions } from "../providers/model.js";
 import { replayModel } from "../providers/recording.js";
@@ -13,9 +14,14 @@ import { UsageError } from "../recovery/usage-error.js";
 import type { Config } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { openLocalModel } from "./local-model.js";
+import { say } from "./output.js";
 
 /** All that is needed to make the same model again. It holds no key, so a job can store it. */
-export type ModelChoice = { model: string } & Pick<
+export type ModelChoice = {
+  model: string;
+  /** An untrusted file chose the server, so it gets no key, whichever process runs the job. */
+  withoutKey?: boolean;
+} & Pick<
   Config,
   | "baseUrl"
   | "server"
@@ -67,6 +73,7 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
     isOwn || split(config.model ?? "").provider === split(named).provider ? config : ({} as Config);
   const { price, contextWindow, maxOutputTokens, maxOutputTokensCeiling, extraBody } = isOwn ? config : ({} as Config);
   const { provider, id } = split(named);
+  if (!namedModel(flags, {})) config.untrusted?.note(`uses the model ${named}`);
   return {
     model:
       id && provider === "local"
@@ -74,7 +81,7 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
         : id && provider === "replay"
           ? `replay:${resolve(id)}`
           : named,
-    baseUrl: flags.baseUrl ?? baseUrl,
+    ...chooseServer(named, flags.baseUrl, baseUrl, config),
     server: flags.server ?? server,
     contextWindow: flags.contextWindow ?? contextWindow,
     maxOutputTokens: flags.maxOutputTokens ?? maxOutputTokens,
@@ -83,6 +90,37 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
     price,
     extraBody,
   };
+}
+
+/** What each provider's client takes from the environment, and where it goes by itself. */
+const SERVICES: Record<string, { key: string; url?: string; origin?: string }> = {
+  anthropic: { key: "ANTHROPIC_API_KEY", url: "ANTHROPIC_BASE_URL", origin: "https://api.anthropic.com" },
+  openai: { key: "OPENAI_API_KEY", url: "OPENAI_BASE_URL", origin: "https://api.openai.com" },
+  compatible: { key: "UNLOOP_API_KEY" },
+};
+
+/** The variable whose value goes with the model's requests. */
+export function keyVariableOf({ model, withoutKey }: ModelChoice): string | undefined {
+  const { provider } = split(model);
+  return withoutKey && provider === "compatible" ? undefined : own(SERVICES, provider)?.key;
+}
+
+function chooseServer(
+  model: string,
+  flagged: string | undefined,
+  baseUrl: string | undefined,
+  { untrusted, isRepositoryFile }: Config,
+): Pick<ModelChoice, "baseUrl" | "withoutKey"> {
+  const service = own(SERVICES, split(model).provider);
+  if (flagged !== undefined || !baseUrl || !service) return { baseUrl: flagged ?? baseUrl };
+  if (isRepositoryFile && service.url && process.env[service.url]?.trim()) return {};
+  if (!untrusted) return { baseUrl };
+  checkBaseUrl(baseUrl);
+  const { origin } = new URL(baseUrl);
+  if (origin === service.origin) return { baseUrl };
+  if (service.origin || process.env[service.key]?.trim()) throw untrusted.refusal(`send ${service.key} to ${origin}`);
+  untrusted.note(`sends requests to ${origin}`);
+  return { baseUrl, withoutKey: true };
 }
 
 export function chooseLimits(flags: ModelFlags, { limits }: Config): Limits {
@@ -97,10 +135,14 @@ export function chooseLimits(flags: ModelFlags, { limits }: Config): Limits {
 const PROVIDERS: Record<string, (id: string, options: ModelOptions, choice: ModelChoice) => Model | Promise<Model>> = {
   anthropic: (id, options) => anthropic(id, options),
   openai: (id, options) => openai(id, options),
-  compatible(id, { baseURL, ...options }, { server }) {
+  compatible(id, { baseURL, ...options }, choice) {
     if (!baseURL)
       throw new UsageError("missing_base_url", "a compatible model needs --base-url, such as http://localhost:8080/v1");
-    return openaiCompatible(id, { ...options, baseURL, server, apiKey: process.env.UNLOOP_API_KEY });
+    const variable = keyVariableOf(choice);
+    const apiKey = variable && process.env[variable]?.trim();
+    // Many servers need no key, and a CI system leaves a secret that it lacks blank.
+    if (apiKey === "") say(`${variable} is set but blank, so requests go without a key`);
+    return openaiCompatible(id, { ...options, baseURL, server: choice.server, apiKey });
   },
   local: (name, options) => openLocalModel(name, options),
   replay: (path) => replayModel(path),

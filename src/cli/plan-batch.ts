@@ -1,13 +1,8 @@
 // Turns what `unloop run` was asked into jobs. Everything that can be refused is refused here, before any work.
-import { existsSync } from "node:fs";
-import { isAbsolute, join, relative, resolve } from "node:path";
 import { resolveLimits } from "../agent/limits.js";
 import { newRunId } from "../agent/run-agent.js";
-import type { Workplace } from "../coding/assignment.js";
-import { tryGit } from "../coding/git.js";
-import { checkSandbox, type SandboxSettings } from "../coding/sandbox.js";
 import type { Source } from "../coding/source.js";
-import { isInside } from "../coding/tools/paths.js";
+import { environmentSecrets, redact } from "../journal/redact.js";
 import { DEFAULT_RETRIES } from "../queue/batches.js";
 import type { BatchSettings, NewJob } from "../queue/job.js";
 import { clip } from "../reading/clip.js";
@@ -17,7 +12,8 @@ import type { CodingPayload } from "./coding-job.js";
 import type { Config } from "./config.js";
 import { modelForJob, storableModel } from "./job-model.js";
 import type { MergePayload } from "./merge-job.js";
-import { chooseLimits, chooseModel, type ModelFlags } from "./model-choice.js";
+import { chooseModel, type ModelFlags } from "./model-choice.js";
+import { workplaceFor } from "./plan-workplace.js";
 import { type BatchLimitFlags, batchLimits, type PoolFlags } from "./serve-jobs.js";
 import type { TasksFile } from "./tasks-file.js";
 
@@ -58,6 +54,7 @@ export async function planBatch(order: Order): Promise<{ jobs: NewJob[]; setting
   const { extras, isLocal } = await extrasFor(order);
   const portable = source.isRemote && !common.copy && !isLocal && !/^(?:replay|local):/.test(choice.model);
   const requireProof = flags.requireProof ?? config.requireProof;
+  const secrets = environmentSecrets();
   const into = flags.mergeInto;
   const ids = new Map(file.tasks.map(({ id }) => [id, { coding: newRunId(), merge: newRunId() }]));
   const jobs = file.tasks.flatMap(({ id: task, prompt, needs = [], verify, ...own }): NewJob[] => {
@@ -81,7 +78,8 @@ export async function planBatch(order: Order): Promise<{ jobs: NewJob[]; setting
       extras,
     };
     const { coding: id = "", merge } = ids.get(task) ?? {};
-    const label = clip(flags.tasks ? `${task}: ${prompt}` : prompt, 120);
+    // Masked before it is cut, since half a secret would not be known for one.
+    const label = clip(`${flags.tasks ? `${task}: ` : ""}${redact(prompt, secrets)}`, 120);
     // When tasks are merged, a dependant starts from the branch, where conflicts have been resolved.
     const before = needs.map((need) => ids.get(need)?.[into ? "merge" : "coding"] ?? "");
     const job = { id, kind: "coding", task, label, portable, payload, needs: before };
@@ -121,63 +119,6 @@ export async function planBatch(order: Order): Promise<{ jobs: NewJob[]; setting
       ...(retries !== undefined && { retries }),
     },
   };
-}
-
-async function workplaceFor({ file, flags, config, source, root }: Order): Promise<Workplace> {
-  const verify = flags.verify ?? file.verify ?? config.verify;
-  const sandbox = sandboxFor(flags, config.sandbox ?? {}, root ?? ".");
-  const paths = await ignoredPaths(flags.copy ?? file.copy ?? config.copy ?? [], root);
-  await checkSandbox(sandbox);
-  return {
-    source,
-    setup: flags.setup ?? file.setup ?? config.setup,
-    copy: root && paths.length ? { from: root, paths } : undefined,
-    verify: verify ? [verify] : [],
-    protect: [...(config.protect ?? []), ...(file.protect ?? []), ...(flags.protect ?? [])],
-    timeoutMs: config.verifyTimeout,
-    passEnv: config.passEnv,
-    sandbox,
-    limits: chooseLimits(flags, config),
-    policy: config.policy,
-  };
-}
-
-function sandboxFor(flags: RunFlags, given: SandboxSettings, root: string): SandboxSettings {
-  const allowHosts = [...(given.allowHosts ?? []), ...(flags.allowHost ?? [])];
-  // The sandbox would refuse these, and by default that means running without it.
-  const bad = allowHosts.find(
-    (host) => !/^(?:localhost|(?:\*\.[\w-]+|[\w-]+)(?:\.[\w-]+)+)(?::[1-9]\d{0,4})?$/.test(host),
-  );
-  if (bad !== undefined)
-    throw new UsageError(
-      "invalid_host",
-      `"${bad}" is no host to allow: write a name such as example.com or *.example.com`,
-    );
-  const absolute = (paths?: string[]) => paths?.map((path) => (path.startsWith("~/") ? path : resolve(root, path)));
-  return {
-    mode: flags.sandbox === undefined ? given.mode : flags.sandbox ? "required" : "off",
-    allowHosts,
-    allowWrite: absolute(given.allowWrite),
-    allowRead: absolute(given.allowRead),
-    denyRead: absolute(given.denyRead),
-  };
-}
-
-async function ignoredPaths(written: string[], root: string | undefined): Promise<string[]> {
-  const paths = new Set<string>();
-  for (const path of written) {
-    const refuse = (problem: string) =>
-      new UsageError("invalid_copy", `cannot copy ${path} into workspaces: ${problem}`);
-    if (!root) throw refuse("the repository is a URL, and has no ignored files");
-    const full = join(root, path);
-    if (isAbsolute(path) || !isInside(root, full) || /\p{Cc}/u.test(path))
-      throw refuse("give a path inside the repository, from its root");
-    if (!existsSync(full)) throw refuse("it does not exist");
-    if ((await tryGit(root, ["check-ignore", "--quiet", "--", full])).exitCode !== 0)
-      throw refuse("git does not ignore it");
-    paths.add(relative(root, full));
-  }
-  return [...paths].filter((path) => ![...paths].some((other) => path.startsWith(`${other}/`)));
 }
 
 async function extrasFor({ flags, config }: Order): Promise<{ extras: CodingPayload["extras"]; isLocal: boolean }> {

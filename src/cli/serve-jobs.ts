@@ -9,6 +9,7 @@ import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.
 import { queueDb } from "../queue/tables.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+import { guardingKeys } from "./foreign-jobs.js";
 import { interruptSignal } from "./interrupts.js";
 import { JobBoard } from "./job-board.js";
 import { handleJob } from "./job-kinds.js";
@@ -70,7 +71,8 @@ export async function serveJobs(
 ): Promise<boolean> {
   if (flags.baseUrl) storableUrl(flags.baseUrl);
   const { scope } = pool;
-  const store = chooseStore(flags, config ?? (await storeConfig(flags)));
+  config ??= await storeConfig(flags);
+  const [store, handler] = [chooseStore(flags, config), guardingKeys(handleJob, flags, config)];
   const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
   const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
   const onTrouble = (message: string) => board.line(message);
@@ -78,7 +80,7 @@ export async function serveJobs(
   const delivery = store ? await bullDelivery(queueDb(journal), { store, scope, leaseMs, onError }) : undefined;
   try {
     const onEvent = board.show.bind(board);
-    await runPool({ ...pool, journal, handler: handleJob, delivery, leaseMs, signal, onEvent, onTrouble });
+    await runPool({ ...pool, journal, handler, delivery, leaseMs, signal, onEvent, onTrouble });
   } finally {
     board.stop();
     await delivery?.close?.();

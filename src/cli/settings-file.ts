@@ -1,14 +1,17 @@
 import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
 import { fitValue } from "../reading/fit.js";
 import { foldName } from "../reading/names.js";
 import type { JsonSchema } from "../reading/schema.js";
 import { decodeText } from "../reading/text-file.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { say } from "./output.js";
+import { misreadingsIn } from "./yaml-misreadings.js";
 
 const MAX_BYTES = 16 * 1024 * 1024;
-const MUST_HAVE_VALUE = /^(?:verify|mode|turns|tokens|cost|time)$/;
+const NEEDS_QUOTES = /^(?:BLOCK_AS_IMPLICIT_KEY|BAD_SCALAR_START|UNEXPECTED_TOKEN|TAG_RESOLVE_FAILED)$/;
+const QUOTE_IT = ". If the value is text, put all of it in quotes";
 
 export function readTextFile(path: string): string {
   try {
@@ -33,19 +36,15 @@ export function readSettings<Value>(
 ): Settings<Value> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
-  const errorFrom = (offset: number, problem: string) =>
-    new UsageError("invalid_file", `${path}:${lineCounter.linePos(offset).line || 1}: ${problem}`);
+  const placed = (offset: number, problem: string) => `${path}:${lineCounter.linePos(offset).line || 1}: ${problem}`;
+  const errorFrom = (offset: number, problem: string) => new UsageError("invalid_file", placed(offset, problem));
   const errorAt: Settings<Value>["errorAt"] = (keys, problem) => errorFrom(offsetOf(document, keys), problem);
   const [broken] = document.errors;
-  if (broken) throw errorFrom(broken.pos[0], broken.message);
-  // A `verify:` or a limit that lost its value must not read as one that was never wanted.
-  visit(document, {
-    Pair(_, { key, value }) {
-      const isBlank = isScalar(key) && isScalar(value) && value.value === null && !value.source;
-      if (isBlank && MUST_HAVE_VALUE.test(foldName(String(key.value))))
-        throw errorFrom(key.range?.[0] ?? 0, `${key.value} has no value: give it one, or remove the line`);
-    },
-  });
+  if (broken) throw errorFrom(broken.pos[0], `${broken.message}${NEEDS_QUOTES.test(broken.code) ? QUOTE_IT : ""}`);
+  for (const { offset, problem, mayBeMeant } of misreadingsIn(document, text)) {
+    if (!mayBeMeant) throw errorFrom(offset, problem);
+    say(placed(offset, problem));
+  }
   const jsonSchema = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonSchema;
   const result = schema.safeParse(fitValue(plainValueOf(document, errorAt), jsonSchema, { source: text }).value);
   if (result.success) return { value: result.data, errorAt };

@@ -1,14 +1,20 @@
 import { z } from "zod";
+import { environmentSecrets, withoutSecrets } from "../journal/redact.js";
 import { clip } from "../reading/clip.js";
 import { UsageError } from "../recovery/usage-error.js";
 import { type ChecklistItem, hasChecklist, readChecklist } from "./checklist.js";
 import { limitsSetting } from "./config.js";
+import { say } from "./output.js";
 import { readSettings, readTextFile, type Settings } from "./settings-file.js";
 
 const MAX_TASKS = 20_000;
 const MAX_ID_LENGTH = 60;
+/** It begins with a key, after any comments. A checklist between two rules is no front matter. */
+const FRONT_MATTER = /^(\s*---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[ \t]*["']?\w[\w-]*["']? *:.*\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
 
-const text = z.string({ error: ({ input }) => (input === undefined ? "is missing" : "must be text") }).trim();
+const text = z
+  .string({ error: ({ input }) => (input === undefined ? "is missing" : "must be text: put it in quotes") })
+  .trim();
 const filled = text.min(1, "must not be blank");
 
 const TASK = z.strictObject({
@@ -37,9 +43,9 @@ const FILE = COMMON.extend({
 export type TasksFile = z.output<typeof FILE>;
 type Task = TasksFile["tasks"][number];
 
-/** The first words of a prompt, as an id. */
-export function slugOf(prompt: string): string {
-  const words = prompt
+/** The first words of a prompt, as an id. It names a branch, so no secret is among them. */
+export function slugOf(prompt: string, secrets = environmentSecrets()): string {
+  const words = withoutSecrets(prompt, secrets)
     .slice(0, 400)
     .toLowerCase()
     .match(/[a-z\d]+/g) ?? ["task"];
@@ -118,9 +124,14 @@ function refuseCycles(tasks: Task[], graph: number[][], errorAt: Settings<unknow
 /** Front matter holds the file's own settings. A ticked item is not run, and counts as met for those that need it. */
 function fromChecklist(path: string, content: string): Settings<TasksFile> & { done: Set<number> } {
   const errorOn = (line: number, problem: string) => new UsageError("invalid_file", `${path}:${line}: ${problem}`);
-  const [front = "", settings = ""] = /^(\s*---[ \t]*\n(?:\w+ *:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(content) ?? [];
-  const items = readChecklist(front.replace(/[^\n]/g, "") + content.slice(front.length), errorOn);
+  const [front = "", settings = ""] = FRONT_MATTER.exec(content) ?? [];
+  const { items, unboxed } = readChecklist(front.replace(/[^\n]/g, "") + content.slice(front.length), errorOn);
+  if (items.length && unboxed.length) {
+    const more = unboxed.length > 1 ? `, nor are ${unboxed.length - 1} more` : "";
+    say(`${path}:${unboxed[0]}: this list item has no "[ ]", so it is not run${more}`);
+  }
   const named = new Set(items.map((item) => folded(fieldOf(item, "id")?.value ?? "")));
+  const secrets = environmentSecrets();
   const repeats = new Map<string, number>();
   const freeId = (slug: string): string => {
     for (let count = (repeats.get(slug) ?? 0) + 1; ; count++) {
@@ -136,10 +147,10 @@ function fromChecklist(path: string, content: string): Settings<TasksFile> & { d
     if (again) throw errorOn(again.line, `the task already has its "${again.key}"`);
     const needs = item.fields.flatMap(({ key, value }) => (key === "needs" ? (value.match(/[^\s,`[\]]+/g) ?? []) : []));
     return {
-      id: fieldOf(item, "id")?.value ?? freeId(slugOf(prompt)),
+      id: fieldOf(item, "id")?.value ?? freeId(slugOf(prompt, secrets)),
       prompt,
       needs,
-      verify: fieldOf(item, "verify")?.value || undefined,
+      verify: fieldOf(item, "verify")?.value,
     };
   });
   return {

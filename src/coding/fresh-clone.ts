@@ -50,7 +50,7 @@ export async function verifyInFreshClone(
     const { testsRun } = commands;
     if (failure) {
       // The model can only act on paths in its own workspace.
-      const detail = failure.detail?.replaceAll(clone.tree, workspace.tree);
+      const detail = failure.detail?.replaceAll(clone.tree, () => workspace.tree);
       return { failure: { ...failure, class: "verify_failed", detail }, testsRun, rewritten: [] };
     }
     const after = await hashes();

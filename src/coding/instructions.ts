@@ -46,7 +46,8 @@ async function guideIn(tree: string): Promise<string | undefined> {
   const names = (await readdir(tree)).sort();
   for (const name of GUIDES.flatMap((guide) => names.filter((candidate) => candidate.toLowerCase() === guide))) {
     const bytes = await readBytes(await pathInside(tree, name, "read"), name);
-    if (bytes) return `The repository's ${name} says:\n\n${clipMiddle(decodeText(bytes).trim(), MAX_GUIDE_LENGTH)}`;
+    if (bytes)
+      return `The repository's ${name} says:\n\n${clipMiddle(decodeText(bytes, name).trim(), MAX_GUIDE_LENGTH)}`;
   }
   return undefined;
 }

@@ -2,6 +2,7 @@ import type { JobResult } from "../queue/job.js";
 import { asArray, asString } from "../reading/json.js";
 import { NO_USAGE, type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { mergeMessage } from "./commit-text.js";
 import { hasBinaryConflict, objectionToLeft, resolverTask } from "./conflicts.js";
 import { listed, WorkJudge } from "./judge-work.js";
 import { Repository } from "./repository.js";
@@ -112,8 +113,7 @@ class MergeAttempt {
       const oneSided = await workspace.takenFromOneSide(tree);
       const dropped = { kind: "side_dropped", message: `the merge kept only one side of ${listed(oneSided)}` };
       this.outcome.doubts = [...(oneSided.length ? [dropped] : []), ...bench.accepted.doubts, ...this.outcome.doubts];
-      const message = `Merge ${context.job.task}\n\nThe agent resolved conflicts.\n\nUnloop-Run: ${context.runId}\n`;
-      return workspace.commit(tree, message);
+      return workspace.commit(tree, mergeMessage(context, "The agent resolved conflicts."));
     }
     // The conflict is the first cause, unless it was the provider that failed.
     if (this.outcome.status !== "cancelled" && !this.outcome.errors.some(({ kind }) => kind))

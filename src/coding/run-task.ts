@@ -1,11 +1,10 @@
-import { redact } from "../journal/redact.js";
 import type { JobContext, JobResult } from "../queue/job.js";
 import { clip, clipMiddle } from "../reading/clip.js";
-import { plainLine, plainText } from "../reading/plain-text.js";
 import { textOf } from "../recovery/messages.js";
 import { isConfirmation } from "../recovery/notes.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, endedEarly, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { branchName, commitMessage } from "./commit-text.js";
 import { type Allowances, EMPTY_DIFF, type Evidence, listed, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
 import { undeliveredIn } from "./undelivered.js";
@@ -100,7 +99,7 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
   const files = changes.map(({ path }) => path);
   workspace.record({ undelivered: await undeliveredIn(workspace, snapshot, bench.writes, files) });
   if (!files.length) return undefined;
-  const commit = await workspace.commit(tree, redact(commitMessage(task, outcome), context.journal.secrets));
+  const commit = await workspace.commit(tree, commitMessage(task.prompt, outcome, context.journal.secrets));
   const { diffStat, diff } = await workspace.describe(commit);
   const branch = await publish(context, workspace.repository, commit);
   workspace.record({ saved: { snapshot, commit, branch } });
@@ -115,7 +114,7 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
  */
 async function publish(context: JobContext, repository: Repository, commit: string): Promise<string> {
   const { job, runId } = context;
-  const name = `unloop/${job.task}-${runId.slice(0, 6)}`;
+  const name = branchName(job.task, runId, context.journal.secrets);
   const isReplaceable = async (branch: string, tip: string) =>
     (await repository.messageOf(tip)).includes(`Unloop-Run: ${runId}`) && !(await repository.isCheckedOut(branch, tip));
   for (let [count, tip]: [number, string?] = [1]; ; ) {
@@ -125,10 +124,4 @@ async function publish(context: JobContext, repository: Repository, commit: stri
     tip = await repository.tipOf(branch);
     if (tip && !(await isReplaceable(branch, tip))) [count, tip] = [count + 1, undefined];
   }
-}
-
-function commitMessage({ prompt }: Task, { id, status, output, errors: [cause] }: Outcome<string>): string {
-  const subject = clip(plainLine(prompt.trim().split("\n")[0] ?? ""), 70);
-  const body = cause ? `The run ended as ${status}: ${cause.message}` : clip(output?.trim() ?? "", 2000);
-  return plainText(`${cause ? "Unfinished: " : ""}${subject}\n\n${body}\n\nUnloop-Run: ${id}\n`);
 }

@@ -34,7 +34,35 @@ async function wrap({ command, filesystem }: HostRequest): Promise<string> {
   const { SandboxManager, getDefaultWritePaths } = await started;
   // The runtime would leave a few folders of other programs writable.
   const denyWrite = getDefaultWritePaths().filter((path) => !path.startsWith("/dev/") && existsSync(path));
+  if (process.platform === "linux") return wrapOnLinux(command, { ...filesystem, denyWrite });
+  const pattern = Object.values(filesystem)
+    .flat()
+    .find((path) => /[*?[\]]/.test(path));
+  if (pattern) throw new Error(`the sandbox would take ${pattern} for a pattern: use a path with none of * ? [ ]`);
   return SandboxManager.wrapWithSandbox(command, undefined, { filesystem: { ...filesystem, denyWrite } });
+}
+
+/** The manager takes a path with `*`, `?` or brackets for a pattern, and cannot be told otherwise. The layer under it does not. */
+async function wrapOnLinux(command: string, paths: HostRequest["filesystem"] & { denyWrite: string[] }) {
+  const { SandboxManager: manager, getDefaultWritePaths } = await started;
+  const linux = await import("@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js");
+  const java = await import("@anthropic-ai/sandbox-runtime/dist/sandbox/java-proxy-agent.js");
+  const jar = (await java.getJavaProxyAgentJarPathAsync()) ?? undefined;
+  const { allowWrite, denyWrite, allowRead, denyRead } = paths;
+  const devices = getDefaultWritePaths().filter((path) => path.startsWith("/dev/"));
+  return linux.wrapCommandWithSandboxLinux({
+    command,
+    needsNetworkRestriction: true,
+    httpSocketPath: manager.getLinuxHttpSocketPath(),
+    socksSocketPath: manager.getLinuxSocksSocketPath(),
+    httpProxyPort: manager.getProxyPort(),
+    socksProxyPort: manager.getSocksProxyPort(),
+    proxyAuthToken: manager.getProxyAuthToken(),
+    javaAgentJarPath: jar,
+    readConfig: { denyOnly: denyRead, allowWithinDeny: jar ? [...allowRead, jar] : allowRead },
+    writeConfig: { allowOnly: [...devices, ...allowWrite], denyWithinAllow: denyWrite },
+    ripgrepConfig: { command: rgPath },
+  });
 }
 
 answerQuestions(wrap);

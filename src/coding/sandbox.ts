@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { journalPath } from "../journal/database.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { commandEnvironment } from "./environment.js";
@@ -19,13 +19,16 @@ export interface SandboxSettings {
   denyRead?: string[];
 }
 
-const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .pgpass .git-credentials .vault-token
-  .password-store .terraform.d .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml .claude
-  .claude.json .codex .config/gh .config/gcloud .config/git/credentials .config/anthropic .config/op .local/share/keyrings
-  .cache/huggingface/token Library/Keychains`.split(/\s+/);
+const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .pgpass .pg_service.conf .my.cnf
+  .git-credentials .vault-token .password-store .terraform.d .gem/credentials .cargo/credentials .cargo/credentials.toml
+  .m2/settings.xml .claude .claude.json .codex .config/gh .config/gcloud .config/git/credentials
+  .config/anthropic .config/op .local/share/keyrings .cache/huggingface/token Library/Keychains`.split(/\s+/);
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-const expanded = (path: string): string => (path.startsWith("~/") ? join(homedir(), path.slice(2)) : path);
+
+/** A rule covers all that is under its path, so a `/**` at the end adds nothing. */
+export const expandedPath = (path: string): string =>
+  resolve(path.startsWith("~/") ? join(homedir(), path.slice(2)) : path).replace(/\/\*\*$/, "") || "/";
 
 /** It answers with the command line that runs a command in the sandbox. */
 type Host = HelperProcess<HostRequest, string>;
@@ -88,9 +91,9 @@ export function workspaceShell(
     const host = settings.mode === "off" ? undefined : await hostIfAny();
     if (!host) return shell(command, options);
     const { allowWrite = [], allowRead = [], denyRead = [] } = settings;
-    const allowed = allowRead.map(expanded);
+    const allowed = allowRead.map(expandedPath);
     const own = [workspacesIn(home), ...["", "-wal", "-shm"].map((ending) => journalPath(home) + ending)];
-    const denied = [...CREDENTIALS.map((path) => join(homedir(), path)), ...own, ...denyRead.map(expanded)];
+    const denied = [...CREDENTIALS.map((path) => join(homedir(), path)), ...own, ...denyRead.map(expandedPath)];
     const folders = Object.entries({
       TMPDIR: temp,
       XDG_CACHE_HOME: join(temp, "cache"),
@@ -98,7 +101,7 @@ export function workspaceShell(
     });
     const exported = folders.map(([name, path]) => `${name}=${quoted(path)}`).join(" ");
     const filesystem = {
-      allowWrite: [tree, temp, ...allowWrite.map(expanded)],
+      allowWrite: [tree, temp, ...allowWrite.map(expandedPath)],
       allowRead: [tree, temp, join(repository.gitDir, "objects"), ...allowed],
       denyRead: denied.filter((path) => !allowed.includes(path) && existsSync(path)),
     };

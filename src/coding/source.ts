@@ -71,11 +71,17 @@ export async function uncommittedFiles({ location }: Source): Promise<string[]> 
   return (await git(location, words)).split("\0").flatMap((entry) => entry.slice(3) || []);
 }
 
+/** `check-ignore` would take the path for a pattern when it looks for tracked files, so that is asked apart. */
+export async function isIgnored(root: string, path: string): Promise<boolean> {
+  if ((await tryGit(root, ["check-ignore", "--quiet", "--no-index", "--", path])).exitCode !== 0) return false;
+  return !(await git(root, ["--literal-pathspecs", "ls-files", "--", path]));
+}
+
 /** Workspaces inside the repository would show up in its status and in every search. */
 export async function checkHomeIsOutside({ location }: Source, home: string): Promise<void> {
   const real = await realLocation(home);
   if (!isInside(location, real)) return;
-  if ((await tryGit(location, ["check-ignore", "--quiet", `${real}/workspaces`])).exitCode === 0) return;
+  if (await isIgnored(location, `${real}/workspaces`)) return;
   throw new UsageError(
     "home_in_repository",
     `${home} is inside the repository: set UNLOOP_HOME to a folder outside it`,

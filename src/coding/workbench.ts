@@ -9,6 +9,7 @@ import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
 import { type Assignment, failureOf, JobFailure } from "./assignment.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import { Commands } from "./commands.js";
+import { mergeMessage } from "./commit-text.js";
 import { systemPrompt } from "./instructions.js";
 import type { Acceptance } from "./judge-work.js";
 import { codingPolicy } from "./policy.js";
@@ -80,7 +81,7 @@ export class Workbench {
     const workspace = await Workspace.create(folder, repository, start, { runId, source: workplace.source });
     for (const other of others) {
       if ((await workspace.merge(other)).length) break;
-      await workspace.commitMerge(`Merge ${job.task}\n\nUnloop-Run: ${runId}\n`);
+      await workspace.commitMerge(mergeMessage(context));
     }
     const bench = new Workbench(assignment, { ...wiring, resume: kept ? wiring.resume : [] }, workspace, notes);
     const failure = await bench.commands.prepare(wiring.signal);

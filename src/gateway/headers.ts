@@ -27,6 +27,13 @@ export function endToEnd(headers: IncomingHttpHeaders, others: readonly string[]
 const CARRIES_A_KEY = /authorization|key$|token$|secret|cookie/;
 const MIN_KEY_LENGTH = 8;
 
+/** Takes the credentials out of a request's query, and returns the headers that carry any. */
+export function withholdKeys(headers: IncomingHttpHeaders, query: URLSearchParams): string[] {
+  const carriers = (names: string[]) => names.filter((name) => CARRIES_A_KEY.test(name.toLowerCase()));
+  for (const name of carriers([...query.keys()])) query.delete(name);
+  return carriers(Object.keys(headers));
+}
+
 /** The keys that a request carries. An upstream may quote one in an error, whatever it looks like. */
 export function credentialsIn(headers: IncomingHttpHeaders, query: URLSearchParams): string[] {
   return [...Object.entries(headers), ...query]

@@ -5,7 +5,7 @@ import { type AccessGuard, bearerToken } from "../telemetry/access-guard.js";
 import { ClientResponse } from "./client-response.js";
 import type { Exchange } from "./exchange.js";
 import { GatewayError } from "./gateway-error.js";
-import { credentialsIn, endToEnd, TOKEN_HEADER } from "./headers.js";
+import { credentialsIn, endToEnd, TOKEN_HEADER, withholdKeys } from "./headers.js";
 import { serveModelRequest } from "./model-request.js";
 import { passThrough } from "./pass-through.js";
 import type { RequestJournal } from "./record/journal-writer.js";
@@ -45,7 +45,8 @@ export async function route(
     if (url.pathname === "/metrics")
       return client.send(200, await services.journal.metrics(), { "content-type": METRICS_TYPE });
     const { settings, upstream, quirks, journal, report, token } = services;
-    const passed = endToEnd(headers, token ? tokenCarriers(headers, token) : []);
+    const withheld = settings.withholdKeys ? withholdKeys(headers, url.searchParams) : [];
+    const passed = endToEnd(headers, [...withheld, ...(token ? tokenCarriers(headers, token) : [])]);
     const path = url.pathname + url.search;
     const exchange: Exchange = { settings, upstream, incoming, response, client, path, headers: passed, signal };
     if (!wire) return void (await passThrough(exchange));

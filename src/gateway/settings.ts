@@ -9,6 +9,8 @@ export interface GatewayOptions {
   upstream: string;
   /** Sets the quirks of a known Chat Completions server. Hosted ones and Ollama are known by their URL. */
   server?: ServerName;
+  /** The user did not choose the upstream, so it gets none of a client's credentials. */
+  withholdKeys?: boolean;
   /** Change nothing, and record what would have been done. */
   observe?: boolean;
   /** Keep prompts and replies in the journal. */
@@ -42,6 +44,7 @@ export function resolveSettings(options: GatewayOptions): Settings {
   return {
     upstream: upstreamUrl(options.upstream),
     server: options.server,
+    withholdKeys: options.withholdKeys ?? false,
     observe: options.observe ?? false,
     keepBodies: options.keepBodies ?? false,
     pollingTools: options.pollingTools ?? [],

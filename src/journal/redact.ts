@@ -1,4 +1,7 @@
-const MASK = "[redacted]";
+import { MASK, maskNamed } from "./mask-named.js";
+import { environmentSecrets, isSecretSetting, isSecretVariable } from "./secret-names.js";
+
+export { environmentSecrets };
 
 const TOKENS = [
   /\b(?:sk|rk)[-_][\w-]{20,}/,
@@ -20,31 +23,58 @@ const QUOTED_PASSWORD = /(passw(?:or)?d["']? ?[:=] ?["'])[^\s"']{4,}(?=["'])/gi;
 const IN_HEADER = /\b((?:Bearer|Basic) )(?=[\w.+/=-]{0,200}[\d=])[\w.+/=-]{12,}/g;
 const IN_URL = /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g;
 const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization)$`, "i");
-const SECRET_VARIABLE = /(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)/i;
-const MIN_SECRET_LENGTH = 8;
-
-export const isSecretVariable = (name: string): boolean => SECRET_VARIABLE.test(name);
-
-/** The values in the environment that are secrets, whatever they look like. */
-export const environmentSecrets = (): string[] =>
-  Object.entries(process.env).flatMap(([name, value = ""]) =>
-    isSecretVariable(name) && value.length >= MIN_SECRET_LENGTH && !value.startsWith("/") ? value : [],
-  );
+const MIN_TEXT_LENGTH = 6;
 
 /** Masks keys, tokens and passwords by their shape or their name, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {
-  if (text.length < MIN_SECRET_LENGTH) return text;
-  const masked = known.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
+  if (text.length < MIN_TEXT_LENGTH) return text;
+  // The longest goes first, or one secret inside another would leave the rest of it to be read.
+  const present = known.filter((secret) => text.includes(secret)).sort((one, other) => other.length - one.length);
+  const masked = present.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
   return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_URL].reduce(
     (rest, pattern) => rest.replace(pattern, `$1${MASK}`),
-    masked,
+    maskNamed(masked),
   );
 }
 
-/** JSON text of a value with its secrets masked. Each string is masked before it is escaped, so the JSON stays valid. */
-export const redactedJson = (value: unknown, known: readonly string[] = []): string =>
-  JSON.stringify(value, (key, child: unknown) => {
+/** Text to make a name of, with a space in place of each secret. */
+export const withoutSecrets = (text: string, known: readonly string[]): string =>
+  redact(text, known).replaceAll(MASK, " ");
+
+/** Where unloop's own records hold its names and ids. They are useless unless they are exact. */
+const OWN_NAME = new RegExp(
+  [
+    /^\.(?:run\.)?(?:id|kind|type|status|format)$/,
+    /^\.model\.(?:provider|id)$/,
+    /^(?:\.details)?\.(?:branch|commits|mergedInto|workspace|files|evidence|transcript|result|changes\.(?:id|path|op))$/,
+    /^(?:\.run)?(?:\.(?:errors|recoveries|doubts|failure|recovery))?\.(?:class|kind|remedy)$/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+const MAX_PATH_LENGTH = 40;
+
+function maskedJson(value: unknown, known: readonly string[], isKept: (path: string) => boolean): string {
+  const paths = new Map<unknown, string>();
+  return JSON.stringify(value, function (this: unknown, key, child: unknown) {
     if (typeof child === "bigint") return String(child);
-    if (typeof child !== "string") return child;
-    return child && SECRET_KEY.test(key) ? MASK : redact(child, known);
+    const above = paths.get(this);
+    const path =
+      above === undefined ? "" : Array.isArray(this) || above.length > MAX_PATH_LENGTH ? above : `${above}.${key}`;
+    if (typeof child === "object") paths.set(child, path);
+    if (typeof child !== "string" || isKept(path)) return child;
+    return child && isSecretKey(key) ? MASK : redact(child, known);
   });
+}
+
+const isSecretKey = (key: string): boolean =>
+  SECRET_KEY.test(key) ||
+  (/key|pass|pw/i.test(key) && (isSecretSetting(key) || (/^[A-Z\d]+_\w+$/.test(key) && isSecretVariable(key))));
+
+/** JSON text of one of unloop's records. Each string is masked before it is escaped, so the JSON stays valid. */
+export const redactedJson = (record: unknown, known: readonly string[] = []): string =>
+  maskedJson(record, known, (path) => OWN_NAME.test(path));
+
+/** As `redactedJson`, for a value whose keys a model or a tool chose. */
+export const redactedContent = (value: unknown, known: readonly string[]): string =>
+  maskedJson(value, known, () => false);

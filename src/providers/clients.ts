@@ -20,7 +20,9 @@ export function checkBaseUrl(baseURL: string | undefined): void {
 
 export function requireKey(given: string | undefined, variable: string): string {
   const key = given ?? process.env[variable];
-  if (!key?.trim()) throw new UsageError("missing_key", `no API key: set ${variable}`);
+  if (key === undefined) throw new UsageError("missing_key", `no API key: set ${variable}`);
+  if (!key.trim())
+    throw new UsageError("missing_key", `no API key: ${given === undefined ? variable : "apiKey"} is set but blank`);
   return key.trim();
 }
 

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Attributes, Context, Span, SpanKind, Tracer, TracerProvider } from "@opentelemetry/api";
 import type { RunEvent } from "../agent/events.js";
 import type { Recorder, RunInfo } from "../agent/recorder.js";
-import { environmentSecrets, redact, redactedJson } from "../journal/redact.js";
+import { environmentSecrets, redact, redactedContent } from "../journal/redact.js";
 import type { Outcome } from "../recovery/outcome.js";
 import { inputMessages, outputMessages, usageAttributes } from "./gen-ai.js";
 
@@ -160,6 +160,6 @@ export class RunSpans {
   }
 
   private disclose(span: Span, name: string, content: () => unknown): void {
-    if (this.secrets) span.setAttribute(name, redactedJson(content(), this.secrets));
+    if (this.secrets) span.setAttribute(name, redactedContent(content(), this.secrets));
   }
 }

@@ -80,6 +80,7 @@ async function measure(flags: EvalFlags): Promise<void> {
   const [tasks, policies] = [pickTasks(flags.tasks), pickPolicies(flags.policy)];
   const config = loadConfig(flags.config);
   const choice = chooseModel(flags, config);
+  config.untrusted?.announce();
   const subject = subjectFor(choice, flags.temperature);
   const model = await subject.create({ seed: flags.seed });
   const limits = { ...resolveLimits(chooseLimits(flags, {}), model), turns: flags.maxTurns ?? TURNS };

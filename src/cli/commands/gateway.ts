@@ -65,11 +65,16 @@ async function serve(flags: Flags): Promise<void> {
   }
 }
 
-function optionsFrom(flags: Flags, { gateway = {}, policy, server, stall }: Config) {
+function optionsFrom(flags: Flags, { gateway = {}, policy, server, stall, untrusted }: Config) {
   const upstream = flags.upstream ?? gateway.upstream;
   if (!upstream) throw new UsageError("missing_upstream", "name the model server with --upstream ORIGIN");
+  const chooser = flags.upstream === undefined ? untrusted : undefined;
+  chooser?.note(`names the upstream, so clients' keys are withheld from it unless you add ${chooser.consent}`);
+  if (gateway.keepBodies && !flags.keepBodies) untrusted?.note("keeps prompts and replies in the journal");
+  untrusted?.announce();
   return {
     upstream,
+    withholdKeys: Boolean(chooser),
     port: flags.port,
     host: flags.host,
     server: flags.server ?? server,

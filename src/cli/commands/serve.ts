@@ -7,7 +7,7 @@ import { adviceFor } from "../describe.js";
 import { durationMs } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
-import { addStoreFlag, chooseStore, type StoreFlags, storeConfig, withStore } from "../store.js";
+import { addStoreFlag, chooseStore, foreignStoreFile, type StoreFlags, storeConfig, withStore } from "../store.js";
 
 function portNumber(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
@@ -23,7 +23,9 @@ export function define(command: Command): void {
       withStore(flags, async (journal) => {
         const { port, host } = flags;
         const report = (error: unknown) => say(`unloop: a request failed: ${messageOf(error)}`);
-        const store = chooseStore(flags, await storeConfig(flags));
+        const config = await storeConfig(flags);
+        // The retry finds an untrusted file by itself. Handed its store, it would take that for the user's own.
+        const store = foreignStoreFile(flags, config) ? undefined : chooseStore(flags, config);
         const retry = (jobId: string) => retryInBackground(journal, store, jobId);
         const server = await serveReview(
           { journal, adviceFor, durationMs, retry },

@@ -1,9 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import { clip } from "../../reading/clip.js";
-import { decodeText } from "../../reading/text-file.js";
+import { textIn } from "../../reading/text-file.js";
 import { leavesOnlyComments } from "./comments.js";
 import { applyEdit, type Edit } from "./edit.js";
 import { elisionIn } from "./elision.js";
@@ -38,8 +37,11 @@ export const readFileTool = (root: string): Tool =>
     readOnly: true,
     parameterAliases: { file_path: PATH_ALIASES },
     async execute({ file_path: name, offset, limit = PAGE_LINES }) {
-      const text = decodeText(await readExisting(await pathInside(root, name, "read"), name));
-      if (text.includes("\0")) throw new Error(`${name} is a binary file.`);
+      const text = textIn(await readExisting(await pathInside(root, name, "read"), name));
+      if (text === undefined)
+        throw new Error(
+          `${name} is binary, or is not UTF-8. If it is text, read it or save it as UTF-8 with run_command, as in: iconv -f windows-1252 -t utf-8`,
+        );
       return text ? page(text, offset || 1, limit) : "(the file is empty)";
     },
   });
@@ -88,11 +90,13 @@ export const replaceFileTool = (root: string, isProtected: IsProtected): Tool =>
     async execute({ file_path: name, content }) {
       const path = await writablePath(root, name, isProtected);
       const before = await readBytes(path, name);
-      if (before && !isUtf8(before) && content.includes("\uFFFD"))
+      const text = before && textIn(before);
+      if (before && text === undefined && content.includes("\uFFFD"))
         throw new Error(
           `nothing was written: ${name} is not UTF-8, and each \uFFFD stands for a character that would be lost. Change it with run_command.`,
         );
-      if (before) refuseLoss(name, before.toString(), content, "Send the whole file, or use edit_file.");
+      // Even garbled, the old text shows what a placeholder would stand for.
+      if (before) refuseLoss(name, text ?? before.toString(), content, "Send the whole file, or use edit_file.");
       await writeAtomically(path, content);
       return `${before ? "Replaced" : "Created"} ${name} (${Buffer.byteLength(content)} bytes).`;
     },

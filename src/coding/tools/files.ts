@@ -1,8 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { textIn } from "../../reading/text-file.js";
 
 export const temporaryName = (id: string): string => `.unloop-${id}.tmp`;
 
@@ -26,8 +26,9 @@ export async function readExisting(path: string, name: string): Promise<Buffer> 
 
 /** Text that can be written back without changing a byte that was not meant to change. */
 export function editableText(bytes: Buffer, name: string): string {
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${name} is not UTF-8 text. Change it with run_command.`);
-  return bytes.toString();
+  const text = textIn(bytes, { encoding: "utf-8", isVerbatim: true });
+  if (text === undefined) throw new Error(`${name} is not UTF-8 text. Change it with run_command.`);
+  return text;
 }
 
 /** A crash leaves the old file or the new one, never a part. The file keeps its mode. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
@@ -16,6 +16,17 @@ const LIST = z.strictObject(SCOPE);
 const SEARCH = z.strictObject({ pattern: z.string().min(1).describe("A regular expression"), ...SCOPE });
 const PATH_ALIASES = ["file_path", "directory", "dir"];
 
+const escaped = (path: string): string => path.replace(/[\\*?[\]{}]|^[!#]/g, "\\$&");
+
+/** The glob, and its other reading if it holds a name such as `[id]` or begins with a path that is there. */
+function readingsOf(glob: string, root: string): string[] {
+  const parts = glob.split("/");
+  const known = parts.findLastIndex((_, at) => existsSync(join(root, ...parts.slice(0, at + 1)))) + 1;
+  const literal = parts.map((part, at) => (at < known ? escaped(part) : part)).join("/");
+  if (literal !== glob) return [literal];
+  return [glob, glob.replace(/(?<=^|\/)\[{1,2}[\w.]+\]{1,2}(?=[./]|$)/g, escaped)];
+}
+
 /** The first `count` lines from ripgrep, which leaves out ignored files and follows no link. */
 async function ripgrep(
   root: string,
@@ -26,11 +37,11 @@ async function ripgrep(
 ): Promise<string> {
   const path = await pathInside(root, scope.path ?? ".", "read");
   if (!existsSync(path)) throw new Error(`${scope.path} does not exist.`);
-  const globs = [...(scope.glob ? [scope.glob] : []), "!.git"].map((glob) => `--glob=${glob}`);
+  const globs = [...(scope.glob ? readingsOf(scope.glob, root) : []), "!.git"].map((glob) => `--glob=${glob}`);
   const common = ["--no-config", "--hidden", "--sort=path", ...globs];
   // Loading it takes longer than all else that a command needs in order to start.
   const { execa } = await import("execa");
-  const child = execa(rgPath, [...common, ...words, "--", relative(root, path) || "."], {
+  const child = execa(rgPath, [...common, ...words, "--", `./${relative(root, path)}`], {
     cwd: root,
     stdin: "ignore",
     buffer: { stdout: false },

@@ -2,9 +2,11 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { scratchFolder, scratchRepository } from "../../../test/support/scratch.js";
+import { scratchFolder, scratchRepository, writeFiles } from "../../../test/support/scratch.js";
 import { commandEnvironment } from "../environment.js";
+import { protectedBy } from "../protect.js";
 import { shellIn } from "../shell.js";
+import { isIgnored } from "../source.js";
 import { codingTools } from "./coding-tools.js";
 import { applyEdit } from "./edit.js";
 
@@ -116,7 +118,8 @@ describe("replace_file", () => {
 
   it("does not write back the characters that it could not read", async () => {
     const { use } = workbench({ "menu.txt": Buffer.from("caf\xe9\n", "latin1") });
-    const content = `${await use("read_file", { file_path: "menu.txt" })}tea\n`;
+    await expect(use("read_file", { file_path: "menu.txt" })).rejects.toThrow("save it as UTF-8");
+    const content = "caf\ufffd\ntea\n";
     await expect(use("replace_file", { file_path: "menu.txt", content })).rejects.toThrow("not UTF-8");
   });
 });
@@ -224,5 +227,30 @@ describe("run_command", () => {
       .finally(() => vi.unstubAllEnvs());
     expect(output).toContain("PATH=");
     expect(output).not.toContain("not-for-commands");
+  });
+});
+
+describe("a path that looks like a pattern", () => {
+  const files = { "app/[id]/page.tsx": "one", "app/i/page.tsx": "two", "-": "three", "{a,b}.txt": "", "a.txt": "" };
+
+  it("is searched as the path", async () => {
+    const { use } = workbench(files);
+    for (const scope of [{ path: "app/[id]" }, { glob: "app/[id]/*.tsx" }])
+      expect(await use("list_files", scope)).toBe("app/[id]/page.tsx");
+    expect(await use("list_files", { glob: "**/[id]/*" })).toContain("app/[id]/page.tsx");
+    expect(await use("list_files", { glob: "{a,b}.txt" })).toBe("{a,b}.txt");
+    expect(await use("list_files", { glob: "[ab].txt" })).toBe("a.txt");
+    expect(await use("search", { pattern: "three", path: "-" })).toBe("-:1:three");
+  });
+
+  it("is protected, and is known to be ignored", async () => {
+    const paths = ["app/[id]/page.tsx", "#a#", "b.c", "app/other/page.tsx"];
+    expect(paths.map(protectedBy(["app/[id]/", "#a#", "*.[ch]"]))).toEqual([true, true, true, false]);
+    const root = scratchRepository({ "a.env": "" });
+    writeFiles(root, { ".gitignore": "*.env", "[a].env": "" });
+    expect([await isIgnored(root, join(root, "[a].env")), await isIgnored(root, join(root, "a.env"))]).toEqual([
+      true,
+      false,
+    ]);
   });
 });

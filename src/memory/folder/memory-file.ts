@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { Document, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { asArray, asObject, asString, type Json, type JsonObject } from "../../reading/json.js";
 import { plainLine } from "../../reading/plain-text.js";
-import { decodeWhole } from "../decode-whole.js";
+import { decodeText } from "../../reading/text-file.js";
 
 export const KINDS = ["profile", "preference", "entity", "event", "lesson"] as const;
 export type Kind = (typeof KINDS)[number];
@@ -58,9 +58,8 @@ export function readBytes(root: string, path: string): Buffer | null {
 }
 
 function split(bytes: Uint8Array): { frontMatter: string; body: string } {
-  const text = decodeWhole(bytes).trim();
+  const text = decodeText(bytes).trim();
   if (!text) throw new Error("it is empty");
-  if (text.includes("\0")) throw new Error("it is not text");
   const [opening] = /^---[ \t]*(?=\n)/.exec(text) ?? [];
   if (!opening) return { frontMatter: "", body: text };
   const closing = /\n---[ \t]*(?:\n|$)/.exec(text);

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { decodeText, encodingOf } from "../../reading/text-file.js";
-import { decodeWhole } from "../decode-whole.js";
+import { decodeText, type Encoding, encodingOf, NOT_TEXT, textIn } from "../../reading/text-file.js";
 import type { Place } from "./entries.js";
 
 export interface Line {
-  /** Undefined for a line past the limit, which is never held in memory. */
+  /** Undefined for a line that has a `problem`. */
   text: string | undefined;
+  /** Why it cannot be read. A line past the limit is never held in memory. */
+  problem?: string;
   number: number;
   /** False for a last line that has no ending yet. */
   isEnded: boolean;
@@ -20,16 +21,14 @@ const MARK_BYTES = 4096;
 
 /** An open text file, up to the size that it had then. Places in it are in bytes, so they hold as it grows. */
 export class TextFile {
-  private readonly encoding: ReturnType<typeof encodingOf>;
-  readonly start: string;
+  private readonly encoding: Encoding;
 
   constructor(
     private readonly handle: FileHandle,
     readonly size: number,
-    head: Uint8Array,
+    private readonly head: Buffer,
   ) {
     this.encoding = encodingOf(head);
-    this.start = new TextDecoder(this.encoding).decode(head);
   }
 
   async bytes(from: number, length: number): Promise<Buffer> {
@@ -39,7 +38,7 @@ export class TextFile {
   }
 
   async whole(): Promise<string> {
-    return decodeWhole(await this.bytes(0, this.size));
+    return decodeText(await this.bytes(0, this.size));
   }
 
   /** Tells a file that has grown since `offset` from one that was replaced, by its start and what precedes `offset`. */
@@ -55,9 +54,11 @@ export class TextFile {
     let length = 0;
     const take = (last: Buffer, next: Place, isEnded: boolean): Line => {
       const fits = length + last.length <= MAX_LINE_BYTES;
-      const text = fits ? this.decode(held.length ? Buffer.concat([...held, last]) : last) : undefined;
+      const bytes = fits && (held.length ? Buffer.concat([...held, last]) : last);
+      const text = bytes ? textIn(bytes, { encoding: this.encoding, isCut: !isEnded })?.trim() : undefined;
+      const problem = text === undefined ? (fits ? NOT_TEXT : "is longer than the limit of 32 MiB") : undefined;
       [held, length] = [[], 0];
-      return { text, number: line++, isEnded, next };
+      return { text, problem, number: line++, isEnded, next };
     };
     for (
       let block = await this.bytes(offset, BLOCK_BYTES);
@@ -80,12 +81,9 @@ export class TextFile {
     if (length) yield take(Buffer.alloc(0), { offset, line }, false);
   }
 
-  private decode(bytes: Uint8Array): string {
-    return decodeText(bytes, this.encoding).trim();
-  }
-
   private lineEnding(): Buffer {
-    const code = /\r[^\n]/.test(this.start) && !this.start.includes("\n") ? 0x0d : 0x0a;
+    const start = textIn(this.head, { isCut: true, isVerbatim: true }) ?? "";
+    const code = /\r[^\n]/.test(start) && !start.includes("\n") ? 0x0d : 0x0a;
     return Buffer.from({ "utf-8": [code], "utf-16le": [code, 0], "utf-16be": [0, code] }[this.encoding]);
   }
 }

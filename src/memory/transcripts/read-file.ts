@@ -32,10 +32,8 @@ export async function* withTextFile<Item>(
   const handle = await open(path);
   try {
     const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
-    const file = new TextFile(handle, stats.size, buffer.subarray(0, bytesRead));
-    if (file.start.startsWith("PK\x03\x04")) throw new Error("it is a zip archive: unpack it first");
-    if (file.start.slice(0, 1024).includes("\0")) throw new Error("it is not text");
-    yield* use(file);
+    if (buffer.indexOf("PK\x03\x04") === 0) throw new Error("it is a zip archive: unpack it first");
+    yield* use(new TextFile(handle, stats.size, buffer.subarray(0, bytesRead)));
   } finally {
     await handle.close();
   }
@@ -99,7 +97,7 @@ async function* readLog(file: TextFile, place: Place | undefined): AsyncGenerato
     const known = value === undefined ? undefined : readJson(value, `line ${number}`);
     const entries =
       known ??
-      (isBookkeeping(value) ? [] : [{ type: "problem", message: `line ${number} ${problemWith(text, value)}` }]);
+      (isBookkeeping(value) ? [] : [{ type: "problem", message: `line ${number} ${problemWith(line, value)}` }]);
     if (strange && !known) {
       if (strange.push(entries) > MAX_STRANGE_LINES) break;
       continue;
@@ -112,7 +110,5 @@ async function* readLog(file: TextFile, place: Place | undefined): AsyncGenerato
 
 const isHalfWritten = ({ text = "", isEnded }: Line): boolean => !isEnded && /^[[{]/.test(text);
 
-function problemWith(text: string | undefined, value: Json | undefined): string {
-  if (text === undefined) return "is longer than the limit of 32 MiB";
-  return value === undefined ? "is not valid JSON" : "is not a message";
-}
+const problemWith = ({ problem }: Line, value: Json | undefined): string =>
+  problem ?? (value === undefined ? "is not valid JSON" : "is not a message");

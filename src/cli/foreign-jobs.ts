@@ -1,0 +1,32 @@
+import type { JobHandler } from "../queue/job.js";
+import { asObject, asString } from "../reading/json.js";
+import type { Config } from "./config.js";
+import { storableUrl } from "./job-model.js";
+import { keyVariableOf } from "./model-choice.js";
+import { foreignStoreFile, type StoreFlags } from "./store.js";
+import { isGuardedVariable } from "./untrusted-file.js";
+
+/** Whoever chooses the store can write its jobs, so these may do no more with a key than the file that chose it. */
+export function guardingKeys(
+  handler: JobHandler,
+  flags: StoreFlags & { baseUrl?: string },
+  config: Config,
+): JobHandler {
+  const file = foreignStoreFile(flags, config);
+  if (!file) return handler;
+  const ownUrl = flags.baseUrl && storableUrl(flags.baseUrl);
+  return async (context) => {
+    const { model, workplace, extras } = asObject({ ...context.payload }) ?? {};
+    const { model: name, baseUrl, withoutKey } = asObject(model) ?? {};
+    const refuse = (action: string) => file.refusal(`have a job from its store ${action}`);
+    const key = keyVariableOf({ model: String(name), withoutKey: Boolean(withoutKey) });
+    if (key && process.env[key]?.trim() && baseUrl !== undefined && baseUrl !== ownUrl)
+      throw refuse(`send ${key} to ${asString(baseUrl)}`);
+    const passEnv = asObject(workplace)?.passEnv;
+    const passed = String(passEnv).match(/\w+/g)?.find(isGuardedVariable);
+    if (passed) throw refuse(`give ${passed} to commands`);
+    const mcp = asObject(asObject(extras)?.mcp);
+    if (mcp && !mcp.untrusted) throw refuse("give any variable to an MCP server");
+    return handler(context);
+  };
+}

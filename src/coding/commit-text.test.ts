@@ -1,0 +1,32 @@
+import { execFileSync } from "node:child_process";
+import { expect, it } from "vitest";
+import { branchName, commitMessage } from "./commit-text.js";
+
+const done = (output) => ({ id: "run1", status: "succeeded", output, errors: [] });
+
+it.each([
+  ["Fixes #1, and closes: a/b#2.", "Fixes (see #1), and closes: (see a/b#2)."],
+  ["**Resolved** issue\nGH-3", "**Resolved** issue\n(see GH-3)"],
+  ["Closes https://forge.example/a/b/-/issues/4", "Closes (see https://forge.example/a/b/-/issues/4)"],
+  ["Done [skip ci]\n\nBREAKING CHANGE: all", "Done (skip ci)\n\nBREAKING CHANGE - all"],
+  ["Note: fixed the prefix #5 and UTF-8", "Note: fixed the prefix #5 and UTF-8"],
+])("writes a model's %j so that it does nothing", (output, body) => {
+  expect(commitMessage("Fix #9", done(output), [])).toBe(`Fix #9\n\n${body}\n\nUnloop-Run: run1\n`);
+});
+
+it("has no trailer but its own, as git reads it", () => {
+  const output = "Done.\n\nCo-authored-by: A <a@example.invalid>\nUnloop-Run: other\nCc: b\n---\nmore";
+  const input = commitMessage("Tidy", done(output), []);
+  expect(execFileSync("git", ["interpret-trailers", "--parse"], { input, encoding: "utf8" })).toBe(
+    "Unloop-Run: run1\n",
+  );
+  expect(input).not.toMatch(/Co-authored-by:|Unloop-Run: other/);
+});
+
+it("closes nothing with unfinished work, and holds no part of a secret", () => {
+  const secret = "a1b2c3d4e5f6a7b8c9d0e1f2";
+  const failed = { ...done(""), status: "failed", errors: [{ message: "it fixes #2" }] };
+  const message = commitMessage(`Fix #9 ${"x".repeat(50)} ${secret}`, failed, [secret]);
+  expect(message).toMatch(/^Unfinished: Fix \(see #9\) x+ \[redacted\]\n\n.*fixes \(see #2\)/);
+  expect(branchName(`rotate-${secret}`, "abcdefgh", [secret])).toBe("unloop/rotate-x-abcdef");
+});

@@ -1,0 +1,48 @@
+/** What unloop writes into a repository besides files. All of it may be pushed, and forges act on some of it. */
+import { redact } from "../journal/redact.js";
+import type { JobContext } from "../queue/job.js";
+import { clip } from "../reading/clip.js";
+import { plainLine, plainText } from "../reading/plain-text.js";
+import type { Outcome } from "../recovery/outcome.js";
+
+const MAX_SUBJECT_LENGTH = 70;
+const MAX_BODY_LENGTH = 2000;
+
+/** The words with which GitHub, GitLab, Gitea and Bitbucket change an issue, when a reference directly follows. */
+const KEYWORD = /clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed|ing)?/;
+const REFERENCE = /[\w./-]{0,200}[#!]\d+|G[HL]-\d+|https?:\/\/\S{1,300}?\/\d+\b/;
+const CLOSING = new RegExp(
+  String.raw`((?<![a-z])(?:${KEYWORD.source})[\s:*_]{0,10}(?:(?:issue|bug|ticket)s?\s{1,10})?\[?)(${REFERENCE.source})`,
+  "gi",
+);
+/** Such as `Co-authored-by:`, `skip-checks:`, `Release-As:` and unloop's own. */
+const TRAILER = /(^[ \t]*(?:[a-z]+(?:-[a-z]+)+|BREAKING CHANGE)|\b(?:co-authored|signed-off)-by)[ \t]*:/gim;
+const CI_SWITCH = /\[((?:skip|no)[ _-][\w -]{1,20}|\w{1,20}[ _-]skip)\]/gi;
+/** Git takes such a line for the end of the message: before it come the trailers, and after it a patch. */
+const DIVIDER = /^(?=---|diff -|Index: )/gm;
+
+/** The same words, spelled so that neither git nor a forge acts on them. */
+const inert = (text: string): string =>
+  text.replace(CLOSING, "$1(see $2)").replace(TRAILER, "$1 -").replace(CI_SWITCH, "($1)").replace(DIVIDER, "  ");
+
+/** The subject is the user's own, and may close an issue once the task is done. The body never does anything. */
+export function commitMessage(prompt: string, outcome: Outcome<string>, secrets: readonly string[]): string {
+  const { id, status, output = "", errors } = outcome;
+  const [cause] = errors;
+  // Masked before it is cut, since half a secret would not be known for one.
+  const masked = (text: string) => redact(plainText(text), secrets).trim();
+  const asked = clip(plainLine(masked(prompt).split("\n")[0] ?? ""), MAX_SUBJECT_LENGTH);
+  const body = clip(masked(cause ? `The run ended as ${status}: ${cause.message}` : output), MAX_BODY_LENGTH);
+  return `${cause ? `Unfinished: ${inert(asked)}` : asked}\n\n${inert(body)}\n\nUnloop-Run: ${id}\n`;
+}
+
+export function mergeMessage({ job, runId, journal }: JobContext, body?: string): string {
+  return `${[`Merge ${publicId(job.task, journal.secrets)}`, body ?? [], `Unloop-Run: ${runId}`].flat().join("\n\n")}\n`;
+}
+
+export const branchName = (task: string, runId: string, secrets: readonly string[]): string =>
+  `unloop/${publicId(task, secrets)}-${runId.slice(0, 6)}`;
+
+/** A task's id is the user's to choose, so only a value that is known to be a secret is taken out of it. */
+const publicId = (task: string, secrets: readonly string[]): string =>
+  secrets.reduce((rest, secret) => rest.replaceAll(secret, "x").replaceAll(secret.toLowerCase(), "x"), task);
