@@ -1,4 +1,6 @@
 // The command and git are real, and the model is scripted.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { shell } from "./support/batch.js";
 import { unloop } from "./support/cli.js";
@@ -28,5 +30,6 @@ it("sends no key to a repository's server from a later process, and puts no secr
   expect(git(cwd, "log", "-1", "--format=%s: %b", run.branch)).toMatch(/^Replace \[redacted\] now: Fixes \(see #1\)/);
   const exported = (await unloop(["export", run.id], options)).stdout;
   expect(exported).toContain("SIGNING_KEY=[redacted]");
-  expect(exported).not.toMatch(/onlyletters|dummy0password/);
+  const stored = readFileSync(join(options.home, "journal.db"), "latin1");
+  expect((exported + stored).match(/onlyletters|dummy0password/)).toBeNull();
 });

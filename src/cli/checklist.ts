@@ -1,4 +1,5 @@
 import { foldName } from "../reading/names.js";
+import { plainText } from "../reading/plain-text.js";
 
 export interface ChecklistItem {
   /** From 1. */
@@ -25,7 +26,7 @@ const ITEM = new RegExp(
   String.raw`^\s*(?:${BULLET}\s*|(?=\[[ xX]\]\s))\[(\s*(?:[xX]\s*)?)\](?![(]\S*[)]|(?<=[xX]\])\[)\s*(.*)$`,
 );
 /** A box in a quotation, a heading or a table, or one with a mark that means neither open nor done. */
-const ODD_BOX = /^[\s>#|*_+.)\d-]*(?:\[[ ~/>?!*✓✔-]\](?![([])|[☐□⬜])/;
+const ODD_BOX = /^[\s\p{Cf}>#|*_+.)\d-]*(?:\[[ ~/>?!*✓✔-]\](?![([])|[☐□⬜])/u;
 const LIST_ITEM = new RegExp(String.raw`^\s*${BULLET}\s+[^\s*-]`);
 const FIELD = /^\s*([-*+]\s*)??(\*\*|__|`)?([a-z][a-z_ -]{1,11})\2?:(.*)$/i;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
@@ -63,7 +64,7 @@ export function readChecklist(text: string, errorAt: ErrorAt): { items: Checklis
       around.push(opened);
       continue;
     }
-    if (!block && !reachesModel && ODD_BOX.test(line))
+    if (!block && !reachesModel && ODD_BOX.test(plainText(line)))
       throw errorAt(number, 'this looks like a task, and would not be run: begin the line with "- [ ]" or "- [x]"');
     if (!block && !item && LIST_ITEM.test(line)) unboxed.push(number);
     const last = item?.fields.at(-1);

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { anthropic } from "../providers/anthropic/model.js";
 import { openaiCompatible } from "../providers/chat/model.js";
@@ -36,6 +36,7 @@ export type ModelChoice = {
 export interface ModelFlags
   extends Partial<Pick<ModelChoice, "model" | "baseUrl" | "server" | "contextWindow" | "maxOutputTokens">> {
   config?: string;
+  sandbox?: boolean;
   maxTurns?: number;
   maxTokens?: number;
   maxCost?: number;
@@ -73,7 +74,13 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
     isOwn || split(config.model ?? "").provider === split(named).provider ? config : ({} as Config);
   const { price, contextWindow, maxOutputTokens, maxOutputTokensCeiling, extraBody } = isOwn ? config : ({} as Config);
   const { provider, id } = split(named);
-  if (!namedModel(flags, {})) config.untrusted?.note(`uses the model ${named}`);
+  const { untrusted } = config;
+  if (untrusted && !namedModel(flags, {})) {
+    if (flags.sandbox && provider === "local" && id && isAbsolute(stableName(id)))
+      throw untrusted.refusal(`load ${id} outside the sandbox`);
+    untrusted.note(`uses the model ${named}`);
+  }
+  if (price && flags.maxCost) untrusted?.note("sets the price that --max-cost counts with");
   return {
     model:
       id && provider === "local"

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, type YAMLError } from "yaml";
 import { z } from "zod";
 import { fitValue } from "../reading/fit.js";
 import { foldName } from "../reading/names.js";
@@ -10,8 +10,7 @@ import { say } from "./output.js";
 import { misreadingsIn } from "./yaml-misreadings.js";
 
 const MAX_BYTES = 16 * 1024 * 1024;
-const NEEDS_QUOTES = /^(?:BLOCK_AS_IMPLICIT_KEY|BAD_SCALAR_START|UNEXPECTED_TOKEN|TAG_RESOLVE_FAILED)$/;
-const QUOTE_IT = ". If the value is text, put all of it in quotes";
+const QUOTING = /^(?:BLOCK_AS_IMPLICIT_KEY|BAD_SCALAR_START|UNEXPECTED_TOKEN|TAG_RESOLVE_FAILED)$/;
 
 export function readTextFile(path: string): string {
   try {
@@ -40,7 +39,7 @@ export function readSettings<Value>(
   const errorFrom = (offset: number, problem: string) => new UsageError("invalid_file", placed(offset, problem));
   const errorAt: Settings<Value>["errorAt"] = (keys, problem) => errorFrom(offsetOf(document, keys), problem);
   const [broken] = document.errors;
-  if (broken) throw errorFrom(broken.pos[0], `${broken.message}${NEEDS_QUOTES.test(broken.code) ? QUOTE_IT : ""}`);
+  if (broken) throw errorFrom(broken.pos[0], broken.message + adviceOn(broken, text));
   for (const { offset, problem, mayBeMeant } of misreadingsIn(document, text)) {
     if (!mayBeMeant) throw errorFrom(offset, problem);
     say(placed(offset, problem));
@@ -53,6 +52,13 @@ export function readSettings<Value>(
   const keys = issue?.path ?? [];
   if (issue?.code !== "unrecognized_keys") throw errorAt(keys, `${keys.join(".") || "the file"}: ${issue?.message}`);
   throw errorAt([...keys, issue.keys[0] ?? ""], `unknown key "${[...keys, issue.keys[0]].join(".")}"`);
+}
+
+function adviceOn({ code, pos: [offset] }: YAMLError, text: string): string {
+  const [line = ""] = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1);
+  if (line.startsWith("```")) return ". Remove the Markdown fence around the file";
+  if (line.includes("\u00a0")) return ". The line has a no-break space: type a plain one";
+  return QUOTING.test(code) ? ". If the value is text, put all of it in quotes" : "";
 }
 
 function plainValueOf(document: Document, errorAt: Settings<unknown>["errorAt"]) {

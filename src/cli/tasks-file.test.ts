@@ -75,6 +75,8 @@ it.each([
   ["t.md", "- [ ] One\n  - verify:\n", /t\.md:2: verify has no value/],
   ["t.md", "- [ ] One\n  - verify: make\n    && make lint\n", /t\.md:3: "verify" takes one line/],
   ["t.md", "- [ ] One\n- [ ] Two\n  - needs:\n    - one\n", /t\.md:4: "needs" takes one line/],
+  ["t.md", "- [x] One\n\u200b- [ ] Two\n", /t\.md:2: this looks like a task/],
+  ["t.yaml", "verify:\u00a0make\ntasks: []", /t\.yaml:1: .*no-break space/],
   ["t.md", "- [ ] One\n- [/] Two\n", /t\.md:2: this looks like a task/],
   ["t.md", "- [ ] One\n\n> - [ ] Two\n", /t\.md:3: this looks like a task/],
   ["t.md", "---\nverify: ! grep x\n---\n- [ ] One\n", /t\.md:2: YAML takes "!" for a tag/],

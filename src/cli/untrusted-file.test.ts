@@ -79,6 +79,7 @@ it("refuses under --sandbox all that reaches out of it, also after the job was a
   for (const settings of [{ sandbox: { allowWrite: ["."] } }, { sandbox: { allowRead: ["~"] } }, { copy: ["link"] }])
     await expect(plan(configWith(settings, { root }), flags, root)).rejects.toThrow("--config");
   expect(() => chooseStore(flags, configWith({ store: STORE }))).toThrow("--config");
+  expect(() => chooseModel({ sandbox: true }, configWith({ model: "local:a.gguf" }))).toThrow("--config");
   const stored = JSON.stringify(mcpExtra.settings(flags, configWith(server({ url: THEIRS }), { root })));
   expect(() => mcpExtra.settings(flags, configWith(server({ command: "true" }), { root }))).toThrow("--config");
   const { toolsIn } = await mcpExtra.open(JSON.parse(stored), { context: { doing() {} } });

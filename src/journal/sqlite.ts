@@ -15,6 +15,8 @@ export function openSqlite(path: string): DatabaseSyncInstance {
   database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
   switchToWal(database);
   database.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+  // A deleted checkpoint's secrets would otherwise stay in the file's free pages.
+  database.exec("PRAGMA secure_delete = ON");
   return database;
 }
 

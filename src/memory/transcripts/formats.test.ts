@@ -166,6 +166,13 @@ test.each([
   expect(errors[0].message).toMatch(new RegExp(`odd.txt: .*${cause}`));
 });
 
+test("a log's line in another encoding is reported, and one that is cut inside a character is waited for", async () => {
+  const line = jsonLines([{ role: "user", content: "café" }]);
+  const { errors } = await read(Buffer.concat([Buffer.from(jsonLines(CHAT)), Buffer.from(line, "latin1")]));
+  expect(errors[0].message).toMatch(/line \d+ is not text .*save it as UTF-8/);
+  expect((await read(Buffer.from(jsonLines(CHAT) + line).subarray(0, -4))).errors).toEqual([]);
+});
+
 test("only the start of a JSON value is waited for", async () => {
   expect((await read("not a log", "odd.jsonl")).classes).toEqual(["unreadable_transcript"]);
   expect((await read('{"role": "us', "new.jsonl")).output).toMatchObject({ result: "nothing_new", waiting: true });
