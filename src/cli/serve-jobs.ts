@@ -10,6 +10,7 @@ import { queueDb } from "../queue/tables.js";
 import { messageOf } from "../recovery/usage-error.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+import { guardingKeys } from "./foreign-jobs.js";
 import { interruptSignal } from "./interrupts.js";
 import { JobBoard } from "./job-board.js";
 import { handleJob } from "./job-kinds.js";
@@ -71,7 +72,8 @@ export async function serveJobs(
 ): Promise<boolean> {
   if (flags.baseUrl) storableUrl(flags.baseUrl);
   const { scope } = pool;
-  const store = chooseStore(flags, config ?? (await storeConfig(flags)));
+  config ??= await storeConfig(flags);
+  const [store, handler] = [chooseStore(flags, config), guardingKeys(handleJob, flags, config)];
   const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
   const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
   const onTrouble = (message: string) => board.line(message);
@@ -80,7 +82,7 @@ export async function serveJobs(
   waitForLocks(journal, signal, onTrouble);
   try {
     const onEvent = board.show.bind(board);
-    await runPool({ ...pool, journal, handler: handleJob, delivery, leaseMs, signal, onEvent, onTrouble });
+    await runPool({ ...pool, journal, handler, delivery, leaseMs, signal, onEvent, onTrouble });
   } catch (error) {
     if (!signal.aborted) throw error;
     onTrouble(`the last step was not stored: ${messageOf(error)}`);
