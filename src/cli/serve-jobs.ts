@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { InvalidArgumentError } from "commander";
 import type { Journal } from "../journal/journal.js";
+import { describeStore } from "../journal/postgres.js";
 import { readBatch, settingsOf } from "../queue/batches.js";
 import { bullDelivery } from "../queue/bullmq.js";
 import type { BatchSettings } from "../queue/job.js";
 import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
 import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
 import { queueDb } from "../queue/tables.js";
-import { messageOf } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { guardingKeys } from "./foreign-jobs.js";
@@ -84,6 +85,10 @@ export async function serveJobs(
     const onEvent = board.show.bind(board);
     await runPool({ ...pool, journal, handler, delivery, leaseMs, signal, onEvent, onTrouble });
   } catch (error) {
+    if (store && !(error instanceof UsageError)) {
+      const message = `the store ${describeStore(store)} failed: ${messageOf(error)}. Once it is back: unloop resume`;
+      throw new Error(message, { cause: error });
+    }
     if (!signal.aborted) throw error;
     onTrouble(`the last step was not stored: ${messageOf(error)}`);
   } finally {

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { journalPath } from "../journal/database.js";
+import { shellWord } from "../reading/shell-word.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { commandEnvironment } from "./environment.js";
 import { HelperProcess } from "./helper-process.js";
@@ -23,8 +24,6 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc
   .git-credentials .vault-token .password-store .terraform.d .gem/credentials .cargo/credentials .cargo/credentials.toml
   .m2/settings.xml .claude .claude.json .codex .config/gh .config/gcloud .config/git/credentials
   .config/anthropic .config/op .local/share/keyrings .cache/huggingface/token Library/Keychains`.split(/\s+/);
-
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** A rule covers all that is under its path, so a `/**` at the end adds nothing. */
 export const expandedPath = (path: string): string =>
@@ -99,7 +98,7 @@ export function workspaceShell(
       XDG_CACHE_HOME: join(temp, "cache"),
       npm_config_cache: join(temp, "npm"),
     });
-    const exported = folders.map(([name, path]) => `${name}=${quoted(path)}`).join(" ");
+    const exported = folders.map(([name, path]) => `${name}=${shellWord(path)}`).join(" ");
     const filesystem = {
       allowWrite: [tree, temp, ...allowWrite.map(expandedPath)],
       allowRead: [tree, temp, join(repository.gitDir, "objects"), ...allowed],
