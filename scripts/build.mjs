@@ -14,8 +14,8 @@ const JOINED = "kysely";
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
-const { dependencies, peerDependencies } = require("../package.json");
-const packages = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => name !== JOINED);
+const { dependencies, peerDependencies, imports } = require("../package.json");
+const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => name !== JOINED);
 
 rmSync("dist", { recursive: true, force: true });
 if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)

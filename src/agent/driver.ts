@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { toolMeantBy } from "../providers/errors/refused-tool.js";
 import type { Model } from "../providers/model.js";
 import type { Json } from "../reading/json.js";
 import type { Contract } from "../recovery/contract.js";
@@ -60,6 +61,7 @@ export const drive = (session: Session): Promise<Outcome<Json>> => new Driver(se
 
 class Driver {
   private state: State;
+  private offered: Contract["tools"];
   private readonly history: History;
   private readonly sightings = new Sightings();
   private readonly input = new InputWatch();
@@ -72,6 +74,7 @@ class Driver {
   constructor(private readonly session: Session) {
     const { setup, restored } = session;
     this.state = restored ? { ...restored.state, setup } : initialState(setup);
+    this.offered = session.contract.tools;
     this.history = new History(restored?.messages ?? session.messages, session.pinned);
     for (const round of restored?.rounds ?? []) this.sightings.see(round);
     this.recoveries = restored?.recoveries ?? [];
@@ -172,12 +175,15 @@ class Driver {
     if (delayMs && !this.session.standIns) await sleep(delayMs, undefined, { signal });
     this.emit({ type: "request", turn, plan });
     const sent = this.now();
-    const request = { system, messages: this.history.messages, tools: contract.tools, choice, maxTokens, adaptations };
+    const tools = this.toolsWithout(plan.refusedTools);
+    const request = { system, messages: this.history.messages, tools, choice, maxTokens, adaptations };
     const result = await askModel(model, request, signal, (type, text) => this.emit({ type, turn, text }));
     const durationMs = this.now() - sent;
     if (result.type === "fault") {
       this.emit({ type: "fault", turn, fault: result, durationMs });
-      return { type: "fault", fault: result };
+      // The tools of somebody else's loop are not unloop's to take away.
+      const clue = setup.handsOff ? undefined : result.toolClue;
+      return { type: "fault", fault: result, refusedTool: clue && toolMeantBy(clue, tools) };
     }
     const tokens = result.usage ?? {
       inputTokens: Math.ceil((this.history.characters + (system?.length ?? 0)) / CHARACTERS_A_TOKEN),
@@ -194,6 +200,13 @@ class Driver {
       this.silentOverflow(result, plan) ??
       (await diagnose({ reply: result, state: this.state, contract, takenIds: this.history.callIds }));
     return { type: "reply", verdict, tokens, estimated: !result.usage };
+  }
+
+  /** The same array each time, since codecs cache its encoding. */
+  private toolsWithout(refused: readonly string[] = []): Contract["tools"] {
+    const isRefused = ({ name }: { name: string }) => refused.includes(name);
+    if (refused.length && this.offered.some(isRefused)) this.offered = this.offered.filter((tool) => !isRefused(tool));
+    return this.offered;
   }
 
   private silentOverflow(reply: Reply, plan: RequestPlan): Verdict | undefined {

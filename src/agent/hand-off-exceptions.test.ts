@@ -33,8 +33,8 @@ describe("what a client can exempt from recovery", () => {
   it.each([
     [true, "succeeded"],
     [false, "failed"],
-  ])("with passedCap %s, output beyond the cap has %s", async (passedCap, status) => {
-    const reply = resultOf({ text: "Done.", usage: { inputTokens: 5, outputTokens: 900 } });
+  ])("with passedCap %s, output at the cap has %s", async (passedCap, status) => {
+    const reply = resultOf({ text: "Done.", usage: { inputTokens: 5, outputTokens: 100 } });
     const model = scriptedModel([], { maxTokens: 100, maxTokensCeiling: 100 });
     const { outcome } = await ask({ ...model, send: async () => ({ ...reply, passedCap }) });
     expect(outcome.status).toBe(status);

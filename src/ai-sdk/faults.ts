@@ -21,7 +21,9 @@ export function readSdkError(error: unknown, applicable: readonly Adaptation[]):
   const fields = asObject(error) ?? {};
   const status = asNumber(fields.statusCode);
   const header = (name: string) => asString(asObject(fields.responseHeaders)?.[name]);
-  const body = asString(fields.responseBody) || { error: { ...fields, message: messageOf(error) } };
+  const reported =
+    error instanceof Error ? { ...fields, message: error.message } : (asObject(error) ?? messageOf(error));
+  const body = asString(fields.responseBody) || reported;
   if (status && status >= 400) return readError({ status, body, header }, applicable);
   if (!(error instanceof Error)) return readError({ body }, applicable);
   if (asObject(unreadBody(error))?.error) return readError({ body, header }, applicable);

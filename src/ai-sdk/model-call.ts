@@ -153,7 +153,9 @@ export class ModelCall {
   /** A request that the provider refused outright fails with the provider's own error, as it would without unloop. */
   private errorFor({ messages, ...outcome }: Outcome): unknown {
     const cause = this.turns.at(-1)?.exchange.failure?.error;
-    const isRefused = outcome.errors.every((error) => ["provider_fatal", "context_overflow"].includes(error.class));
+    const isRefused = outcome.errors.every((error) =>
+      ["provider_fatal", "context_overflow", "refusal"].includes(error.class),
+    );
     if (isRefused && cause instanceof Error && !asObject(cause)?.isRetryable) return cause;
     return new RecoveryError(outcome, cause === undefined ? undefined : { cause });
   }

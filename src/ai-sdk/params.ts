@@ -1,4 +1,5 @@
 import type { ModelRequest } from "../providers/model.js";
+import { wellFormed } from "../providers/well-formed.js";
 import type { Adaptation } from "../recovery/messages.js";
 import { hasSignature } from "./content.js";
 import { outputText } from "./history.js";
@@ -12,11 +13,14 @@ export function adaptationsFor({ choice }: ModelRequest): Adaptation[] {
   return [...byChoice, "no_signed_thinking", "no_reasoning_echo", "always_reasoning_content", "alternate_roles"];
 }
 
-/** `params` with the machine's choice of tools, its cap and its adaptations. A plain request changes nothing. */
+/** `params` with the machine's choice of tools, its cap and its adaptations. A sound, plain request is unchanged. */
 export function paramsFor(model: SdkModel, params: CallOptions, request: ModelRequest): CallOptions {
   const { choice, maxTokens, adaptations } = request;
-  const prompt = adaptations.reduce((messages, name) => ADAPTERS[name]?.(messages) ?? messages, params.prompt);
-  const base = { ...params, prompt, maxOutputTokens: maxTokens };
+  const prompt = adaptations.reduce(
+    (messages, name) => ADAPTERS[name]?.(messages) ?? messages,
+    wellFormed(params.prompt),
+  );
+  const base = { ...params, prompt, tools: wellFormed(params.tools), maxOutputTokens: maxTokens };
   if (choice === "auto") return base;
   // The caller's format is for the final answer, and would keep a template from being filled.
   const special = { ...base, responseFormat: undefined };

@@ -1,6 +1,7 @@
 import { finishNamed } from "../providers/chat/decode.js";
 import { transient } from "../providers/faults.js";
-import { isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
+import { uncountedReasoning } from "../providers/reasoning-tokens.js";
+import { asObject, isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
 import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../recovery/messages.js";
 import { isAside, isClientCall } from "./content.js";
 import type { CallOptions, Content, FinishReason, Metadata, SdkModel, SdkUsage } from "./spec.js";
@@ -47,8 +48,7 @@ export function readReply(
   const usable = raw === "schema_enforcement_failed" ? [] : content;
   const saysSomething = usable.some((item) => item.type === "tool-call" || (item.type === "text" && item.text.trim()));
   const parts = usable.filter((item) => saysSomething || !isAside(item)).flatMap((item) => partOf(item, params, model));
-  const passedCap = usage !== undefined && usage.outputTokens > (params.maxOutputTokens ?? Infinity);
-  return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage, ...(passedCap && { passedCap }) };
+  return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage };
 }
 
 function partOf(item: Content, { tools }: CallOptions, model: SdkModel): ReplyPart[] {
@@ -89,11 +89,15 @@ function finishOf({ unified, raw }: FinishReason, hasCalls: boolean): Finish | "
   return own(UNIFIED, unified) ?? named ?? (hasCalls ? "calls" : "unknown");
 }
 
-function countsOf({ inputTokens, outputTokens }: SdkUsage): TokenCounts | undefined {
+function countsOf({ inputTokens, outputTokens, raw }: SdkUsage): TokenCounts | undefined {
   if (inputTokens.total === undefined && outputTokens.total === undefined) return undefined;
+  const reported = asObject(raw) ?? {};
+  const output = outputTokens.total ?? 0;
+  // A package that passes the server's figure on has not added what that leaves out.
+  const isPassedOn = output === (reported.completion_tokens ?? reported.output_tokens);
   return {
     inputTokens: inputTokens.total ?? 0,
-    outputTokens: outputTokens.total ?? 0,
+    outputTokens: output + (isPassedOn ? uncountedReasoning(reported) : 0),
     cacheReadTokens: inputTokens.cacheRead ?? 0,
     cacheWriteTokens: inputTokens.cacheWrite ?? 0,
   };

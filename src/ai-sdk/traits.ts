@@ -1,5 +1,6 @@
 import { knownTraits } from "../providers/catalog.js";
 import type { ModelOptions } from "../providers/model.js";
+import { listedTraits } from "../providers/price-list.js";
 import type { ModelTraits } from "../recovery/state.js";
 
 /** What the AI SDK does not say of a model. */
@@ -17,5 +18,13 @@ export function defaultTraits(model: { provider: string; modelId: string }, give
   // Where Claude refuses a forced call, its package sends that tool alone, which breaks signed thinking and the cache.
   const forcedCalls = !/anthropic|claude/i.test(`${model.provider} ${model.modelId}`);
   const ignoresToolChoice = given.ignoresToolChoice ?? isConverse(model);
-  return { ...knownTraits(model.modelId), forcedCalls, ignoresToolChoice };
+  return { ...knownTraits(model.modelId), ...listingOf(model), forcedCalls, ignoresToolChoice };
+}
+
+/** Through a proxy or a router that the list does not know, Claude and GPT are taken to cost what their makers ask. */
+function listingOf({ provider, modelId }: { provider: string; modelId: string }) {
+  const listed = listedTraits(modelId, { providerId: provider.split(".")[0] ?? provider });
+  const id = /^(?:(?:anthropic|openai)\/)?((?:claude-|gpt-\d).*)/.exec(modelId)?.[1];
+  if (listed.price || !id) return listed;
+  return listedTraits(id, { providerId: id.startsWith("claude") ? "anthropic" : "openai" });
 }

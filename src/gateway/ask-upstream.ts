@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { transient } from "../providers/faults.js";
 import type { ModelRequest, SendOptions } from "../providers/model.js";
 import { StallWatch } from "../providers/stall-watch.js";
+import { wellFormed } from "../providers/well-formed.js";
 import { connectionFault } from "../providers/wire-model.js";
 import type { Adaptation } from "../recovery/messages.js";
 import type { ModelExchange } from "./exchange.js";
@@ -36,7 +37,7 @@ export class UpstreamTurns {
   async ask(asked: ModelRequest, options: SendOptions): Promise<Turn> {
     const { wire, body, bytes, request, quirks } = this.exchange;
     const { choice, adaptations } = asked;
-    const hidden = asked.messages.slice(request.messages.length);
+    const hidden = wellFormed(asked.messages.slice(request.messages.length));
     const maxTokens = request.maxTokens === undefined ? asked.maxTokens : undefined;
     const turn = new Turn(this.exchange, !hidden.length);
     this.turns.push(turn);

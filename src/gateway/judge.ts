@@ -67,12 +67,9 @@ export class Judge {
     });
   }
 
-  private shown({ result: given, isSuccess, status }: Turn, isWork: boolean): ModelResult {
-    if (given.type === "fault") return given;
-    const { tools, hasUnlistedTools, maxTokens = Infinity } = this.exchange.request;
-    // Some servers count reasoning, or their own tools' turns, on top of the cap.
-    const result = (given.usage?.outputTokens ?? 0) > maxTokens ? { ...given, passedCap: true } : given;
-    if (!isWork) return result;
+  private shown({ result, isSuccess, status }: Turn, isWork: boolean): ModelResult {
+    if (result.type === "fault" || !isWork) return result;
+    const { tools, hasUnlistedTools } = this.exchange.request;
     const isOffered = (name: string | undefined) => tools.some((tool) => tool.name === name);
     if (!tools.length && !isSuccess)
       return { type: "fault", kind: "fatal", status, message: result.finishDetail ?? "the provider failed" };

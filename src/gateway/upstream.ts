@@ -2,8 +2,7 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http"
 import https from "node:https";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { sendRequest } from "../providers/http-request.js";
+import { sendRequest, uncompressed } from "../providers/http-request.js";
 import type { RawResponse } from "../providers/transport.js";
 
 export interface UpstreamRequest {
@@ -78,11 +77,4 @@ export function rawResponse(incoming: IncomingMessage): RawResponse {
         source.on("data", take).on("end", resolve).on("error", reject);
       }),
   };
-}
-
-/** Some servers compress though they were asked not to. */
-function uncompressed(incoming: IncomingMessage): Readable {
-  const encoding = incoming.headers["content-encoding"];
-  if (encoding === "br") return incoming.pipe(createBrotliDecompress());
-  return encoding === "gzip" || encoding === "deflate" ? incoming.pipe(createUnzip()) : incoming;
 }

@@ -1,20 +1,13 @@
 import type { ModelTraits } from "../recovery/state.js";
 import type { ModelOptions } from "./model.js";
 
-const price = (input: number, output: number) => ({ input, output, cacheRead: input / 10, cacheWrite: input * 1.25 });
-
-/** What providers have published. A model that is not here has no assumed window or price. Later rows win. */
+/** What the price list does not say of a model: its output limit, and whether a call can be forced. Later rows win. */
 const KNOWN: [RegExp, ModelTraits][] = [
-  [/^claude-(?:opus|sonnet|haiku)-4-5\b/, { maxTokens: 32_000, maxTokensCeiling: 64_000, contextWindow: 200_000 }],
+  [/^claude-(?:opus|sonnet|haiku)-4-5\b/, { maxTokens: 32_000, maxTokensCeiling: 64_000 }],
   [/^claude-\w+-(?:4-[6-9]|5)\b/, { maxTokens: 32_000, maxTokensCeiling: 128_000 }],
   // Newer Claude models answer a forced call with a 400.
   [/^claude-(?:\w+-4\b|haiku-5-5\b|(?:sonnet|opus|fable)-5(?:-\d{8})?$)/, { forcedCalls: true }],
-  [/^claude-haiku-4-5\b/, { price: price(1, 5) }],
-  [/^claude-sonnet-4-[56]\b/, { price: price(3, 15) }],
-  [/^claude-opus-4-[56]\b/, { price: price(5, 25) }],
-  [/^claude-sonnet-5-6\b/, { contextWindow: 1_000_000, price: price(2, 10) }],
   [/^gpt-(?:5|6)\b/, { maxTokens: 32_000, maxTokensCeiling: 128_000 }],
-  [/^gpt-6\.2-sol\b/, { contextWindow: 922_000 }],
 ];
 
 /** A cap is always sent, because output at the cap is the only sign of a cut that some servers give. */

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../reading/json.js";
 import type { ToolSpec } from "../reading/schema.js";
 import type { Adaptation, Message, ModelResult } from "../recovery/messages.js";
 import type { ModelRequest } from "./model.js";
+import { wellFormed } from "./well-formed.js";
 
 export interface DecoderListener {
   /** Called for each piece that the model produced, and for nothing else. */
@@ -36,6 +37,9 @@ export interface Codec {
   decoder(listener: DecoderListener, tools: readonly ToolSpec[]): Decoder;
 }
 
+/** Asks for Claude's prompt to be cached up to here. */
+export const CACHE_MARK = { type: "ephemeral" };
+
 const encodings = new Map<string, WeakMap<Message, Buffer>>();
 
 /**
@@ -55,13 +59,13 @@ export function bodyWithHistory(
 ): Buffer {
   const cache = encodings.get(history.variant) ?? new WeakMap();
   encodings.set(history.variant, cache);
-  const head = `${JSON.stringify(fields).slice(0, -1)}${toolsJson ? `,"tools":${toolsJson}` : ""},"${history.key}":[`;
-  const chunks: Buffer[] = [Buffer.from(head + JSON.stringify(history.lead).slice(1, -1))];
+  const head = `${JSON.stringify(wellFormed(fields)).slice(0, -1)}${toolsJson ? `,"tools":${toolsJson}` : ""},"${history.key}":[`;
+  const chunks: Buffer[] = [Buffer.from(head + JSON.stringify(wellFormed(history.lead)).slice(1, -1))];
   let isFirst = !history.lead.length;
   for (const [at, message] of history.messages.entries()) {
     let bytes = cache.get(message);
     if (!bytes) {
-      const items = history.encode(message, at);
+      const items = history.encode(wellFormed(message), at);
       bytes = Buffer.from(items.length ? `,${JSON.stringify(items).slice(1, -1)}` : "");
       cache.set(message, bytes);
     }
@@ -89,7 +93,7 @@ export function toolEncoder(
     let encoded = cache.get(request.tools);
     if (!encoded) {
       const { entries, anyStrict } = encode(request.tools, strict);
-      encoded = { json: JSON.stringify(entries), anyStrict };
+      encoded = { json: JSON.stringify(wellFormed(entries)), anyStrict };
       cache.set(request.tools, encoded);
     }
     return encoded;

@@ -1,83 +1,74 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
+import { ERROR_BODIES } from "../../test/support/error-bodies.js";
+import { KNOWN_ERRORS } from "./errors/known-errors.js";
 import { readError } from "./faults.js";
 
 const wrapped = (message, more = {}) => ({ error: { message, ...more } });
 
+it.each(ERROR_BODIES)("reads $server, from $source", ({ status, body, reading }) => {
+  expect(readError({ status, body })).toMatchObject(reading);
+  expect(readError({ status, body: JSON.stringify(body, null, 2) })).toMatchObject(reading);
+});
+
+it("has no row that no real body needs", () => {
+  const readings = () => JSON.stringify(ERROR_BODIES.map((response) => readError(response)));
+  const whole = readings();
+  const idle = [...KNOWN_ERRORS].filter((row, at) => {
+    KNOWN_ERRORS.splice(at, 1);
+    const isIdle = readings() === whole;
+    KNOWN_ERRORS.splice(at, 0, row);
+    return isIdle;
+  });
+  expect(idle).toEqual([]);
+});
+
 it.each([
-  [429, wrapped("Spent", { details: { error_code: "enforced_spend_limit_reached" } }), { kind: "quota" }],
-  [429, wrapped("Spent", { type: "exceeded_current_quota_error" }), { kind: "quota" }],
-  [
-    429,
-    [{ error: { code: 429, status: "RESOURCE_EXHAUSTED", message: "Quota exceeded: requests per day" } }],
-    { kind: "quota" },
-  ],
-  [
-    429,
-    [{ error: { code: 429, status: "RESOURCE_EXHAUSTED", message: "Quota exceeded: requests per minute" } }],
-    { kind: "rate_limit" },
-  ],
   [429, wrapped("Busy", { type: "engine_overloaded_error" }), { kind: "rate_limit" }],
-  [400, wrapped("Your credit balance is too low"), { kind: "quota" }],
-  [402, wrapped("Insufficient Balance"), { kind: "quota" }],
   [403, wrapped("Forbidden"), { kind: "auth" }],
   [404, wrapped("no such model"), { kind: "fatal", message: "HTTP 404: no such model" }],
   [408, "", { kind: "transient" }],
-  [500, wrapped("Failed to parse tool call arguments as JSON"), { kind: "fatal" }],
+  [413, "<html><h1>Request Entity Too Large</h1></html>", { kind: "overflow" }],
   [undefined, wrapped("Upstream is down", { code: 502 }), { kind: "transient", status: 502 }],
   [undefined, wrapped("No credits", { code: 402 }), { kind: "quota" }],
   [undefined, wrapped("Bad field", { type: "invalid_request_error" }), { kind: "fatal" }],
   [
     400,
-    wrapped("Provider returned error", { metadata: { raw: "prompt is too long: 8000 tokens > 4000 maximum" } }),
-    { kind: "overflow", fits: 0.5 },
+    wrapped("max_completion_tokens is too large: 32768. qwen-2048b supports at most 16,384"),
+    { maxTokens: 16_384 },
   ],
-  [400, wrapped("Too big", { code: "context_length_exceeded" }), { kind: "overflow" }],
-  [400, wrapped("Your request exceeded model token limit: 262144"), { kind: "overflow" }],
-  [
-    400,
-    [{ error: { message: "The input token count (9000) exceeds the maximum number of tokens allowed (3000)" } }],
-    { kind: "overflow" },
-  ],
-  [
-    400,
-    { object: "error", message: "Prompt contains 9000 tokens, too large for model with 4000 maximum context length" },
-    { kind: "overflow" },
-  ],
-  [
-    400,
-    wrapped("No room", { type: "exceed_context_size_error", n_ctx: 2000, n_prompt_tokens: 8000 }),
-    { kind: "overflow", fits: 0.25 },
-  ],
-  [400, { error: "the prompt is longer than the context length" }, { kind: "overflow" }],
-  [
-    400,
-    wrapped(
-      "This model's maximum context length is 8192 tokens. However, you requested 8384 tokens (192 in the messages, 8192 in the completion)",
-    ),
-    { kind: "cap_too_high", maxTokens: 4000 },
-  ],
-  [
-    400,
-    wrapped("max_completion_tokens is too large: 32768. qwen-2048b supports at most 16384"),
-    { kind: "cap_too_high", maxTokens: 16_384 },
-  ],
-  [
-    400,
-    wrapped("Failed to call a function", { code: "tool_use_failed", failed_generation: "<function=a>{}" }),
-    { type: "reply", parts: [{ text: "<function=a>{}" }] },
-  ],
-  [
-    400,
-    wrapped("Failed to call a function", { code: "tool_use_failed" }),
-    { type: "reply", finish: "malformed", parts: [] },
-  ],
-  [
-    500,
-    { error: "error parsing tool call: raw='{\"a\": 1', err=unexpected end" },
-    { type: "reply", parts: [{ text: '{"a": 1' }] },
-  ],
+  [400, wrapped("[{'msg': 'Input should be a list', 'input': 'Is the prompt is too long?'}]"), { kind: "fatal" }],
+  [400, wrapped("Unknown parameter: 'visits_per_day'"), { kind: "fatal" }],
 ])("reads HTTP %s %j", (status, body, expected) => {
   expect(readError({ status, body })).toMatchObject(expected);
+});
+
+it.each([
+  ["Please try again in 1h2m3s.", 3_723_000],
+  ["Please wait 60 seconds before retrying.", 60_000],
+  ["Retry after 2 minutes 30 seconds", 150_000],
+  ["Try again in 250 milliseconds", 250],
+  ["Please try again in a few minutes, or retry in 3 different ways.", undefined],
+])("reads the wait in %j", (message, expected) => {
+  expect(readError({ status: 429, body: wrapped(message) }).retryAfterMs).toBe(expected);
+});
+
+it("waits for the end of OpenRouter's minute", () => {
+  const metadata = { headers: { "X-RateLimit-Reset": String(Date.now() + 60_000) } };
+  const body = wrapped("Rate limit exceeded: free-models-per-min.", { metadata });
+  expect(readError({ status: 429, body }).retryAfterMs).toBeGreaterThan(0);
+});
+
+it("reads any body without throwing", () => {
+  const field = fc.constantFrom("error", "message", "code", "status", "details", "metadata", "response", "raw");
+  const { body } = fc.letrec((tie) => ({
+    body: fc.oneof({ maxDepth: 4 }, fc.jsonValue({ maxDepth: 1 }), fc.dictionary(field, tie("body"))),
+  }));
+  fc.assert(
+    fc.property(fc.constantFrom(undefined, 400, 429, 500), body, (status, given) => {
+      expect(readError({ status, body: given }).message.length).toBeLessThan(402);
+    }),
+  );
 });
 
 it("reads retry-after as a date", () => {

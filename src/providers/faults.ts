@@ -1,6 +1,11 @@
 import { clip } from "../reading/clip.js";
 import { asNumber, asObject, asString, type Json, type JsonObject, parseJson } from "../reading/json.js";
-import type { Adaptation, ModelResult, ProviderFault } from "../recovery/messages.js";
+import type { Adaptation, ModelResult, ProviderFault, ToolClue } from "../recovery/messages.js";
+import { leavesRoom } from "../recovery/output-cap.js";
+import { KNOWN_ERRORS, type KnownError, type Meaning, REFUSED_OPTIONS } from "./errors/known-errors.js";
+import { toolClueIn } from "./errors/refused-tool.js";
+import { shareThatFits, statedCeiling, statedRoom } from "./errors/stated-sizes.js";
+import { statedWait } from "./errors/stated-wait.js";
 
 export interface ErrorResponse {
   /** Absent for an error inside a stream or a 200. */
@@ -11,100 +16,121 @@ export interface ErrorResponse {
 
 export const transient = (message: string): ProviderFault => ({ type: "fault", kind: "transient", message });
 
-const QUOTA =
-  /insufficient_quota|credit_balance|spend_limit|usage_limit_exceeded|exceeded_current_quota|billing_error|credit balance is too low|insufficient (?:balance|credits)|per[ _]?day/i;
-const AUTH = /authentication_error|permission_error|invalid_api_key|API key not valid/i;
-const RATE_LIMIT = /rate_?limit|slow_down|RESOURCE_EXHAUSTED/i;
-/** Anthropic, OpenAI, vLLM, Kimi, Gemini, Groq, Mistral, SGLang, llama.cpp and Ollama each have their own words. */
-const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|request_too_large|prompt is too long|maximum context length|context window|maximum model length|model token limit|input token count.{0,40}exceeds|reduce the length of the messages|available context size|longer than the (?:model's )?context length|exceed context limit/i;
-const CAP_FIELD = /max_(?:completion_|output_|new_)?tokens|maxOutputTokens/i;
+/** An error, taken out of whatever shape its server gave it. */
+interface Said {
+  error: JsonObject;
+  status: number | undefined;
+  codes: string;
+  words: string;
+  /** A line each for the codes, the words and the details, without what they quote of the request. */
+  text: string;
+  toolClue: ToolClue | undefined;
+}
+
+type Reading = Pick<ProviderFault, "kind"> & Partial<ProviderFault>;
+
+const MAX_WORDS = 4000;
+/** The codes that stand for a 400 inside a stream, where there is no status. */
+const REFUSED_REQUEST = /\binvalid_|not_found|BadRequest|ValidationException|image_|unsupported_|_mismatch/i;
+const CAP_FIELD = /max_?(?:completion_?|output_?|new_)?tokens|maximum tokens/i;
 const TOO_HIGH = /too large|maximum|at most|less than|exceed|range|>|<=/i;
-/** llama.cpp gives this as a 500, and it comes again however often the request is retried. */
-const POISONED_HISTORY = /Failed to parse tool call arguments as JSON/i;
-const BAD_GENERATION =
-  /tool_use_failed|error parsing tool call|output_parse_failed|Failed to parse input at pos|does not match the expected .{0,40}format/i;
-const REFUSED_REQUEST = /invalid_request_error|not_found_error|INVALID_ARGUMENT|BadRequest/;
+/** A validation error repeats the value that it refused, which may hold any words. */
+const QUOTED_INPUT = /['"](?:flagged_)?input\\*['"]: ?.*/;
 
-/** The first row whose pattern matches, among the adaptations that would change this request, is used. */
-const REFUSALS: [Adaptation, RegExp][] = [
-  [
-    "no_signed_thinking",
-    /signature.{0,20}thinking|thinking.{0,60}cannot be modified|must start with a thinking|encrypted.content|reasoning.{0,40}required following item/i,
-  ],
-  ["always_reasoning_content", /reasoning_content.{0,60}(?:must be passed|is missing)/i],
-  [
-    "no_reasoning_echo",
-    /reasoning(?:_content|_details)?\b.{0,60}(?:unsupported|not (?:supported|permitted|allowed))|(?:extra|unknown|unrecognized).{0,120}reasoning/i,
-  ],
-  ["alternate_roles", /unexpected role|roles must alternate/i],
-  ["no_forcing", /tool.choice/i],
-  ["omit_tools", /tool.choice/i],
-  ["no_stream_usage", /stream_options|include_usage/i],
-  ["no_caching", /cache_control/i],
-  [
-    "other_cap_field",
-    /use .{0,3}max_(?:completion_)?tokens|(?:unsupported|unknown|unrecognized|extra).{0,80}max_(?:completion_)?tokens/i,
-  ],
-  ["no_strict", /strict|schema|grammar|invalid_function_parameters/i],
-];
-
-/** The error object in any of the shapes that servers use: wrapped, in an array (Gemini), or flat (Mistral). */
-function errorIn(body: Json): JsonObject {
-  const outer = asObject(Array.isArray(body) ? body[0] : body) ?? { message: body };
-  return asObject(outer.error) ?? (typeof outer.error === "string" ? { ...outer, message: outer.error } : outer);
-}
-
-function wordsOf(error: JsonObject): string {
-  const said = error.message ?? error.detail ?? error;
-  const upstream = asString(asObject(error.metadata)?.raw);
-  const text = `${asString(said) ?? JSON.stringify(said)}${upstream ? ` (${upstream})` : ""}`.slice(0, 4000);
-  return (/^\s*</.test(text) ? text.replace(/<[^<>]*>/g, " ") : text).replace(/\s+/g, " ").trim();
-}
-
-/** Classes an error by its status and codes first, and by its words last. `applicable` lists what could be adapted. */
-export function readError(
-  { status: outer, body, header }: ErrorResponse,
-  applicable: readonly Adaptation[] = [],
-): ModelResult {
-  const error = errorIn(typeof body === "string" ? (parseJson(body) ?? body) : body);
-  const coded = Number(error.code);
-  const status = outer ?? (coded >= 400 && coded < 600 ? coded : undefined);
-  const words = wordsOf(error);
-  const codes = [error.type, error.code, error.status, asObject(error.details)?.error_code].filter(asString).join(" ");
-  const all = `${codes} ${words}`;
-  const retryAfterMs = header && retryAfter(header);
-  const fault = (kind: ProviderFault["kind"], more: Partial<ProviderFault> = {}): ProviderFault => ({
+/** The one reading of a provider's error, on every surface. `applicable` lists what could be adapted. */
+export function readError(response: ErrorResponse, applicable: readonly Adaptation[] = []): ModelResult {
+  const said = saidIn(response);
+  const { status, words } = said;
+  const means = meaningOf(said);
+  if (means === "bad_generation") return badGeneration(said);
+  const retryAfterMs = statedWait(said.text, response.header);
+  const fault = (reading: Reading): ProviderFault => ({
     type: "fault",
-    kind,
     message: clip(`${status ? `HTTP ${status}` : "the provider failed"}${words ? `: ${words}` : ""}`, 400),
     status,
     retryAfterMs,
-    ...more,
+    ...reading,
   });
 
-  if (BAD_GENERATION.test(all)) return badGeneration(error, words);
-  if (status === 402 ? retryAfterMs === undefined : QUOTA.test(all) && !(/per[ _]?day/i.test(all) && retryAfterMs)) {
-    return fault("quota");
-  }
-  if (status === 401 || AUTH.test(all)) return fault("auth");
-  if (status === 429 || status === 402 || RATE_LIMIT.test(codes)) return fault("rate_limit");
-  const maxTokens = roomForOutput(words);
-  if (maxTokens) return fault("cap_too_high", { maxTokens });
-  if (status === 413 || OVERFLOW.test(all)) return fault("overflow", { fits: shareThatFits(error, words) });
-  if (status === 403) return fault(/moderation|flagged/i.test(all) ? "fatal" : "auth");
-  if (POISONED_HISTORY.test(words)) return fault("fatal");
-  const isRefused = status ? status < 500 && ![408, 409, 425].includes(status) : REFUSED_REQUEST.test(codes);
-  const refusal = REFUSALS.find(([name, pattern]) => applicable.includes(name) && pattern.test(all));
-  if (refusal && (isRefused || refusal[0] === "alternate_roles"))
-    return fault("refused_option", { adaptation: refusal[0] });
-  if (!isRefused) return fault(header?.("x-should-retry") === "false" ? "fatal" : "transient");
-  if (CAP_FIELD.test(all) && TOO_HIGH.test(words)) return fault("cap_too_high", { maxTokens: statedCeiling(words) });
-  return fault(header?.("x-should-retry") === "true" ? "transient" : "fatal");
+  if (means === "refusal" || means === "quota") return fault({ kind: means });
+  if (means === "daily_limit" || status === 402)
+    return fault({ kind: retryAfterMs === undefined ? "quota" : "rate_limit" });
+  if (means === "auth" || status === 401) return fault({ kind: "auth" });
+  if (means === "no_room") return fault(sizeReading(said));
+  if (means === "rate_limit" || status === 429) return fault({ kind: "rate_limit" });
+  if (means === "overflow" || status === 413) return fault(overflow(said));
+  if (status === 403) return fault({ kind: "auth" });
+  const isRefused =
+    means === "fatal" ||
+    (status ? status < 500 && ![408, 409, 425].includes(status) : REFUSED_REQUEST.test(said.codes));
+  const mend = mendFor(said, isRefused, applicable);
+  const advice = response.header?.("x-should-retry");
+  return fault(mend ?? { kind: (isRefused ? advice !== "true" : advice === "false") ? "fatal" : "transient" });
+}
+
+function meaningOf({ status, text, toolClue }: Said): Meaning | undefined {
+  const applies = ({ statuses, means }: KnownError) =>
+    // An error about a tool quotes its name and its schema, which may hold any words.
+    toolClue ? means === "bad_generation" || means === "fatal" : !status || (statuses?.includes(status) ?? true);
+  return KNOWN_ERRORS.find((known) => applies(known) && known.pattern.test(text))?.means;
+}
+
+/** What could be changed so that the server takes the request. */
+function mendFor(said: Said, isRefused: boolean, applicable: readonly Adaptation[]): Reading | undefined {
+  const { codes, words, text, toolClue } = said;
+  const [adaptation] =
+    REFUSED_OPTIONS.find(([name, pattern]) => applicable.includes(name) && pattern.test(`${codes} ${words}`)) ?? [];
+  // A chat template that refuses the order of the roles gives a 500.
+  if (adaptation && (isRefused || adaptation === "alternate_roles")) return { kind: "refused_option", adaptation };
+  if (!isRefused) return undefined;
+  if (toolClue) return { kind: "fatal", toolClue };
+  return CAP_FIELD.test(text) && TOO_HIGH.test(words)
+    ? { kind: "cap_too_high", maxTokens: statedCeiling(words) }
+    : undefined;
+}
+
+const overflow = ({ error, words }: Said): Reading => ({ kind: "overflow", fits: shareThatFits(error, words) });
+
+function sizeReading(said: Said): Reading {
+  const room = statedRoom(said.words);
+  if (room && leavesRoom(room)) return { kind: "cap_too_high", room };
+  return room?.input ? { kind: "overflow", fits: room.limit / room.input } : overflow(said);
+}
+
+function saidIn({ status, body }: ErrorResponse): Said {
+  const error = errorIn(typeof body === "string" ? (parseJson(body) ?? body) : body);
+  const { type, code, details, param, innererror } = error;
+  const { raw, flagged_input, ...metadata } = asObject(error.metadata) ?? {};
+  const codes = [type, code, error.status].filter(asString).join(" ");
+  const words = wordsOf(error.message ?? error.detail ?? error, raw);
+  const more = JSON.stringify([param, details, innererror, metadata]).slice(0, MAX_WORDS);
+  const coded = [code, error.status]
+    .map((value) => asNumber(value) ?? Number(asString(value)))
+    .find((number) => number >= 400 && number < 600);
+  const text = [codes, words.replace(QUOTED_INPUT, ""), more].join("\n");
+  return { error, status: status ?? coded, codes, words, text, toolClue: toolClueIn(text) };
+}
+
+/** The error object in any of the shapes that servers use: wrapped, in an array (Gemini), or flat (Mistral). */
+function errorIn(body: Json): JsonObject {
+  let error = asObject(Array.isArray(body) ? body[0] : body) ?? { message: body };
+  for (let inner = wrappedIn(error); inner; inner = wrappedIn(error)) error = inner;
+  return typeof error.error === "string"
+    ? { ...error, message: [error.error, error.message].filter(asString).join(": ") }
+    : error;
+}
+
+const wrappedIn = (outer: JsonObject) => asObject(outer.error ?? asObject(outer.response)?.error);
+
+/** OpenRouter gives its upstream's own error apart. */
+function wordsOf(message: Json, upstream: Json | undefined): string {
+  const written = (value: Json) => asString(value) ?? JSON.stringify(value);
+  const text = `${written(message)}${upstream ? ` (${written(upstream)})` : ""}`.slice(0, MAX_WORDS);
+  return (/^\s*</.test(text) ? text.replace(/<[^<>]*>/g, " ") : text).replace(/\s+/g, " ").trim();
 }
 
 /** Groq and Ollama answer a call that they could not parse with an error. It is the model's reply, and is read as one. */
-function badGeneration(error: JsonObject, words: string): ModelResult {
+function badGeneration({ error, words }: Said): ModelResult {
   const text = asString(error.failed_generation) ?? /raw='(.*)'/s.exec(asString(error.message) ?? "")?.[1] ?? "";
   return {
     type: "reply",
@@ -112,41 +138,4 @@ function badGeneration(error: JsonObject, words: string): ModelResult {
     finish: "malformed",
     finishDetail: clip(words, 300),
   };
-}
-
-function retryAfter(header: (name: string) => string | undefined): number | undefined {
-  const [milliseconds, value] = [header("retry-after-ms"), header("retry-after")];
-  const inSeconds = value?.trim() ? Number(value) * 1000 : Number.NaN;
-  const readings = [Number.parseFloat(milliseconds ?? ""), inSeconds, Date.parse(value ?? "") - Date.now()];
-  const wait = readings.find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, wait);
-}
-
-const numbersIn = (words: string): number[] =>
-  (words.match(/\d[\d,]*/g) ?? []).map((digits) => Number(digits.replaceAll(",", "")));
-const MIN_USEFUL_CAP = 1024;
-
-/** vLLM and DeepSeek count the output cap against the window, so a lower cap can be all that is needed. */
-function roomForOutput(words: string): number | undefined {
-  const window = /(?:context|model) length (?:is|of) (\d+)/.exec(words)?.[1];
-  const input = /(\d+) (?:in the messages|input tokens|tokens from the input|of text input)/.exec(words)?.[1];
-  const room = Number(window) - Number(input);
-  // Half is left over, since the history will grow.
-  return room >= MIN_USEFUL_CAP * 2 ? Math.floor(room / 2) : undefined;
-}
-
-function statedCeiling(words: string): number | undefined {
-  const stated = numbersIn(words.replace(/[a-z][\w.-]*\d[\w.-]*/gi, "")).filter((number) => number >= 256);
-  return stated.length ? Math.min(...stated) : undefined;
-}
-
-function shareThatFits(error: JsonObject, words: string): number | undefined {
-  const given = [asNumber(error.n_ctx), asNumber(error.n_prompt_tokens)].filter((number) => number !== undefined);
-  const figures =
-    given.length === 2
-      ? given
-      : numbersIn(words)
-          .filter((number) => number >= 1000)
-          .slice(0, 2);
-  return figures.length === 2 ? Math.min(...figures) / Math.max(...figures) : undefined;
 }

@@ -1,5 +1,6 @@
 import type { ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { Readable } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
 
 type Begin = (more: RequestOptions, onResponse: (incoming: IncomingMessage) => void) => ClientRequest;
 
@@ -34,4 +35,11 @@ export function sendRequest(begin: Begin, body: unknown, signal: AbortSignal): P
       else outgoing.end(body);
     });
   return attempt({});
+}
+
+/** A response's body. Some servers compress it though they were asked not to. */
+export function uncompressed(incoming: IncomingMessage): Readable {
+  const encoding = incoming.headers["content-encoding"] ?? "";
+  if (/^br$/i.test(encoding)) return incoming.pipe(createBrotliDecompress());
+  return /^(?:(?:x-)?gzip|deflate)$/i.test(encoding) ? incoming.pipe(createUnzip()) : incoming;
 }

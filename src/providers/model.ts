@@ -7,7 +7,7 @@ export interface ModelRequest {
   system?: string;
   /** The run's own history: read it before `send` returns, or copy it. */
   messages: readonly Message[];
-  /** The same array, with the same content, on every request of a run. */
+  /** The same array, with the same content, on every request of a run, until the provider refuses one of them. */
   tools: readonly ToolSpec[];
   choice: RequestPlan["choice"];
   maxTokens?: number;

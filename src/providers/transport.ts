@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { sendRequest } from "./http-request.js";
+import { sendRequest, uncompressed } from "./http-request.js";
 import { lazily } from "./lazy.js";
 
 const loadHttp = lazily(() => import("node:http"));
@@ -55,7 +55,9 @@ async function sendWithNode(
   signal: AbortSignal,
 ): Promise<RawResponse> {
   const { request } = url.protocol === "https:" ? await loadHttps() : await loadHttp();
-  const options = { method, headers: Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers)) };
+  const given = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
+  // A proxy that compresses a stream may hold its events back.
+  const options = { method, headers: { "accept-encoding": "identity", ...given } };
   return fromNode(await sendRequest((more, answered) => request(url, { ...options, ...more }, answered), body, signal));
 }
 
@@ -66,17 +68,21 @@ function fromNode(incoming: IncomingMessage): RawResponse {
     read: (onText) =>
       new Promise((resolve, reject) => {
         if (incoming.destroyed) return reject(incoming.errored ?? new Error("the connection was closed"));
-        incoming.setEncoding("utf8");
-        incoming.on("data", (text: string) => {
+        const body = uncompressed(incoming).setEncoding("utf8");
+        const fail = (error: unknown) => {
+          reject(error);
+          body.destroy();
+          incoming.destroy();
+        };
+        body.on("data", (text: string) => {
           try {
             onText(text);
           } catch (error) {
-            reject(error);
-            incoming.destroy();
+            fail(error);
           }
         });
-        incoming.on("end", resolve);
-        incoming.on("error", reject);
+        body.on("end", resolve).on("error", fail);
+        incoming.on("error", fail);
       }),
   };
 }

@@ -1,4 +1,5 @@
 // One contract for every wire, over real HTTP.
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import {
   call,
@@ -13,6 +14,7 @@ import {
 } from "../../test/support/desk.js";
 import { rawStream, startModelServer } from "../../test/support/model-server.js";
 import { runAgent } from "../agent/run-agent.js";
+import { defineTool } from "../agent/tool.js";
 import { anthropic } from "./anthropic/model.js";
 import { openaiCompatible } from "./chat/model.js";
 import { openai } from "./responses/model.js";
@@ -156,6 +158,45 @@ describe.each(Object.keys(MODELS))("the %s wire", (wire) => {
     const { outcome, requests } = await play(() => step);
     expect(requests).toHaveLength(1);
     expect(classesOf(outcome.errors)).toEqual([expected]);
+  });
+
+  it("lets a whole reply stand that is counted past the cap, and not one that is counted at it", async () => {
+    const counted = (output) => play([save(NOTE, { usage: { output } }), "Done."], { maxTokens: 100 });
+    expect((await counted(300)).ran).toEqual(saved);
+    expect((await counted(100)).ran).toEqual([]);
+  });
+
+  it("sends no half of a character, from any source", async () => {
+    const half = "🌊"[0];
+    const cut = defineTool({ name: "cut", description: half, input: { type: "object" }, execute: () => `🌊${half}` });
+    const script = [call("cut", { [half]: half }), "Done."];
+    const { requests } = await play(script, {}, { tools: [cut], system: half, prompt: `\\ud83c${half}` });
+    const sent = JSON.stringify(requests[1].body);
+    expect(sent.match(/\\ud[89ab]/gi)).toHaveLength(1);
+    expect(sent).toContain("🌊\ufffd");
+  });
+
+  it.each([
+    ["gzip", gzipSync],
+    ["X-Gzip", gzipSync],
+    ["deflate", deflateSync],
+    ["br", brotliCompressSync],
+  ])("reads an error and a stream in %s, and retries one that is cut short", async (encoding, compress) => {
+    const plain = await startModelServer(["High water 🌊"]);
+    let stream = "";
+    const keep = async (...given) => {
+      stream = await (await fetch(...given)).text();
+      return new Response(stream);
+    };
+    await runAgent({ model: MODELS[wire](plain.origin, { fetch: keep }), prompt: "Go." });
+    const answer = (status, bytes) => (response) =>
+      response.writeHead(status, { "content-encoding": encoding }).end(bytes);
+    const { outcome } = await play([
+      answer(503, compress('{"error": {"message": "Busy"}}')),
+      answer(200, compress(stream).subarray(0, 40)),
+      answer(200, compress(stream)),
+    ]);
+    expect(outcome).toMatchObject({ output: "High water 🌊", recoveries: [{ message: "HTTP 503: Busy" }, {}] });
   });
 
   it("closes the connection when the run is cancelled", async () => {

@@ -15,7 +15,7 @@ export function spend({ state }: Draft, failure: Failure): number {
 }
 
 function publicPart(finding: Finding): Failure {
-  const { template, attempt, promisesCall, adaptation, maxTokens, outputTokens, fits, ...failure } = finding;
+  const { template, attempt, promisesCall, adaptation, maxTokens, room, outputTokens, fits, ...failure } = finding;
   return Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== undefined)) as typeof failure;
 }
 

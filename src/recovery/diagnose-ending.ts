@@ -40,7 +40,8 @@ export function diagnoseEnding({ reply, state, contract }: Case): Finding | "cut
   if (finish === "window") {
     return { class: "context_overflow", kind: "overflow", message: "the reply ran into the end of the context window" };
   }
-  const isAtCap = usage && state.maxTokens && usage.outputTokens >= state.maxTokens && !reply.passedCap;
+  // A count past the cap shows that the cap did not stop the reply: some servers count reasoning on top of it.
+  const isAtCap = usage && usage.outputTokens === state.maxTokens && !reply.passedCap;
   const isCut = finish === "length" || isAtCap;
   const [text, call] = [textOf(reply.parts), reply.parts.findLast((part) => part.type === "call")];
   if (call ? endsInBlanks(call.raw) && (isCut || !call.raw.trimEnd().endsWith("}")) : isCut && endsInBlanks(text)) {

@@ -25,8 +25,10 @@ import type { ProviderFault } from "./messages.js";
 import { append, endAtLimit, follow, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { NO_USAGE } from "./outcome.js";
+import { followRoom, overflowOr } from "./output-cap.js";
 import type { FailureClass } from "./policy.js";
 import { NO_STREAKS } from "./progress.js";
+import { leaveOutTool } from "./refused-tools.js";
 import { WORK } from "./remedies.js";
 import { adoptRounds, beginCalls, endCalls } from "./rounds.js";
 import { addTokens } from "./spending.js";
@@ -74,7 +76,7 @@ function decide(draft: Draft, event: Event): Action {
     case "reply":
       return onReply(draft, event);
     case "fault":
-      return onFault(draft, event.fault);
+      return onFault(draft, event.fault, event.refusedTool);
     case "results":
       return endCalls(draft, event.round);
     case "checked":
@@ -108,6 +110,7 @@ function onReply(draft: Draft, { verdict, tokens, estimated }: Extract<Event, { 
       draft.notices.push({ type: "recovery", recovery: { ...mend, turn: state.usage.turns, worked: true } });
     }
   }
+  if (verdict.kind === "calls") followRoom(state);
   if (verdict.kind === "calls") return beginCalls(draft, verdict.message, verdict.calls);
   append(draft, verdict.message);
   if (verdict.kind === "failure") return recover(draft, verdict.finding);
@@ -122,22 +125,25 @@ const FAULT_CLASSES: Record<ProviderFault["kind"], FailureClass> = {
   auth: "provider_fatal",
   quota: "provider_fatal",
   fatal: "provider_fatal",
+  refusal: "refusal",
   overflow: "context_overflow",
   cap_too_high: "unsupported_option",
   refused_option: "unsupported_option",
   unknown: "unclassified",
 };
 
-function onFault(draft: Draft, { type, status, usage, ...fault }: ProviderFault): Action {
+function onFault(draft: Draft, { type, status, usage, toolClue, ...fault }: ProviderFault, tool?: string): Action {
   const { state } = draft;
   const counted = { ...state.usage, requests: state.usage.requests + 1 };
   state.usage = usage ? addTokens(counted, usage, state.setup.model.price) : counted;
-  return recover(draft, { ...fault, class: own(FAULT_CLASSES, fault.kind) ?? "unclassified" });
+  if (tool) return leaveOutTool(draft, tool, fault.message);
+  return recover(draft, overflowOr({ ...fault, class: own(FAULT_CLASSES, fault.kind) ?? "unclassified" }, state));
 }
 
 function onCompacted(draft: Draft, shrank: boolean): Action {
   const { state } = draft;
   state.contextTokens = 0;
+  if (shrank) followRoom(state);
   const overflow = state.open.find(({ error }) => error.class === "context_overflow")?.error;
   // A window that is only nearly full may still hold the next turn.
   return shrank || overflow?.kind !== "overflow" ? request(draft) : stop(draft, overflow);

@@ -107,7 +107,7 @@ export interface Reply {
   usage?: TokenCounts;
   /** Strict tool use made the model write null for the optional values that it left out. */
   nullMeansAbsent?: boolean;
-  /** The provider let the output run past the cap, as some do for reasoning, so its count is no sign of a cut. */
+  /** The provider lets the output run past the cap, so even a count that equals it is no sign of a cut. */
   passedCap?: boolean;
 }
 
@@ -124,6 +124,21 @@ export type Adaptation =
   | "always_reasoning_content"
   | "alternate_roles";
 
+/** What a server said of a limit that the input and the output cap share, in tokens. */
+export interface Room {
+  limit: number;
+  input?: number;
+  /** The input and the cap together. */
+  total?: number;
+}
+
+/** How a server points at the tool whose definition it refused: by name, by position, or by quoting its schema. */
+export interface ToolClue {
+  name?: string;
+  index?: number;
+  quote?: string;
+}
+
 export interface ProviderFault {
   type: "fault";
   kind:
@@ -132,6 +147,8 @@ export interface ProviderFault {
     | "auth"
     | "quota"
     | "fatal"
+    /** A content policy blocked the request or its reply. */
+    | "refusal"
     | "overflow"
     | "cap_too_high"
     | "refused_option"
@@ -143,6 +160,10 @@ export interface ProviderFault {
   adaptation?: Adaptation;
   /** For `cap_too_high`: the highest cap that the server will take, when it said. */
   maxTokens?: number;
+  /** For `cap_too_high`: the cap is too high only beside this input. */
+  room?: Room;
+  /** For `fatal`: the request was refused for one of its tools. */
+  toolClue?: ToolClue;
   /** For `overflow`: the share of the request that would fit, when the server gave both figures. */
   fits?: number;
   /** Tokens that were paid for before the reply broke off. */

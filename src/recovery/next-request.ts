@@ -40,6 +40,7 @@ export function follow(draft: Draft, plan: Plan): Action {
   if (plan.isClosingTurn) state.closingTurnShown = true;
   state.maxTokens = plan.maxTokens ?? state.maxTokens;
   state.maxTokensCeiling = plan.maxTokensCeiling ?? state.maxTokensCeiling;
+  if (plan.sharedLimit) state.sharedLimit = plan.sharedLimit;
   if (plan.adaptation) state.adaptations = [...state.adaptations, plan.adaptation];
   return plan.compactTo === undefined ? request(draft, plan.delayMs) : { type: "compact", share: plan.compactTo };
 }
@@ -54,8 +55,9 @@ export function request(draft: Draft, delayMs = 0): Action {
     state.contextTokens = 0;
     return recover(draft, { class: "context_overflow", message });
   }
-  const { purpose, maxTokens, adaptations } = state;
-  return { type: "request", plan: { purpose, choice: choiceFor(state), maxTokens, adaptations, delayMs } };
+  const { purpose, maxTokens, adaptations, refusedTools } = state;
+  const plan = { purpose, choice: choiceFor(state), maxTokens, adaptations, delayMs };
+  return { type: "request", plan: refusedTools ? { ...plan, refusedTools } : plan };
 }
 
 export function endAtLimit(draft: Draft, limit: { field: string; message: string }): Action {

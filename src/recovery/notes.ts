@@ -70,7 +70,8 @@ export const remind = (finding: Finding, state: State): string =>
     : `${explained(finding)} ${nextStep(state)}`;
 
 export function listTools(finding: Finding, state: State): string {
-  const { toolNames, expects } = state.setup;
+  const { expects } = state.setup;
+  const toolNames = state.setup.toolNames.filter((name) => !state.refusedTools?.includes(name));
   if (!toolNames.length) return `${sentence(finding.message)} ${nextStep(state)}`;
   const otherwise = expects === "output" ? "reply with the final JSON alone" : "say so";
   return `${sentence(finding.message)} The tools are: ${toolNames.join(", ")}. Call the one that fits now or, if none does, ${otherwise}.`;

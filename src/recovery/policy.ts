@@ -17,8 +17,8 @@ export const REMEDIES = {
   warn: "Say that the calls keep giving the same results, or keep failing. It costs no request.",
   closing_turn: "Name the doubt, with tools on, and offer three ways: carry on, give up, or confirm.",
   compact: "Replace older turns with a digest.",
-  back_off: "Wait, with jitter and for at least `retry-after`, and send the request again.",
-  adapt: "Send the request again without the option that the server refused.",
+  back_off: "Wait, with jitter and for at least as long as the server asks, and send the request again.",
+  adapt: "Send the request again without the option or tool that the server refused, or with a lower cap.",
   resend: "Discard the reply and send the request again unchanged.",
 } as const;
 
@@ -171,7 +171,12 @@ const BUILT_IN: BuiltInPolicy = {
   context_overflow: row("The provider says so, drops input silently, or the window is nearly full", 2, ["compact"], {
     ...FROM_PROVIDER,
   }),
-  unsupported_option: row("The server refuses or ignores an option, or the output cap", 8, ["adapt"], FROM_PROVIDER),
+  unsupported_option: row(
+    "The server refuses or ignores an option, a tool or the output cap",
+    8,
+    ["adapt"],
+    FROM_PROVIDER,
+  ),
   provider_transient: {
     ...row(
       "A rate limit, overload, broken or stalled stream, or an error inside a 200",
@@ -186,7 +191,7 @@ const BUILT_IN: BuiltInPolicy = {
   provider_fatal: row("A bad key, a spent quota, or a request that the server will never take", 0, [], {
     source: "provider",
   }),
-  refusal: row("The model or a filter declined", 0, []),
+  refusal: row("The model declined, or a content policy blocked the request", 0, []),
   limit: row("Turns, tokens, money or time are spent", 0, [], { source: "setup" }),
   environment: row("Something around the run broke: git, the disk, the journal", 0, [], { source: "setup" }),
   unclassified: row("Anything unforeseen, such as an unknown stop reason", 2, ["resend"], FROM_PROVIDER),

@@ -1,6 +1,7 @@
 import { record, spend } from "./budgets.js";
 import type { Adaptation } from "./messages.js";
 import * as notes from "./notes.js";
+import { lowerCap, raiseCap } from "./output-cap.js";
 import { type Remedy, rowFor } from "./policy.js";
 import type { Draft, Finding, Purpose, State } from "./state.js";
 
@@ -16,6 +17,7 @@ export interface Plan {
   isClosingTurn?: boolean;
   maxTokens?: number;
   maxTokensCeiling?: number;
+  sharedLimit?: State["sharedLimit"];
   adaptation?: Adaptation;
   delayMs?: number;
   /** Compact the history to this share of its size first. */
@@ -31,8 +33,6 @@ interface Case {
 }
 
 export const WORK: Purpose = { kind: "work" };
-const CAP_GROWTH = 4;
-const MIN_CAP = 256;
 
 const say = (note: string): Plan => ({ purpose: WORK, note });
 const special = (kind: "template" | "reflect" | "answer" | "forced", { class: cause, tool }: Finding): Purpose => ({
@@ -61,15 +61,7 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
     if (!isAllowed || !state.setup.toolNames.includes(finding.tool ?? "")) return undefined;
     return { purpose: special("forced", finding), note: notes.forcedCall(finding) };
   },
-  raise_cap: ({ finding, state }) => {
-    const { contextWindow = Infinity } = state.setup.model;
-    const current = state.maxTokens ?? finding.outputTokens ?? 0;
-    // A reply that ended well short of the cap met some other limit.
-    if ((finding.outputTokens ?? current) < current / 2) return undefined;
-    const room = contextWindow - state.contextTokens + current;
-    const maxTokens = Math.min(current * CAP_GROWTH, state.maxTokensCeiling ?? Infinity, room);
-    return maxTokens > current ? { maxTokens } : undefined;
-  },
+  raise_cap: ({ finding, state }) => raiseCap(finding, state),
   ask_smaller: ({ finding }) => say(notes.askSmaller(finding)),
   list_tools: ({ finding, state }) => {
     const note = notes.listTools(finding, state);
@@ -100,17 +92,6 @@ const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
   },
   resend: () => ({}),
 };
-
-function lowerCap(finding: Finding, { maxTokens: refused, acceptedTokens, open }: State): Plan | undefined {
-  if (refused === undefined) return undefined;
-  const known = [finding.maxTokens, acceptedTokens].find((cap) => cap !== undefined && cap < refused);
-  const maxTokens = known ?? Math.floor(refused / 2);
-  if (maxTokens < MIN_CAP) return undefined;
-  // With no more room than the reply that was cut off had, sending the same request again would be cut off too.
-  const cut = open.find((entry) => entry.error.class === "cut_off");
-  const asksSmaller = cut && maxTokens <= (acceptedTokens ?? 0);
-  return { maxTokens, maxTokensCeiling: maxTokens, ...(asksSmaller && say(notes.askSmaller(cut.error))) };
-}
 
 /** Tells the model of what may be a loop, and spends no budget. A policy that never warns does not hint either. */
 export function hint(draft: Draft, finding: Finding): Plan {

@@ -2,11 +2,16 @@ import type { TokenCounts } from "./messages.js";
 import type { Usage } from "./outcome.js";
 
 /** US dollars for a million tokens. Cached tokens cost as much as other input unless a price is given. */
-export interface Price {
+export interface Rates {
   input: number;
   output: number;
   cacheRead?: number;
   cacheWrite?: number;
+}
+
+export interface Price extends Rates {
+  /** Other rates for the whole of a request whose input is `above` so many tokens, in rising order. */
+  tiers?: (Rates & { above: number })[];
 }
 
 /** Each is checked before every request, so the last reply can pass `tokens` or `cost`. `time` interrupts. */
@@ -20,7 +25,8 @@ export interface Limits {
   time?: number;
 }
 
-export function addTokens(usage: Usage, counts: TokenCounts, price: Price | undefined): Usage {
+/** `counts` is one request's, unless it comes with its own cost. */
+export function addTokens(usage: Usage, counts: TokenCounts & { cost?: number }, price: Price | undefined): Usage {
   const total = {
     ...usage,
     inputTokens: usage.inputTokens + counts.inputTokens,
@@ -28,10 +34,16 @@ export function addTokens(usage: Usage, counts: TokenCounts, price: Price | unde
     cacheReadTokens: usage.cacheReadTokens + (counts.cacheReadTokens ?? 0),
     cacheWriteTokens: usage.cacheWriteTokens + (counts.cacheWriteTokens ?? 0),
   };
-  return price ? { ...total, cost: costOf(total, price) } : total;
+  if (!price) return total;
+  // A run that is resumed with a price pays the base rates for the turns that had none.
+  const before = usage.cost ?? costOf(usage, { ...price, tiers: [] });
+  // Rounded, so that ten requests of a cent reach a limit of ten cents.
+  return { ...total, cost: Number((before + (counts.cost ?? costOf(counts, price))).toFixed(12)) };
 }
 
-export function costOf(counts: TokenCounts, price: Price): number {
+/** The cost of one request. */
+export function costOf(counts: TokenCounts, { tiers, ...base }: Price): number {
+  const price = tiers?.findLast(({ above }) => counts.inputTokens > above) ?? base;
   const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = counts;
   const fresh = inputTokens - cacheReadTokens - cacheWriteTokens;
   const cached =

@@ -7,6 +7,7 @@ import type {
   Call,
   Message,
   ProviderFault,
+  Room,
   TokenCounts,
   ToolResult,
 } from "./messages.js";
@@ -73,6 +74,7 @@ export interface Finding extends Failure {
   adaptation?: Adaptation;
   /** The highest cap that the server says it will take. */
   maxTokens?: number;
+  room?: Room;
   /** How long a reply was when it was cut off. */
   outputTokens?: number;
   /** The share of the history that would fit. */
@@ -140,7 +142,7 @@ export type EventBody =
   /** A history that began before this run gives its `rounds` or, when they cannot be a loop, only its `facts`. */
   | { type: "start"; rounds?: Round[]; facts?: Facts }
   | { type: "reply"; verdict: Verdict; tokens: TokenCounts; estimated?: boolean }
-  | { type: "fault"; fault: ProviderFault }
+  | { type: "fault"; fault: ProviderFault; refusedTool?: string }
   | { type: "results"; round: Round }
   | { type: "checked"; failure?: Failure }
   | { type: "compacted"; shrank: boolean }
@@ -156,6 +158,7 @@ export interface RequestPlan {
   choice: "auto" | "none" | "omit" | { tool: string };
   maxTokens?: number;
   adaptations: Adaptation[];
+  refusedTools?: string[];
   delayMs: number;
 }
 
@@ -199,9 +202,13 @@ export interface State {
   /** The highest cap that a server has accepted in this run, and the highest that it still might. */
   acceptedTokens?: number;
   maxTokensCeiling?: number;
+  /** The server holds the input and the cap together to `tokens`. `wanted` is the cap when there is room for it. */
+  sharedLimit?: { tokens: number; wanted: number };
   /** How much of the window the last turn filled. */
   contextTokens: number;
   adaptations: Adaptation[];
+  /** The tools whose definition the provider refused. They are left out of every request. */
+  refusedTools?: string[];
   /** Failures since the last refill, by budget. */
   spent: Record<string, { class: ClassName; tool?: string; count: number }>;
   open: OpenFailure[];

@@ -1,6 +1,6 @@
 import type { Json } from "../../reading/json.js";
 import type { AssistantMessage, Message } from "../../recovery/messages.js";
-import { bodyWithHistory, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import { bodyWithHistory, CACHE_MARK, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
 import type { ModelOptions, ModelRequest } from "../model.js";
 import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
 
@@ -8,8 +8,6 @@ export interface AnthropicOptions extends ModelOptions {
   /** Prompt caching, which is on unless this is false. */
   caching?: boolean;
 }
-
-const CACHE_MARK = { type: "ephemeral" };
 
 const encodeTools = toolEncoder((tools, strict) => {
   const schemas = strict ? strictSchemas(tools, ANTHROPIC_RULES) : [];

@@ -1,6 +1,7 @@
 import { knownTraits, traitsFor } from "../catalog.js";
 import { anthropicClient, requireKey } from "../clients.js";
 import type { Model } from "../model.js";
+import { listedTraits } from "../price-list.js";
 import { wireModel } from "../wire-model.js";
 import { AnthropicDecoder } from "./decode.js";
 import { type AnthropicOptions, encodeAnthropic } from "./encode.js";
@@ -12,7 +13,10 @@ export function anthropic(id: string, options: AnthropicOptions = {}): Model {
     provider: "anthropic",
     id,
     options,
-    traits: traitsFor({ strictTools: true, ...knownTraits(id) }, options),
+    traits: traitsFor(
+      { strictTools: true, ...knownTraits(id), ...listedTraits(id, { providerId: "anthropic" }) },
+      options,
+    ),
     connect: () => anthropicClient({ ...options, apiKey }),
     codec: {
       path: "/v1/messages",

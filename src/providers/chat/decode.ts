@@ -4,7 +4,9 @@ import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../recovery
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../faults.js";
 import { GrowingText } from "../growing-text.js";
+import { uncountedReasoning } from "../reasoning-tokens.js";
 import { CallAssembler } from "./call-assembler.js";
+import { addDetail } from "./reasoning-details.js";
 
 /** The field is an open string, and proxies pass on the words of whatever stands behind them. */
 const FINISHES: [RegExp, Finish | "failed"][] = [
@@ -97,7 +99,7 @@ export class ChatDecoder implements Decoder {
     const { content, tool_calls: calls, function_call: legacy } = delta;
     if (typeof delta.reasoning_content === "string") this.addReasoning("reasoning_content", delta.reasoning_content);
     else if (typeof delta.reasoning === "string") this.addReasoning("reasoning", delta.reasoning);
-    if (delta.reasoning_details) this.reasoningDetails.push(...asArray(delta.reasoning_details));
+    for (const piece of asArray(delta.reasoning_details)) addDetail(this.reasoningDetails, piece);
     if (typeof content === "string") this.addText(content);
     else if (Array.isArray(content)) this.takeContentParts(content);
     if (delta.refusal) this.refusal += asString(delta.refusal) ?? "";
@@ -136,7 +138,7 @@ function countsOf(usage: JsonObject): TokenCounts {
   const details = asObject(usage.prompt_tokens_details);
   return {
     inputTokens: asNumber(usage.prompt_tokens) ?? 0,
-    outputTokens: asNumber(usage.completion_tokens) ?? 0,
+    outputTokens: (asNumber(usage.completion_tokens) ?? 0) + uncountedReasoning(usage),
     cacheReadTokens: asNumber(details?.cached_tokens ?? usage.prompt_cache_hit_tokens) ?? 0,
     cacheWriteTokens: asNumber(details?.cache_write_tokens) ?? 0,
   };

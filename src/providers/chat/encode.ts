@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { asString, type Json, type JsonObject } from "../../reading/json.js";
+import { asArray, asString, type Json, type JsonObject } from "../../reading/json.js";
 import { type Adaptation, type AssistantMessage, callsOf, type Message, textOf } from "../../recovery/messages.js";
-import { bodyWithHistory, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import { bodyWithHistory, CACHE_MARK, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
 import type { ModelOptions, ModelRequest } from "../model.js";
 import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
 import { type Quirks, STANDARD } from "./quirks.js";
+import { isUnsigned } from "./reasoning-details.js";
 
 /** Grammars on self-hosted servers take optional properties, and have no limit on a request. */
 const GRAMMAR_RULES = { ...ANTHROPIC_RULES, maxTools: Infinity, maxOptional: Infinity, maxUnions: Infinity };
@@ -25,6 +26,7 @@ const encodeTools = toolEncoder((tools, strict) => {
 
 const ADAPTABLE: Adaptation[] = [
   "no_stream_usage",
+  "no_signed_thinking",
   "other_cap_field",
   "no_reasoning_echo",
   "always_reasoning_content",
@@ -34,13 +36,15 @@ const ADAPTABLE: Adaptation[] = [
 export function adaptedQuirks(quirks: Quirks, adaptations: readonly Adaptation[]): Quirks {
   if (!adaptations.length) return quirks;
   const has = (name: Adaptation) => adaptations.includes(name);
+  const isEchoRefused = has("no_reasoning_echo") || has("no_signed_thinking");
   const otherField = quirks.capField === "max_tokens" ? "max_completion_tokens" : "max_tokens";
   return {
     ...quirks,
     streamUsage: quirks.streamUsage && !has("no_stream_usage"),
     capField: has("other_cap_field") ? otherField : quirks.capField,
-    reasoning: has("always_reasoning_content") ? "always" : has("no_reasoning_echo") ? "never" : quirks.reasoning,
+    reasoning: has("always_reasoning_content") ? "always" : isEchoRefused ? "never" : quirks.reasoning,
     alternateRoles: quirks.alternateRoles || has("alternate_roles"),
+    cachesClaude: quirks.cachesClaude && !has("no_caching"),
   };
 }
 
@@ -49,7 +53,9 @@ export function encodeChat(id: string, options: ModelOptions, given: Quirks, req
   const quirks = adaptedQuirks(given, request.adaptations);
   const tools = encodeTools(request, options.strictTools ?? quirks.strictTools);
   const forced = typeof choice === "object" ? { type: "function", function: { name: choice.tool } } : "none";
+  const mark = quirks.cachesClaude && /claude/i.test(id) && (options.extraBody?.cache_control ?? CACHE_MARK);
   const fields = {
+    ...(mark ? { cache_control: mark } : {}),
     ...options.extraBody,
     model: id,
     [quirks.capField]: request.maxTokens,
@@ -57,14 +63,19 @@ export function encodeChat(id: string, options: ModelOptions, given: Quirks, req
     stream_options: quirks.streamUsage ? { include_usage: true } : undefined,
     tool_choice: !tools || choice === "auto" ? undefined : forced,
   };
+  // The mark on the system prompt lets runs with different tasks share that much.
+  const instructions = mark ? [{ type: "text", text: system ?? "", cache_control: mark as Json }] : (system ?? "");
   const body = bodyWithHistory(fields, tools?.json, {
     key: "messages",
-    lead: system ? [{ role: "system", content: system }] : [],
+    lead: system ? [{ role: "system", content: instructions }] : [],
     messages,
     variant: `chat ${quirks.reasoning} ${quirks.alternateRoles} ${quirks.callIds} ${quirks.thoughtSignatures}`,
     encode: (message, at) => encodeChatMessage(message, messages[at - 1], quirks),
   });
-  return { body, applicable: [...toolAdaptations(request, tools), ...ADAPTABLE] };
+  return {
+    body,
+    applicable: [...toolAdaptations(request, tools), ...ADAPTABLE, ...(mark ? ["no_caching" as const] : [])],
+  };
 }
 
 export function encodeChatMessage(message: Message, previous?: Message, quirks = STANDARD): Json[] {
@@ -99,7 +110,12 @@ function assistantTurn(message: AssistantMessage, quirks: Quirks): JsonObject {
   for (const part of quirks.reasoning === "never" ? [] : message.parts) {
     if (part.type !== "reasoning" || part.native?.wire !== "chat") continue;
     const { field, ...rest } = part.native.data;
-    Object.assign(turn, rest, { [asString(field) ?? "reasoning_content"]: part.text });
+    const details = asArray(rest.reasoning_details);
+    const signed = details.filter((detail) => !isUnsigned(detail));
+    // From the text alone, OpenRouter would make the same unsigned block again.
+    if (details.length && !signed.length) continue;
+    const text = { [asString(field) ?? "reasoning_content"]: part.text };
+    Object.assign(turn, rest, text, signed.length ? { reasoning_details: signed } : {});
   }
   return turn;
 }

@@ -2,6 +2,7 @@ import { UsageError } from "../../recovery/usage-error.js";
 import { traitsFor } from "../catalog.js";
 import { checkBaseUrl, openaiClient } from "../clients.js";
 import type { Model, ModelOptions } from "../model.js";
+import { type Host, listedTraits } from "../price-list.js";
 import { wireModel } from "../wire-model.js";
 import { ChatDecoder } from "./decode.js";
 import { encodeChat } from "./encode.js";
@@ -25,11 +26,12 @@ export function openaiCompatible(id: string, options: CompatibleOptions): Model 
   }
   const quirks: Quirks = { ...STANDARD, ...(server && SERVERS[server]), ...options.quirks };
   const { forcedCalls, ignoresToolChoice, strictTools } = quirks;
+  const host = hostOf(options.baseURL, server);
   return wireModel({
     provider: "compatible",
     id,
     options,
-    traits: traitsFor({ forcedCalls, ignoresToolChoice, strictTools }, options),
+    traits: traitsFor({ forcedCalls, ignoresToolChoice, strictTools, ...(host && listedTraits(id, host)) }, options),
     connect: () => openaiClient(options, false),
     codec: {
       path: "/chat/completions",
@@ -37,4 +39,21 @@ export function openaiCompatible(id: string, options: CompatibleOptions): Model 
       decoder: (listener, tools) => new ChatDecoder(listener, tools),
     },
   });
+}
+
+/** The price list's names for the hosted servers. */
+const LISTED_AS: Partial<Record<ServerName, string>> = {
+  deepseek: "deepseek",
+  kimi: "moonshotai",
+  groq: "groq",
+  mistral: "mistral",
+  gemini: "google",
+  openrouter: "openrouter",
+};
+
+/** A server of the user's own has no price, and its window is whatever it was started with. */
+function hostOf(baseURL: string, server: ServerName | undefined): Host | undefined {
+  const providerId = server && LISTED_AS[server];
+  if (providerId) return { providerId };
+  return /^https:/i.test(baseURL) ? { providerApiUrl: baseURL } : undefined;
 }

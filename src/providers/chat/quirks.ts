@@ -16,6 +16,8 @@ export interface Quirks {
   callIds: "any" | "kimi" | "mistral";
   /** Every turn with calls needs a thought signature, so one that the model did not make gets Gemini's stand-in. */
   thoughtSignatures: boolean;
+  /** Claude's prompt is cached only when the request is marked with `cache_control`. */
+  cachesClaude?: boolean;
 }
 
 export const STANDARD: Quirks = {
@@ -36,7 +38,7 @@ export const SERVERS = {
   groq: { reasoning: "never", capField: "max_completion_tokens" },
   mistral: { reasoning: "never", streamUsage: false, alternateRoles: true, callIds: "mistral" },
   gemini: { thoughtSignatures: true },
-  openrouter: {},
+  openrouter: { cachesClaude: true },
   vllm: { strictTools: true, capField: "max_completion_tokens" },
   sglang: {},
   ollama: { ignoresToolChoice: true, forcedCalls: false },

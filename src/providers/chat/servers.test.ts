@@ -4,10 +4,10 @@ import { rawStream, startModelServer } from "../../../test/support/model-server.
 import { runAgent } from "../../agent/run-agent.js";
 import { openaiCompatible } from "./model.js";
 
-async function play(script, options = {}) {
+async function play(script, options = {}, id = "scripted") {
   const { origin, requests } = await startModelServer(script);
   const { tools, ran } = desk();
-  const model = openaiCompatible("scripted", { baseURL: `${origin}/v1`, ...options });
+  const model = openaiCompatible(id, { baseURL: `${origin}/v1`, ...options });
   return { outcome: await runAgent({ model, prompt: "Go.", tools, policy: NO_WAITING }), ran, requests };
 }
 
@@ -174,4 +174,55 @@ it("sends nothing of OpenAI's from the environment", async () => {
   const { headers } = (await play(["Done."])).requests[0];
   expect(JSON.stringify(headers)).not.toContain("private");
   expect(headers.authorization).toBeUndefined();
+});
+
+describe("Claude through OpenRouter", () => {
+  const claude = (script, options = {}) =>
+    play(script, { server: "openrouter", ...options }, "anthropic/claude-sonnet-5.6");
+  const detail = (more) => ({ type: "reasoning.text", format: "anthropic-claude-v1", index: 0, ...more });
+  const thinks = (...details) =>
+    ending(
+      ...details.map((one) => chunk({ reasoning: one.text, reasoning_details: [one] })),
+      piece(0, "x", "shell", A),
+    );
+
+  it("gets each thinking block back whole and signed", async () => {
+    const sealed = { type: "reasoning.encrypted", data: "sealed" };
+    const pieces = [
+      { text: "One ", signature: "" },
+      { text: "two." },
+      { signature: "a" },
+      { text: "Three.", signature: "b" },
+    ];
+    const { requests } = await claude([thinks(...pieces.map(detail), sealed), "Done."]);
+    expect(requests[1].history[1].reasoning_details).toEqual([
+      detail({ text: "One two.", signature: "a" }),
+      detail({ text: "Three.", signature: "b" }),
+      sealed,
+    ]);
+  });
+
+  it("gets no thinking that lacks its signature, or whose signature it has refused", async () => {
+    const unsigned = await claude([thinks(detail({ text: "Hm." })), "Done."]);
+    const error = { message: "Provider returned error", metadata: { raw: "Invalid `signature` in `thinking` block" } };
+    const refused = await claude([
+      thinks(detail({ text: "Hm.", signature: "a" })),
+      { status: 400, body: { error } },
+      "Done.",
+    ]);
+    for (const { outcome, requests } of [unsigned, refused]) {
+      expect(outcome.status).toBe("succeeded");
+      expect(JSON.stringify(requests.at(-1).history)).not.toContain("Hm.");
+    }
+  });
+
+  it("is cached, unless that is refused or turned off, and no other model is marked", async () => {
+    const marks = async (run) => (await run).requests.map(({ body }) => body.cache_control);
+    const refusal = { status: 400, error: { message: "cache_control is not supported" } };
+    const hour = { type: "ephemeral", ttl: "1h" };
+    expect(await marks(claude([refusal, "Done."]))).toEqual([{ type: "ephemeral" }, undefined]);
+    expect(await marks(claude(["Done."], { extraBody: { cache_control: hour } }))).toEqual([hour]);
+    expect(await marks(claude(["Done."], { quirks: { cachesClaude: false } }))).toEqual([undefined]);
+    expect(await marks(play(["Done."], { server: "openrouter" }))).toEqual([undefined]);
+  });
 });

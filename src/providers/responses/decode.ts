@@ -12,6 +12,7 @@ import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../recovery
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../faults.js";
 import { GrowingText } from "../growing-text.js";
+import { uncountedReasoning } from "../reasoning-tokens.js";
 
 const INCOMPLETE: Record<string, Finish> = {
   max_output_tokens: "length",
@@ -152,7 +153,7 @@ function countsOf(usage: JsonObject): TokenCounts {
   const details = asObject(usage.input_tokens_details);
   return {
     inputTokens: asNumber(usage.input_tokens) ?? 0,
-    outputTokens: asNumber(usage.output_tokens) ?? 0,
+    outputTokens: (asNumber(usage.output_tokens) ?? 0) + uncountedReasoning(usage),
     cacheReadTokens: asNumber(details?.cached_tokens) ?? 0,
     cacheWriteTokens: asNumber(details?.cache_write_tokens) ?? 0,
   };

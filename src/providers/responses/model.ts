@@ -1,6 +1,7 @@
 import { knownTraits, traitsFor } from "../catalog.js";
 import { openaiClient, requireKey } from "../clients.js";
 import type { Model, ModelOptions } from "../model.js";
+import { listedTraits } from "../price-list.js";
 import { wireModel } from "../wire-model.js";
 import { ResponsesDecoder } from "./decode.js";
 import { encodeResponses } from "./encode.js";
@@ -12,7 +13,10 @@ export function openai(id: string, options: ModelOptions = {}): Model {
     provider: "openai",
     id,
     options,
-    traits: traitsFor({ forcedCalls: true, strictTools: true, ...knownTraits(id) }, options),
+    traits: traitsFor(
+      { forcedCalls: true, strictTools: true, ...knownTraits(id), ...listedTraits(id, { providerId: "openai" }) },
+      options,
+    ),
     connect: () => openaiClient({ ...options, apiKey }, true),
     codec: {
       path: "/responses",
