@@ -15,6 +15,7 @@ const JOINED = "kysely";
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 const { dependencies, peerDependencies, imports } = require("../package.json");
+// What `imports` names stays a file of its own: joined, its `require` would be hidden from a user's bundler.
 const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => name !== JOINED);
 
 rmSync("dist", { recursive: true, force: true });

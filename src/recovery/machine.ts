@@ -25,7 +25,7 @@ import type { ProviderFault } from "./messages.js";
 import { append, endAtLimit, follow, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { NO_USAGE } from "./outcome.js";
-import { followRoom, overflowOr } from "./output-cap.js";
+import { followRoom, overflowOr, regainRoom } from "./output-cap.js";
 import type { FailureClass } from "./policy.js";
 import { NO_STREAKS } from "./progress.js";
 import { leaveOutTool } from "./refused-tools.js";
@@ -143,7 +143,7 @@ function onFault(draft: Draft, { type, status, usage, toolClue, ...fault }: Prov
 function onCompacted(draft: Draft, shrank: boolean): Action {
   const { state } = draft;
   state.contextTokens = 0;
-  if (shrank) followRoom(state);
+  if (shrank) regainRoom(state);
   const overflow = state.open.find(({ error }) => error.class === "context_overflow")?.error;
   // A window that is only nearly full may still hold the next turn.
   return shrank || overflow?.kind !== "overflow" ? request(draft) : stop(draft, overflow);

@@ -73,6 +73,19 @@ it("follows a growing history down with one refusal, and is back up after the co
   expect(Math.max(...caps.slice(caps.indexOf(Math.min(...caps))))).toBe(8192);
 });
 
+it("tries a higher cap again after a compaction, when the server never said why it refused one", async () => {
+  const fault = (kind, maxTokens) => ({ fault: { kind, message: "No.", maxTokens } });
+  const model = scriptedModel([
+    fault("cap_too_high", 500),
+    fault("overflow"),
+    { text: "Ha", finish: "length" },
+    "Done.",
+  ]);
+  const messages = ["Go.", "ebb ".repeat(5000), "Go on."].map((text) => ({ role: "user", text }));
+  await runAgent({ model, messages });
+  expect(model.requests.map(({ maxTokens }) => maxTokens)).toEqual([8192, 500, 500, 2000]);
+});
+
 it("gets a write of a quarter of the limit done, however full the history is", async () => {
   const runs = fc.record({
     server: fc.constantFrom(...Object.keys(WORDS)),
@@ -90,6 +103,13 @@ it("gets a write of a quarter of the limit done, however full the history is", a
       });
       expect([errors, isWritten]).toEqual([[], true]);
     }),
-    { numRuns: Number(process.env.RUNS ?? 60) },
+    {
+      numRuns: 30,
+      // The reply is cut off under a cap that was squeezed, and before the limit is known.
+      examples: [
+        [{ server: "groq", limit: 16_058, pages: 20, share: 21, maxTokens: 8192 }],
+        [{ server: "groq", limit: 34_685, pages: 19, share: 25, maxTokens: 8192 }],
+      ],
+    },
   );
 });

@@ -1,5 +1,5 @@
 /**
- * How the output cap moves. A model has a ceiling, which stays. Some servers also count the cap and the input against
+ * How the output cap moves. A model has a ceiling. Some servers also count the cap and the input against
  * one limit: their window, or Groq's tokens a minute. Under such a limit the cap follows the room that the history leaves.
  */
 import type { Room } from "./messages.js";
@@ -21,6 +21,9 @@ export const leavesRoom = ({ limit, input = 0 }: Room): boolean => halfOf(limit 
 
 const openCut = ({ open }: State) => open.find(({ error }) => error.class === "cut_off");
 
+const isCrowded = (limit: number, { contextTokens, setup }: State): boolean =>
+  contextTokens > halfOf(limit) && !setup.handsOff;
+
 export function raiseCap(finding: Finding, state: State): Plan | undefined {
   const { contextTokens, sharedLimit, setup } = state;
   const current = state.maxTokens ?? finding.outputTokens ?? 0;
@@ -33,8 +36,7 @@ export function raiseCap(finding: Finding, state: State): Plan | undefined {
   }
   const room = sharedLimit.tokens - contextTokens;
   const plan = { maxTokens: Math.max(current, Math.min(wanted, room)), sharedLimit: { ...sharedLimit, wanted } };
-  const isCrowded = room < wanted && room < contextTokens && !setup.handsOff;
-  if (isCrowded) return { ...plan, compactTo: CROWDED_SHARE };
+  if (room < wanted && isCrowded(sharedLimit.tokens, state)) return { ...plan, compactTo: CROWDED_SHARE };
   return plan.maxTokens > current ? plan : undefined;
 }
 
@@ -46,15 +48,14 @@ export function lowerCap(finding: Finding, state: State): Plan | undefined {
     ? capWithin(room, state)
     : ([finding.maxTokens, acceptedTokens].find((cap) => cap !== undefined && cap < refused) ?? halfOf(refused));
   if (maxTokens < MIN_CAP) return undefined;
+  const plan = room
+    ? { maxTokens, sharedLimit: { tokens: room.limit, wanted: sharedLimit?.wanted ?? refused } }
+    : { maxTokens, maxTokensCeiling: maxTokens };
+  const cut = openCut(state);
+  if (cut && room && isCrowded(room.limit, state)) return { ...plan, compactTo: CROWDED_SHARE };
   // With no more room than the reply that was cut off had, sending the same request again would be cut off too.
-  const cut = maxTokens <= (acceptedTokens ?? 0) && openCut(state);
-  return {
-    maxTokens,
-    ...(room
-      ? { sharedLimit: { tokens: room.limit, wanted: sharedLimit?.wanted ?? refused } }
-      : { maxTokensCeiling: maxTokens }),
-    ...(cut && { purpose: { kind: "work" }, note: notes.askSmaller(cut.error) }),
-  };
+  const asksSmaller = cut && maxTokens <= (acceptedTokens ?? 0);
+  return asksSmaller ? { ...plan, purpose: { kind: "work" }, note: notes.askSmaller(cut.error) } : plan;
 }
 
 function capWithin({ limit, input, total }: Room, state: State): number {
@@ -78,11 +79,17 @@ export function overflowOr(finding: Finding, state: State): Finding {
   return { ...finding, class: "context_overflow", kind: "overflow", fits: size && room.limit / size };
 }
 
-/** Sets the cap by the room that is left, once the history has grown or been compacted. */
+/** Sets the cap by the room that is left. */
 export function followRoom(state: State): void {
   if (!state.sharedLimit) return;
   const { tokens, wanted } = state.sharedLimit;
   const least = Math.min(ROOMY_CAP, state.maxTokens ?? Infinity);
   const fitting = Math.max(least, halfOf(tokens - state.contextTokens));
   state.maxTokens = Math.min(fitting, wanted, state.maxTokensCeiling ?? Infinity);
+}
+
+/** After a compaction. What was taken for the model's ceiling may only have been the room that was left. */
+export function regainRoom(state: State): void {
+  state.maxTokensCeiling = state.setup.model.maxTokensCeiling;
+  followRoom(state);
 }

@@ -8,7 +8,8 @@ export const REMEDIES = {
   reflect: "One turn with tools off, in which the model explains its mistake. No template.",
   template_turn: "One turn with tools off, in which the model fills in a JSON skeleton. A valid fill is used directly.",
   forced_call: "Require a call of that tool. Skipped where the provider refuses it.",
-  raise_cap: "Discard the reply and send the request again with four times the output cap. Skipped at the ceiling.",
+  raise_cap:
+    "Discard the reply and send the request again with four times the output cap, compacting first if the history leaves no room. Skipped at the ceiling.",
   ask_smaller: "Discard the reply, say that it was cut off, and ask for smaller pieces.",
   list_tools: "List the real tool names.",
   ask_again: "Say what was wrong with the reply and ask for another, with tools on.",
