@@ -37,6 +37,15 @@ it.each(Object.keys(MODELS))("runAgent reads the bodies through %s", (name) =>
   ),
 );
 
+it("Anthropic's errors read the same at the start of a stream, through its AI SDK package", () =>
+  expectAllRead(
+    FAULTS.filter(({ server }) => server === "Anthropic")
+      .filter(({ body }) => !body.error.details)
+      .map((row) => ({ ...row, status: undefined })),
+    (server, onEvent) =>
+      runAgent({ model: fromAiSdk(providerModel("anthropic", server)), prompt: "Go.", policy: ONCE, onEvent }),
+  ));
+
 it("the middleware reads every body", () =>
   expectAllRead(FAULTS, (server, onEvent) => {
     const model = wrapped(providerModel("chat", server), { policy: ONCE, onEvent });

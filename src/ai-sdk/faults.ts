@@ -24,6 +24,9 @@ export function readSdkError(error: unknown, applicable: readonly Adaptation[]):
   const reported =
     error instanceof Error ? { ...fields, message: error.message } : (asObject(error) ?? messageOf(error));
   const body = asString(fields.responseBody) || reported;
+  // Anthropic's package makes up a 500 for an error at the start of a stream, whatever that error is.
+  if (status === 500 && header("content-type")?.includes("event-stream"))
+    return readError({ body, header }, applicable);
   if (status && status >= 400) return readError({ status, body, header }, applicable);
   if (!(error instanceof Error)) return readError({ body }, applicable);
   if (asObject(unreadBody(error))?.error) return readError({ body, header }, applicable);

@@ -81,3 +81,8 @@ it("offers only an adaptation that would change the request", () => {
   expect(readError(refused, ["no_strict"]).adaptation).toBe("no_strict");
   expect(readError(refused, []).kind).toBe("fatal");
 });
+
+it("takes no parameter of a refused tool for an option", () => {
+  const body = wrapped("Unknown name at 'tools[0].function_declarations[2].parameters.properties[reasoning]'");
+  expect(readError({ status: 400, body }, ["no_reasoning_echo"])).toMatchObject({ toolClue: { index: 2 } });
+});

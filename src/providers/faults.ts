@@ -78,8 +78,9 @@ function meaningOf({ status, text, toolClue }: Said): Meaning | undefined {
 /** What could be changed so that the server takes the request. */
 function mendFor(said: Said, isRefused: boolean, applicable: readonly Adaptation[]): Reading | undefined {
   const { codes, words, text, toolClue } = said;
+  const options = toolClue ? applicable.filter((name) => name === "no_strict") : applicable;
   const [adaptation] =
-    REFUSED_OPTIONS.find(([name, pattern]) => applicable.includes(name) && pattern.test(`${codes} ${words}`)) ?? [];
+    REFUSED_OPTIONS.find(([name, pattern]) => options.includes(name) && pattern.test(`${codes} ${words}`)) ?? [];
   // A chat template that refuses the order of the roles gives a 500.
   if (adaptation && (isRefused || adaptation === "alternate_roles")) return { kind: "refused_option", adaptation };
   if (!isRefused) return undefined;

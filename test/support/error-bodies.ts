@@ -1,4 +1,5 @@
-// What servers answer when they refuse a request, and how each answer must be read. Ids and long links are shortened.
+// What servers answer when they refuse a request, and how each answer must be read. Ids and long links are shortened,
+// and where a source gives only the words, the envelope is that server's usual one.
 // A row is [server, source, status, body, reading]. One with no status comes inside a stream.
 
 /** The server's code is closed and its docs do not give the words, so they are as its clients' logs and tests quote them. */
@@ -137,6 +138,7 @@ export const ERROR_BODIES = [
   ["Anthropic", thread("twilio-labs/mcp", 56), 400, anthropic("tools.178.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'"), tool({ index: 178 })],
   ["OpenAI", QUOTED, 400, openai("Invalid schema for function 'get_spend_limit': got 'type: \"None\"'.", "invalid_function_parameters", undefined, { param: "tools[0].parameters" }), tool({ name: "get_spend_limit", index: 0 })],
   ["Gemini", QUOTED, 400, google(400, "INVALID_ARGUMENT", "* GenerateContentRequest.tools[0].function_declarations[52].parameters.properties[max_tokens].items: missing field."), tool({ index: 52 })],
+  ["Vertex", QUOTED, 400, google(400, "INVALID_ARGUMENT", "Unable to submit request because `edit_file` functionDeclaration `parameters.dryRun` schema specified other fields alongside any_of."), tool({ name: "edit_file" })],
   ["Groq", QUOTED, 400, openai("invalid JSON schema for tool bash, tools[0].function.parameters: `additionalProperties:false` must be set on every object"), tool({ name: "bash" })],
   ["Bedrock", QUOTED, 400, { message: "toolConfig.tools.1.toolSpec.inputSchema.json.type must be object" }, tool({ index: 1 })],
   ["SGLang", SGLANG, 400, flat("Tool 4 function has invalid 'parameters' schema: {} is not of type 'array'"), tool({ index: 4 })],

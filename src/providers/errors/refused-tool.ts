@@ -1,8 +1,9 @@
 import type { ToolSpec } from "../../reading/schema.js";
 import type { ToolClue } from "../../recovery/messages.js";
 
-/** OpenAI, Groq, Mistral. */
-const NAME = /(?:schema for (?:function|tool)|function name was) ['"`]?([\w.:-]*[\w-])/i;
+/** OpenAI, Groq, Mistral, Vertex. */
+const NAME =
+  /(?:schema for (?:function|tool)|function name was) ['"`]?([\w.:-]*[\w-])|`([\w.:-]+)` functionDeclaration/i;
 /** Gemini has one entry in `tools`, which lists them all. */
 const DECLARATION = /function_?declarations\[(\d+)\]/i;
 /** `tools.3.` (Anthropic, Bedrock), `tools[3]` (OpenAI), `'tools', 3` (vLLM, Mistral), `Tool 3 function` (SGLang). */
