@@ -1,6 +1,7 @@
-// What the gateway costs a healthy request, and whether it holds many streams. Run `npm run build` first.
+// What the gateway costs a healthy request, whether it holds many streams, and how long one large request keeps a small
+// one waiting. Run `npm run build` first.
 //
-//   node bench/gateway.mjs [--requests 1000] [--streams 500] [--seconds 60] [--only latency|streams]
+//   node bench/gateway.mjs [--requests 1000] [--streams 500] [--seconds 60] [--large REGEX] [--only latency|streams|large]
 //
 // The client, the gateway and a scripted upstream each have a process. The gateway is the shipped command, and journals
 // every request. Memory is read with `ps`.
@@ -11,102 +12,30 @@ import { Agent, createServer, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { LARGE, largeExchange } from "./gateway-large.mjs";
+import { WIRES } from "./gateway-wires.mjs";
 
 const CHUNKS_A_SECOND = 10;
 const WARM_UP = 300;
-const ARGUMENTS = '{"path":"src/index.ts"}';
-const data = (payload) => `${payload.type ? `event: ${payload.type}\n` : ""}data: ${JSON.stringify(payload)}\n\n`;
-const chunk = (delta, finish_reason = null) =>
-  data({ id: "c", object: "chat.completion.chunk", choices: [{ index: 0, delta, finish_reason }] });
-const block = (step, index, fields) => data({ type: `content_block_${step}`, index, ...fields });
-const item = (step, output_index, value) => data({ type: `response.output_item.${step}`, output_index, item: value });
-const message = (text) => ({ type: "message", id: "m", role: "assistant", content: [{ type: "output_text", text }] });
-const usage = { input_tokens: 900, output_tokens: 40 };
-const schema = {
-  type: "object",
-  properties: { path: { type: "string" }, limit: { type: "integer" } },
-  required: ["path"],
-};
-const CALLS = {
-  chat: { id: "new", type: "function", function: { name: "tool_0", arguments: ARGUMENTS } },
-  anthropic: { type: "tool_use", id: "new", name: "tool_0", input: JSON.parse(ARGUMENTS) },
-  responses: { type: "function_call", id: "f", call_id: "new", name: "tool_0", arguments: ARGUMENTS },
-};
-
-/** On each wire: a request's parts, and a reply of text and then one valid call. */
-const WIRES = {
-  chat: {
-    path: "/v1/chat/completions",
-    history: "messages",
-    tool: (name, description) => ({ type: "function", function: { name, description, parameters: schema } }),
-    round: (id, path, content) => [
-      {
-        role: "assistant",
-        tool_calls: [{ ...CALLS.chat, id, function: { name: "tool_0", arguments: JSON.stringify({ path }) } }],
-      },
-      { role: "tool", tool_call_id: id, content },
-    ],
-    whole: (content) => ({
-      choices: [{ message: { role: "assistant", content, tool_calls: [CALLS.chat] }, finish_reason: "tool_calls" }],
-    }),
-    start: chunk({ role: "assistant" }),
-    text: (content) => chunk({ content }),
-    end: () => `${chunk({ tool_calls: [{ index: 0, ...CALLS.chat }] })}${chunk({}, "tool_calls")}data: [DONE]\n\n`,
-  },
-  anthropic: {
-    path: "/v1/messages",
-    history: "messages",
-    tool: (name, description) => ({ name, description, input_schema: schema }),
-    round: (id, path, content) => [
-      { role: "assistant", content: [{ ...CALLS.anthropic, id, input: { path } }] },
-      { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] },
-    ],
-    whole: (text) => ({ content: [{ type: "text", text }, CALLS.anthropic], stop_reason: "tool_use", usage }),
-    start:
-      data({ type: "message_start", message: { usage } }) +
-      block("start", 0, { content_block: { type: "text", text: "" } }),
-    text: (text) => block("delta", 0, { delta: { type: "text_delta", text } }),
-    end: () =>
-      [
-        block("stop", 0),
-        block("start", 1, { content_block: { ...CALLS.anthropic, input: {} } }),
-        block("delta", 1, { delta: { type: "input_json_delta", partial_json: ARGUMENTS } }),
-        block("stop", 1),
-        data({ type: "message_delta", delta: { stop_reason: "tool_use" }, usage }),
-        data({ type: "message_stop" }),
-      ].join(""),
-  },
-  responses: {
-    path: "/v1/responses",
-    history: "input",
-    tool: (name, description) => ({ type: "function", name, description, parameters: schema }),
-    round: (call_id, path, output) => [
-      { ...CALLS.responses, call_id, arguments: JSON.stringify({ path }) },
-      { type: "function_call_output", call_id, output },
-    ],
-    whole: (text) => ({ status: "completed", output: [message(text), CALLS.responses], usage }),
-    start: data({ type: "response.created", response: {} }) + item("added", 0, { ...message(""), content: [] }),
-    text: (delta) => data({ type: "response.output_text.delta", output_index: 0, delta }),
-    end: (text) =>
-      item("done", 0, message(text)) +
-      item("done", 1, CALLS.responses) +
-      data({ type: "response.completed", response: WIRES.responses.whole(text) }),
-  },
-};
+const KEEP_ALIVES = /: keep-alive\n\n|event: ping\n.*\n\n/g;
 
 const word = (at) => `word${at} `;
 const words = (count) => Array.from({ length: count }, (_, at) => word(at));
 
-/** The query says how to reply, so that the upstream spends no time on the body. */
+/** The query says how to reply, so that the upstream spends no time on the body. A large reply is put there first. */
 async function serveUpstream() {
+  let prepared;
   const server = createServer(async (incoming, response) => {
     const { pathname, searchParams } = new URL(incoming.url, "http://upstream");
     const wire = Object.values(WIRES).find(({ path }) => path === pathname);
     const [count, gapMs] = ["words", "gap"].map((name) => Number(searchParams.get(name)));
-    await once(incoming.resume(), "end");
+    if (pathname === "/prepare") prepared = await buffer(incoming);
+    else await once(incoming.resume(), "end");
+    if (!wire || searchParams.has("prepared")) return response.end(wire && prepared);
     if (!searchParams.has("stream")) return response.end(JSON.stringify(wire.whole(words(count).join(""))));
     response.writeHead(200, { "content-type": "text/event-stream" });
     if (gapMs) response.write(wire.start);
@@ -198,8 +127,7 @@ async function measureStreams(origins, pid, streams, seconds) {
     Array.from({ length: streams }, async (_, at) => {
       const { url, body, expected } = wires[at % wires.length];
       const { text } = await timed(url, body);
-      if (text.replace(/: keep-alive\n\n|event: ping\n.*\n\n/g, "") !== expected)
-        throw new Error("a stream was changed");
+      if (text.replace(KEEP_ALIVES, "") !== expected) throw new Error("a stream was changed");
     }),
   );
   clearInterval(sampler);
@@ -207,6 +135,54 @@ async function measureStreams(origins, pid, streams, seconds) {
   console.log(`${streams} streams of ${CHUNKS_A_SECOND} chunks a second for ${seconds} s: ${errors.length} errors`);
   console.log(`gateway memory in MB, before and at each twelfth: ${memory.join(" ")} (peak ${Math.max(...memory)})`);
   if (errors.length) throw errors[0].reason;
+}
+
+/** The reply stays bytes, so that reading it does not hold up this process's own small requests. */
+async function post(url, body) {
+  const [response] = await once(request(url, { method: "POST", agent }).end(body), "response");
+  const chunks = await response.toArray();
+  if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}: ${Buffer.concat(chunks)}`);
+  return chunks;
+}
+
+/** The longest that one of a series of small requests took, while the large one was under way. */
+async function longestWait(origins, wire, stream, make) {
+  const { body, reply } = largeExchange(wire, stream, make);
+  const small = requestBody(wire, false, 5);
+  const askSmall = () => timed(`${origins.gateway}${wire.path}?words=20`, small);
+  await post(`${origins.upstream}/prepare`, reply);
+  await askSmall();
+  const began = performance.now();
+  let [waited, took] = [0, undefined];
+  const large = post(`${origins.gateway}${wire.path}?prepared`, body).finally(() => {
+    took = performance.now() - began;
+  });
+  const askMeanwhile = async () => {
+    // The gateway records a request after it has answered it.
+    while (took === undefined || performance.now() - began < took + 200)
+      waited = Math.max(waited, (await sleep(5, await askSmall())).whole);
+  };
+  const [chunks] = await Promise.all([large, askMeanwhile()]);
+  if (String(Buffer.concat(chunks)).replace(KEEP_ALIVES, "") !== String(reply)) throw new Error("a reply was changed");
+  return { waited, took, bytes: Math.max(body.length, reply.length) };
+}
+
+async function measureLarge(origins, pattern) {
+  const rows = [];
+  for (const [name, make] of Object.entries(LARGE).filter(([name]) => pattern.test(name))) {
+    const runs = [];
+    for (const wire of Object.values(WIRES))
+      for (const stream of [false, true]) runs.push(await longestWait(origins, wire, stream, make));
+    const most = (key) => Math.max(...runs.map((run) => run[key]));
+    rows.push({
+      large: name,
+      MB: Number((most("bytes") / 1e6).toFixed(1)),
+      "its own ms, at most": Math.round(most("took")),
+      "longest small request, ms": runs.map(({ waited }) => Math.round(waited)).join(" "),
+    });
+  }
+  console.log(`Each of ${Object.keys(WIRES).join(", ")}, whole and then streamed:`);
+  console.table(rows);
 }
 
 async function withGateway(upstream, measure) {
@@ -230,14 +206,22 @@ async function withGateway(upstream, measure) {
 
 async function compare() {
   const option = (value) => ({ type: "string", default: value });
-  const options = { requests: option("1000"), streams: option("500"), seconds: option("60"), only: option("") };
-  const { requests, streams, seconds, only } = parseArgs({ options }).values;
+  const options = {
+    requests: option("1000"),
+    streams: option("500"),
+    seconds: option("60"),
+    large: option(""),
+    only: option(""),
+  };
+  const { requests, streams, seconds, large, only } = parseArgs({ options }).values;
+  const runs = (part) => !only || only === part;
   const server = fork(fileURLToPath(import.meta.url));
   try {
     const [upstream] = await once(server, "message");
-    if (only !== "streams") await withGateway(upstream, (origins) => measureLatency(origins, Number(requests)));
-    if (only !== "latency")
+    if (runs("latency")) await withGateway(upstream, (origins) => measureLatency(origins, Number(requests)));
+    if (runs("streams"))
       await withGateway(upstream, (origins, pid) => measureStreams(origins, pid, Number(streams), Number(seconds)));
+    if (runs("large")) await withGateway(upstream, (origins) => measureLarge(origins, new RegExp(large)));
   } finally {
     server.kill();
     agent.destroy();
