@@ -6,7 +6,13 @@ import { dirname, join } from "node:path";
 import { build } from "rolldown";
 
 const EXPORTS = ["index", "ai-sdk/index", "memory/index", "testing/index"];
-const PROGRAMS = ["cli/main", "coding/git-host", "coding/sandbox-host", "gateway/record/journal-worker"];
+const PROGRAMS = [
+  "cli/main",
+  "coding/git-host",
+  "coding/sandbox-host",
+  "gateway/record/journal-worker",
+  "gateway/large/request-worker",
+];
 const FOR_BENCHMARKS = ["reading/markup/markup-stream", "reading/markup/read-markup"];
 const ASSETS = "review/web/assets";
 /** Its 250 modules would add 200 ms to every command. Every other dependency is loaded from node_modules. */

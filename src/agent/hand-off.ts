@@ -75,12 +75,16 @@ function latestRounds(messages: readonly Message[], { tools }: Contract, count: 
   return rounds.reverse();
 }
 
-/** Whether the last round has an error, or a call or a result that came before. */
+/** Past this many calls in the last round, comparing each with every earlier one costs more than it saves. */
+const MAX_CALLS_COMPARED = 8;
+
+/** False only if the last round has no error, and no call or result that came before. */
 function mayCircle(rounds: readonly Execution[][]): boolean {
   const earlier = rounds.slice(0, -1).flat();
   const recurs = ({ call, result }: Execution, other: Execution) =>
     call.name === other.call.name &&
     (result.content === other.result.content || isDeepStrictEqual(call.arguments, other.call.arguments));
   const last = rounds.at(-1) ?? [];
+  if (last.length > MAX_CALLS_COMPARED) return true;
   return last.some((execution) => execution.result.isError || earlier.some((other) => recurs(execution, other)));
 }

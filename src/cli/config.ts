@@ -81,6 +81,7 @@ const CONFIG = z
         maxBodyBytes: count.max(256 * 1024 * 1024),
         keepAlive: durationSetting,
         drain: durationSetting,
+        retention: durationSetting,
       })
       .partial(),
   })

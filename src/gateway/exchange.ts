@@ -2,6 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import type { Quirks } from "../providers/chat/quirks.js";
 import type { JsonObject } from "../reading/json.js";
 import type { ClientResponse } from "./client-response.js";
+import type { RequestThreads } from "./large/request-threads.js";
 import type { RequestRecord } from "./record/request-record.js";
 import type { OfferedTools } from "./schemas/offered-tools.js";
 import type { Settings } from "./settings.js";
@@ -20,6 +21,8 @@ export interface Exchange {
   headers: OutgoingHttpHeaders;
   /** Aborts when the client has gone, or with a `GatewayError` when the gateway can wait no longer. */
   signal: AbortSignal;
+  /** Where to pass a large request. There are none on such a thread itself. */
+  threads: RequestThreads | undefined;
 }
 
 /** A request to a model, whose reply the gateway can judge. */

@@ -4,6 +4,7 @@ import type { Outcome } from "../recovery/outcome.js";
 import { messageOf } from "../recovery/usage-error.js";
 import type { Exchange, ModelExchange } from "./exchange.js";
 import { GatewayError } from "./gateway-error.js";
+import { hasLargeSchema, isLargeBody } from "./large/request-threads.js";
 import { observe } from "./observe.js";
 import { passThrough } from "./pass-through.js";
 import { parseBody, readBody } from "./read-body.js";
@@ -20,7 +21,7 @@ export function quirksOf({ server, upstream }: Settings): Quirks {
 
 /** Serves one request to a model, and records it however it ends. */
 export async function serveModelRequest(exchange: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord) {
-  let outcome: Outcome;
+  let outcome: Outcome | undefined;
   try {
     outcome = await serve(exchange, wire, quirks, record);
   } catch (error) {
@@ -29,11 +30,12 @@ export async function serveModelRequest(exchange: Exchange, wire: Wire, quirks: 
     record.end(hasGone ? record.outcomeOf("cancelled") : record.outcomeOf("failed", failure));
     throw error;
   }
-  record.end(outcome);
+  if (outcome) record.end(outcome);
 }
 
-async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome> {
-  const { incoming, settings, signal } = given;
+/** Gives no outcome for a large request, since the thread that serves it records it. */
+async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome | undefined> {
+  const { incoming, settings, signal, threads } = given;
   const sent = await readBody(incoming, settings.maxBodyBytes, signal);
   const exchange = prepare(
     { ...given, headers: { ...given.headers, "accept-encoding": "identity" } },
@@ -42,6 +44,7 @@ async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: Reques
     record,
     sent,
   );
+  if (exchange === "large") return void (await threads?.serve(given, sent));
   if ("reason" in exchange) {
     record.details.unchecked = exchange.reason;
     const status = await passThrough(given, exchange.bytes);
@@ -62,15 +65,17 @@ function prepare(
   quirks: Quirks,
   record: RequestRecord,
   sent: Buffer,
-): ModelExchange | (Unchecked & { bytes: Buffer }) {
-  const { incoming, settings } = exchange;
+): ModelExchange | (Unchecked & { bytes: Buffer }) | "large" {
+  const { incoming, settings, threads } = exchange;
   if ((incoming.headers["content-encoding"] ?? "identity") !== "identity")
     return { reason: "its body is compressed", bytes: sent };
+  if (threads && isLargeBody(sent)) return "large";
   try {
     const parsed = parseBody(sent);
     const restored = wire.restore?.(parsed, sent);
     const [body, bytes] = restored ? [restored, Buffer.from(JSON.stringify(restored))] : [parsed, sent];
     const request = wire.read(body, quirks);
+    if (threads && !("reason" in request) && hasLargeSchema(request)) return "large";
     record.begin(body, "reason" in request ? undefined : request);
     if ("reason" in request) return { ...request, bytes };
     const offered = new OfferedTools(request.tools, settings.pollingTools);

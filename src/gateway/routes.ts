@@ -6,9 +6,10 @@ import { ClientResponse } from "./client-response.js";
 import type { Exchange } from "./exchange.js";
 import { GatewayError } from "./gateway-error.js";
 import { credentialsIn, endToEnd, TOKEN_HEADER } from "./headers.js";
+import type { RequestThreads } from "./large/request-threads.js";
 import { serveModelRequest } from "./model-request.js";
 import { passThrough } from "./pass-through.js";
-import type { RequestJournal } from "./record/journal-writer.js";
+import type { RequestJournal } from "./record/entry.js";
 import { RequestRecord } from "./record/request-record.js";
 import type { Settings } from "./settings.js";
 import type { Upstream } from "./upstream.js";
@@ -22,6 +23,7 @@ export interface Services {
   guard: AccessGuard;
   token: string | undefined;
   journal: RequestJournal;
+  threads: RequestThreads | undefined;
   report(line: string): void;
 }
 
@@ -43,11 +45,21 @@ export async function route(
     admit(services, incoming, url.pathname === "/healthz");
     if (url.pathname === "/healthz") return client.sendJson(200, { status: "ok" });
     if (url.pathname === "/metrics")
-      return client.send(200, await services.journal.metrics(), { "content-type": METRICS_TYPE });
-    const { settings, upstream, quirks, journal, report, token } = services;
+      return client.send(200, await metricsOf(services), { "content-type": METRICS_TYPE });
+    const { settings, upstream, quirks, journal, threads, report, token } = services;
     const passed = endToEnd(headers, token ? tokenCarriers(headers, token) : []);
     const path = url.pathname + url.search;
-    const exchange: Exchange = { settings, upstream, incoming, response, client, path, headers: passed, signal };
+    const exchange: Exchange = {
+      settings,
+      upstream,
+      incoming,
+      response,
+      client,
+      path,
+      headers: passed,
+      signal,
+      threads,
+    };
     if (!wire) return void (await passThrough(exchange));
     const secrets = credentialsIn(headers, url.searchParams);
     const record = new RequestRecord({ journal, settings, wire: wire.name, path: url.pathname, secrets, report });
@@ -60,6 +72,11 @@ export async function route(
     client.fail(error instanceof GatewayError ? error : new GatewayError(500, "internal", messageOf(error)));
   }
 }
+
+const metricsOf = ({ journal }: Services): Promise<string> =>
+  journal.metrics().catch((error: unknown) => {
+    throw new GatewayError(503, "store_unavailable", `the metrics cannot be read: ${messageOf(error)}`, true);
+  });
 
 /** A balancer's probe has no token, and learns nothing from its answer. */
 function admit({ guard }: Services, { headers, url = "" }: IncomingMessage, isProbe: boolean): void {

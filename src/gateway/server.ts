@@ -6,8 +6,9 @@ import { MAX_TIMER_MS } from "../agent/interruption.js";
 import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { type AccessOptions, accessGuard } from "../telemetry/access-guard.js";
 import { GatewayError } from "./gateway-error.js";
+import { RequestThreads } from "./large/request-threads.js";
 import { quirksOf } from "./model-request.js";
-import type { RequestJournal } from "./record/journal-writer.js";
+import type { RequestJournal } from "./record/entry.js";
 import { route, type Services } from "./routes.js";
 import { prepareValidators } from "./schemas/offered-tools.js";
 import { type GatewayOptions, resolveSettings } from "./settings.js";
@@ -17,6 +18,8 @@ export interface ServerOptions extends GatewayOptions, AccessOptions {
   port: number;
   journal: RequestJournal;
   report(line: string): void;
+  /** This gateway is the thread to which another passes its large requests. */
+  isThread?: boolean;
 }
 
 export interface Gateway {
@@ -32,11 +35,12 @@ const FAREWELL_MS = 1000;
 const CLIENT_GONE = new Error("the client has gone");
 
 export async function startGateway(options: ServerOptions): Promise<Gateway> {
-  const { journal, report, token, port } = options;
-  const settings = resolveSettings(options);
-  const guard = accessGuard(options);
+  const { journal, report, token, host, port, isThread, ...gateway } = options;
+  const settings = resolveSettings(gateway);
+  const guard = accessGuard({ host, token });
   const upstream = new Upstream(settings.upstream);
-  const services: Services = { settings, quirks: quirksOf(settings), upstream, guard, token, journal, report };
+  const threads = isThread ? undefined : new RequestThreads({ gateway, journal, report });
+  const services: Services = { settings, quirks: quirksOf(settings), upstream, guard, token, journal, threads, report };
   prepareValidators();
 
   const inFlight = new Map<AbortController, Promise<unknown>>();
@@ -64,9 +68,10 @@ export async function startGateway(options: ServerOptions): Promise<Gateway> {
       await settledWithin(inFlight, settings.drainMs);
       const farewell = new GatewayError(503, "shutting_down", "the gateway is shutting down", true);
       for (const controller of inFlight.keys()) controller.abort(farewell);
+      const threadsClosed = threads?.close();
       await settledWithin(inFlight, FAREWELL_MS);
       server.closeAllConnections();
-      await Promise.all(inFlight.values());
+      await Promise.all([...inFlight.values(), threadsClosed]);
       upstream.close();
     },
   };

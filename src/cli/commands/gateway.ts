@@ -10,8 +10,9 @@ import { type Config, loadConfig } from "../config.js";
 import { duration } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
+import { addStoreFlag, chooseStore, type StoreFlags } from "../store.js";
 
-interface Flags {
+interface Flags extends StoreFlags {
   upstream?: string;
   port: number;
   host?: string;
@@ -20,7 +21,7 @@ interface Flags {
   keepBodies?: boolean;
   pollingTool?: string[];
   timeLimit?: number;
-  config?: string;
+  retention?: number;
 }
 
 const DEFAULT_PORT = 8787;
@@ -40,18 +41,21 @@ export function define(command: Command): void {
     .option("--keep-bodies", "keep prompts and replies in the journal")
     .option("--polling-tool <name...>", "tools whose equal results are waiting, and no loop")
     .option("--time-limit <duration>", "for one request with its hidden turns (default: 30m)", duration)
+    .option("--retention <duration>", "delete the gateway's runs once they are this old, such as 30d", duration)
     .option("--config <file>", "settings, in place of ./unloop.yaml")
-    .option("--json", "report a failure to start as JSON too")
-    .action(serve);
+    .option("--json", "report a failure to start as JSON too");
+  addStoreFlag(command).action(serve);
 }
 
 async function serve(flags: Flags): Promise<void> {
-  const options = optionsFrom(flags, loadConfig(flags.config));
+  const config = loadConfig(flags.config);
+  const options = optionsFrom(flags, config);
   // With memory to spare, V8 lets the heap grow fourfold between full collections, and streams fill it with garbage.
   setFlagsFromString("--heap-growing-percent=30");
   const interrupted = once(interruptSignal(), "abort");
   const report = (line: string) => say(plainLine(line));
-  const journal = await JournalThread.open(report);
+  const retentionMs = flags.retention ?? config.gateway?.retention;
+  const journal = await JournalThread.open({ store: chooseStore(flags, config), retentionMs }, report);
   try {
     const gateway = await startGateway({ ...options, token: process.env.UNLOOP_TOKEN, journal, report });
     printJson({ url: gateway.url });

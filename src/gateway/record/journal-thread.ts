@@ -1,37 +1,54 @@
 import { Worker } from "node:worker_threads";
 import { packagePath } from "../../agent/own-package.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import type { Entry, RequestJournal } from "./journal-writer.js";
+import { Backlog } from "./backlog.js";
+import type { PackedEntry, RequestJournal } from "./entry.js";
+
+export interface StoreOptions {
+  /** A `postgres://` URL. Without one, the journal is the SQLite file. */
+  store?: string;
+  /** How long the gateway's runs are kept. Without it, for ever. */
+  retentionMs?: number;
+  /** How long the metrics and a shutdown wait for a store that stores nothing and says nothing. */
+  patienceMs?: number;
+}
 
 export interface Question {
   serial: number;
-  entries: Entry[];
+  entries: PackedEntry[];
   action?: "metrics" | "close";
 }
 
 export type Answer = { warning: string } | { serial: number; text?: string; error?: string; code?: string };
 
 const BATCH_MS = 50;
-/** Past this many entries that the journal has yet to store, new requests go unrecorded, so that memory stays bounded. */
-const MAX_BACKLOG = 100_000;
+const PATIENCE_MS = 10_000;
 
 /**
  * The journal on a thread of its own. SQLite blocks while it writes, and for as long as another process holds its lock,
  * and no stream should wait for either.
  */
 export class JournalThread implements RequestJournal {
-  private readonly worker = new Worker(packagePath("dist/gateway/record/journal-worker.js"), {
-    resourceLimits: { maxYoungGenerationSizeMb: 4 },
-  });
+  private readonly worker: Worker;
+  private readonly backlog: Backlog;
   private readonly waiting = new Map<number, { resolve(text: string): void; reject(error: Error): void }>();
-  private entries: Entry[] = [];
+  /** The timers that every word from the store puts back. */
+  private readonly silences = new Set<NodeJS.Timeout>();
+  private entries: PackedEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
   private serial = 0;
-  private backlog = 0;
-  private isDropping = false;
+  private counting: Promise<string> | undefined;
   private crash: Error | undefined;
 
-  private constructor(private readonly warn: (message: string) => void) {
+  private constructor(
+    private readonly options: StoreOptions,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.backlog = new Backlog(warn);
+    this.worker = new Worker(packagePath("dist/gateway/record/journal-worker.js"), {
+      workerData: options,
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
     this.worker.on("message", (answer: Answer) => this.take(answer));
     this.worker.on("error", (error) => {
       this.crash = error;
@@ -40,8 +57,8 @@ export class JournalThread implements RequestJournal {
   }
 
   /** Resolves once the journal is open. */
-  static async open(warn: (message: string) => void): Promise<JournalThread> {
-    const thread = new JournalThread(warn);
+  static async open(options: StoreOptions, warn: (message: string) => void): Promise<JournalThread> {
+    const thread = new JournalThread(options, warn);
     await thread.ask().catch(async (error: unknown) => {
       await thread.worker.terminate();
       throw error;
@@ -49,43 +66,61 @@ export class JournalThread implements RequestJournal {
     return thread;
   }
 
-  write(entry: Entry): void {
-    if (entry.type === "begin") {
-      const isBehind = this.backlog > MAX_BACKLOG;
-      if (isBehind && !this.isDropping) this.warn("the journal is too far behind, so requests are not being recorded");
-      this.isDropping = isBehind;
-      if (isBehind) return;
-    }
+  write(entry: PackedEntry): void {
+    if (!this.backlog.add(entry)) return;
     this.entries.push(entry);
     this.timer ??= setTimeout(() => {
       this.ask().catch((error: unknown) => this.warn(`requests could not be recorded: ${messageOf(error)}`));
     }, BATCH_MS);
   }
 
+  /** Those who ask at one time share an answer, so that questions do not pile up before a frozen store. */
   metrics(): Promise<string> {
-    return this.ask("metrics");
+    this.counting ??= this.ask("metrics").finally(() => {
+      this.counting = undefined;
+    });
+    return this.unlessSilent(this.counting);
   }
 
   async close(): Promise<void> {
-    await this.ask("close").finally(() => this.worker.terminate());
+    await this.unlessSilent(this.ask("close")).catch((error: unknown) =>
+      this.warn(`the last requests may not be recorded: ${messageOf(error)}`),
+    );
+    await this.worker.terminate();
+  }
+
+  /** A store that is working through a backlog is waited for. */
+  private unlessSilent(answer: Promise<string>): Promise<string> {
+    const { patienceMs = PATIENCE_MS } = this.options;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        stop();
+        reject(new Error(`the store has not answered for ${patienceMs / 1000} s`));
+      }, patienceMs);
+      const stop = () => {
+        clearTimeout(timer);
+        this.silences.delete(timer);
+      };
+      this.silences.add(timer);
+      answer.finally(stop).then(resolve, reject);
+    });
   }
 
   private async ask(action?: Question["action"]): Promise<string> {
     const question: Question = { serial: this.serial++, entries: this.entries, action };
-    const count = this.entries.length;
     clearTimeout(this.timer);
     [this.entries, this.timer] = [[], undefined];
-    if (this.crash) throw this.crash;
-    this.worker.postMessage(question);
-    this.backlog += count;
-    return new Promise<string>((resolve, reject) => this.waiting.set(question.serial, { resolve, reject })).finally(
-      () => {
-        this.backlog -= count;
-      },
-    );
+    try {
+      if (this.crash) throw this.crash;
+      this.worker.postMessage(question);
+      return await new Promise<string>((resolve, reject) => this.waiting.set(question.serial, { resolve, reject }));
+    } finally {
+      this.backlog.remove(question.entries);
+    }
   }
 
   private take(answer: Answer): void {
+    for (const timer of this.silences) timer.refresh();
     if ("warning" in answer) {
       this.warn(answer.warning);
       return;

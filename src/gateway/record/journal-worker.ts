@@ -1,17 +1,29 @@
-import { parentPort } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { openJournal } from "../../journal/journal.js";
 import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import type { Answer, Question } from "./journal-thread.js";
+import type { Answer, Question, StoreOptions } from "./journal-thread.js";
 import { JournalWriter } from "./journal-writer.js";
+import { startRetention } from "./retention.js";
 
+const { store, retentionMs }: StoreOptions = workerData;
 const tell = (answer: Answer) => parentPort?.postMessage(answer);
+const warn = (warning: string) => tell({ warning });
 let writer: JournalWriter | undefined;
+let stopRetention: (() => void) | undefined;
 
-async function answer(question: Question): Promise<string | undefined> {
-  writer ??= new JournalWriter(await openJournal(), (warning) => tell({ warning }));
-  for (const entry of question.entries) writer.write(entry);
-  if (question.action === "metrics") return writer.metrics();
-  await (question.action === "close" ? writer.close() : writer.settled());
+async function open(): Promise<JournalWriter> {
+  const journal = await openJournal({ store });
+  if (retentionMs) stopRetention = startRetention(journal.db, retentionMs, warn);
+  return new JournalWriter(journal, warn);
+}
+
+async function answer({ entries, action }: Question): Promise<string | undefined> {
+  writer ??= await open();
+  await Promise.all(entries.map(writer.write, writer));
+  if (action === "metrics") return writer.metrics();
+  if (action !== "close") return undefined;
+  stopRetention?.();
+  await writer.close();
   return undefined;
 }
 

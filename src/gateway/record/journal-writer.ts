@@ -1,24 +1,8 @@
-import type { RunEvent } from "../../agent/events.js";
-import type { RunInfo } from "../../agent/recorder.js";
 import { Journal } from "../../journal/journal.js";
 import type { JournalLog } from "../../journal/run-log.js";
-import type { Outcome } from "../../recovery/outcome.js";
 import { messageOf } from "../../recovery/usage-error.js";
 import { metricsText } from "../../telemetry/metrics.js";
-
-export type Entry =
-  /** `secrets` are the request's own keys, to be masked wherever they stand. */
-  | { type: "begin"; id: string; info: RunInfo; secrets: string[] }
-  | { type: "event"; id: string; event: RunEvent }
-  | { type: "end"; id: string; outcome: Outcome; details: object };
-
-/** Where the gateway's requests are recorded. Nothing that goes wrong here may keep a client from its reply. */
-export interface RequestJournal {
-  write(entry: Entry): void;
-  /** Counts every request that has ended so far. */
-  metrics(): Promise<string>;
-  close(): Promise<void>;
-}
+import { type PackedEntry, type RequestJournal, unpack } from "./entry.js";
 
 export class JournalWriter implements RequestJournal {
   private readonly logs = new Map<string, JournalLog>();
@@ -29,21 +13,26 @@ export class JournalWriter implements RequestJournal {
     private readonly warn: (message: string) => void,
   ) {}
 
-  write(entry: Entry): void {
+  /** For a request's end, resolves once the request is stored or has been reported lost. */
+  write(packed: PackedEntry): Promise<void> | undefined {
     const { db, home, secrets } = this.journal;
+    const entry = unpack(packed);
     const log = this.logs.get(entry.id);
-    if (entry.type === "begin") {
+    if (entry.type === "begin")
       this.logs.set(entry.id, new Journal(db, home, [...entry.secrets, ...secrets]).begin(entry.info));
-    } else if (entry.type === "event") {
-      log?.event(entry.event);
-    } else if (log) {
-      this.logs.delete(entry.id);
-      const ending = log
-        .end(entry.outcome, { details: entry.details })
-        .catch((error: unknown) => this.warn(`request ${entry.id} could not be recorded: ${messageOf(error)}`))
-        .finally(() => this.endings.delete(ending));
-      this.endings.add(ending);
-    }
+    if (entry.type === "event") log?.event(entry.event);
+    if (entry.type !== "end" || !log) return undefined;
+    this.logs.delete(entry.id);
+    const ending = log
+      .end(entry.outcome, { details: entry.details })
+      .catch((error: unknown) => this.warn(`request ${entry.id} could not be recorded: ${messageOf(error)}`))
+      .finally(() => {
+        // Or a log whose writes failed would keep trying for as long as the store is down.
+        log.abandon();
+        this.endings.delete(ending);
+      });
+    this.endings.add(ending);
+    return ending;
   }
 
   async settled(): Promise<void> {

@@ -5,10 +5,11 @@ import { clip } from "../../reading/clip.js";
 import { asString, type JsonObject } from "../../reading/json.js";
 import type { ModelResult } from "../../recovery/messages.js";
 import { type Failure, NO_USAGE, type Outcome } from "../../recovery/outcome.js";
+import { messageOf } from "../../recovery/usage-error.js";
 import type { Observation } from "../observe.js";
 import type { Settings } from "../settings.js";
 import type { ClientRequest } from "../wires/wire.js";
-import type { RequestJournal } from "./journal-writer.js";
+import { type Entry, pack, type RequestJournal } from "./entry.js";
 
 export interface RecordOptions {
   journal: RequestJournal;
@@ -36,7 +37,7 @@ export class RequestRecord {
   constructor(private readonly options: RecordOptions) {}
 
   begin(body?: JsonObject, asked?: ClientRequest): void {
-    const { journal, settings, wire, path, secrets } = this.options;
+    const { settings, wire, path, secrets } = this.options;
     const { id } = this;
     this.hasBegun = true;
     this.model = redact(clip(asString(body?.model) ?? this.model, 200), secrets);
@@ -44,7 +45,7 @@ export class RequestRecord {
     const prompt = asked?.messages.findLast((message) => message.role === "user")?.text;
     const request = settings.keepBodies && asked ? { prompt, tools: asked.tools } : undefined;
     if (settings.keepBodies && body) this.details.body = body;
-    journal.write({
+    this.write({
       type: "begin",
       id,
       secrets,
@@ -54,7 +55,7 @@ export class RequestRecord {
 
   /** `latest` is what the upstream really sent, of which the machine may have been shown less. */
   event(given: RunEvent, latest: ModelResult | undefined): void {
-    const { journal, settings } = this.options;
+    const { settings } = this.options;
     if (given.type === "text" || given.type === "reasoning" || (given.type === "note" && !settings.keepBodies)) return;
     let event: RunEvent = given;
     if (given.type === "reply") {
@@ -62,7 +63,7 @@ export class RequestRecord {
       event = { ...given, reply: { ...given.reply, parts: settings.keepBodies ? parts : [] } };
     }
     if (given.type === "failure" && !settings.keepBodies) event = { ...given, failure: withoutDetail(given.failure) };
-    journal.write({ type: "event", id: this.id, event });
+    this.write({ type: "event", id: this.id, event });
   }
 
   observed({ outcome, observations }: { outcome: Outcome; observations: Observation[] }): Outcome {
@@ -89,16 +90,25 @@ export class RequestRecord {
   }
 
   end(ended: Outcome): void {
-    const { journal, settings, secrets, report } = this.options;
+    const { settings, secrets, report } = this.options;
     if (!this.hasBegun) this.begin();
     const bodiless = settings.keepBodies ? {} : { output: undefined, errors: ended.errors.map(withoutDetail) };
-    journal.write({
+    this.write({
       type: "end",
       id: this.id,
       outcome: { ...ended, ...bodiless, messages: [] },
       details: this.details,
     });
     for (const line of this.lines(ended)) report(redact(`${this.id} ${line}`, secrets));
+  }
+
+  /** Packing fails on a reply that nests too deep, which is no reason to keep it from the client. */
+  private write(entry: Entry): void {
+    try {
+      this.options.journal.write(pack(entry));
+    } catch (error) {
+      this.options.report(`part of request ${this.id} could not be recorded: ${messageOf(error)}`);
+    }
   }
 
   private lines({ status, errors: [cause], recoveries }: Outcome): string[] {

@@ -22,6 +22,7 @@ export function underChoice(
   if (mode === "none") return { tools: [], requiresCall: false };
   const forced = nameIn(given);
   const names = allowed ? asArray(allowed.tools).map((entry) => nameIn(asObject(entry))) : forced && [forced];
-  const left = names ? tools.filter(({ name }) => names.includes(name)) : tools;
+  const chosen = names && new Set(names);
+  const left = chosen ? tools.filter(({ name }) => chosen.has(name)) : tools;
   return { tools: left, requiresCall: left.length > 0 && (Boolean(forced) || mode === "required" || mode === "any") };
 }

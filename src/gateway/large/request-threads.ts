@@ -1,0 +1,43 @@
+import type { Exchange } from "../exchange.js";
+import { measure } from "../schemas/schema-size.js";
+import type { ClientRequest } from "../wires/wire.js";
+import { RequestThread, type ThreadOptions } from "./request-thread.js";
+
+/** Up to these sizes, reading a body or compiling a schema takes some tens of milliseconds at worst. */
+const MAX_SMALL_BODY_BYTES = 1024 * 1024;
+const MAX_SMALL_SCHEMA_VALUES = 1000;
+const MAX_THREADS = 4;
+
+export const isLargeBody = (bytes: Buffer): boolean => bytes.length > MAX_SMALL_BODY_BYTES;
+
+export const hasLargeSchema = ({ tools }: ClientRequest): boolean =>
+  tools.some(({ schema }) => measure(schema).values > MAX_SMALL_SCHEMA_VALUES);
+
+/**
+ * Where large requests are served. Parsing one can take seconds and cannot be done in steps, and all that while its
+ * thread answers nobody else.
+ */
+export class RequestThreads {
+  private threads: RequestThread[] = [];
+
+  constructor(private readonly options: ThreadOptions) {}
+
+  serve(exchange: Exchange, bytes: Buffer): Promise<void> {
+    exchange.signal.throwIfAborted();
+    return this.leastBusy().serve(exchange, bytes);
+  }
+
+  /** Tells the requests in flight to come again, and resolves when they have been recorded. */
+  async close(): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.close()));
+  }
+
+  private leastBusy(): RequestThread {
+    this.threads = this.threads.filter(({ hasEnded }) => !hasEnded);
+    const [least] = this.threads.toSorted((one, other) => one.bytesInFlight - other.bytesInFlight);
+    if (least && (!least.bytesInFlight || this.threads.length === MAX_THREADS)) return least;
+    const thread = new RequestThread(this.options);
+    this.threads.push(thread);
+    return thread;
+  }
+}
