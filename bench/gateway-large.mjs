@@ -1,6 +1,6 @@
 // Large requests and replies that are within every limit, for the gateway's benchmark.
 const BODY_BYTES = 31_000_000;
-/** Eight times what the highest output cap of a hosted model allows. */
+/** About eight times what an output cap of 128,000 tokens allows. */
 const REPLY_BYTES = 4_000_000;
 
 const times = (count, make) => Array.from({ length: Math.floor(count) }, (_, at) => make(at));
@@ -38,10 +38,16 @@ export const LARGE = {
   "one middling schema": (wire) => ({ tools: [wire.tool("tool_0", "", freshSchema(1500))] }),
   "deep JSON": () => ({ more: { metadata: fill(BODY_BYTES, () => nested(250)) } }),
   "many small values": () => ({ more: { metadata: fill(BODY_BYTES, () => ({})) } }),
-  "long history, 1 MB": (wire) => ({ history: fill(1e6, (at) => wire.round(`c${at}`, `${at}`, `${at}`)).flat() }),
+  "just too small for a thread": (wire) => ({
+    history: times(2, (turn) => wire.round(`c${turn}`, "a", text(500_000))).flat(),
+    tools: [wire.tool("tool_0", "", freshSchema(490))],
+  }),
   "reply of text": () => ({ said: text(REPLY_BYTES) }),
   "reply with a long value": () => ({ raw: JSON.stringify({ path: text(REPLY_BYTES) }) }),
   "reply with many values": () => ({ raw: JSON.stringify({ path: "a", rows: fill(REPLY_BYTES, (at) => ({ at })) }) }),
+  "reply with 128,000 tokens of values": () => ({
+    raw: JSON.stringify({ path: "a", rows: times(128_000 / 5, (at) => ({ at })) }),
+  }),
 };
 
 export function largeExchange(wire, stream, make) {

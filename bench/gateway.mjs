@@ -139,7 +139,7 @@ async function measureStreams(origins, pid, streams, seconds) {
 
 /** The reply stays bytes, so that reading it does not hold up this process's own small requests. */
 async function post(url, body) {
-  const [response] = await once(request(url, { method: "POST", agent }).end(body), "response");
+  const [response] = await once(request(url, { method: "POST", agent: false }).end(body), "response");
   const chunks = await response.toArray();
   if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}: ${Buffer.concat(chunks)}`);
   return chunks;

@@ -20,8 +20,12 @@ export interface Facts {
 
 export const NO_FACTS: Facts = { wrote: false, failedWrites: [] };
 
+/** A failed write is redone by a write to its target or, if it has none, by any call of its tool. */
+const keyOf = ({ tool, target }: FailedCall): string => (target === undefined ? `tool ${tool}` : `target ${target}`);
+
 export function factsAfter(before: Facts, round: readonly Execution[]): Facts {
-  let { wrote, failedWrites } = before;
+  let { wrote } = before;
+  const failedWrites = new Map(before.failedWrites.map((write) => [keyOf(write), write]));
   let lastFailed: FailedCall | undefined;
   for (const { call, result } of round) {
     const { target, refused, isError } = result;
@@ -30,10 +34,9 @@ export function factsAfter(before: Facts, round: readonly Execution[]): Facts {
     lastFailed = failed ?? (lastFailed?.tool === call.name && !call.readOnly ? undefined : lastFailed);
     if (call.readOnly) continue;
     wrote ||= !isError;
-    const isRedone = (write: FailedCall) =>
-      write.target === undefined ? write.tool === call.name : write.target === target;
-    if (failed || failedWrites.length)
-      failedWrites = [...failedWrites.filter((write) => !isRedone(write)), ...(failed ? [failed] : [])];
+    failedWrites.delete(keyOf({ tool: call.name }));
+    failedWrites.delete(keyOf({ tool: call.name, target }));
+    if (failed) failedWrites.set(keyOf(failed), failed);
   }
-  return { wrote, failedWrites, ...(lastFailed && { lastFailed }) };
+  return { wrote, failedWrites: [...failedWrites.values()], ...(lastFailed && { lastFailed }) };
 }

@@ -49,13 +49,14 @@ export function define(command: Command): void {
 
 async function serve(flags: Flags): Promise<void> {
   const config = loadConfig(flags.config);
+  const store = chooseStore(flags, config);
+  const retentionMs = flags.retention ?? config.gateway?.retention;
   const options = optionsFrom(flags, config);
   // With memory to spare, V8 lets the heap grow fourfold between full collections, and streams fill it with garbage.
   setFlagsFromString("--heap-growing-percent=30");
   const interrupted = once(interruptSignal(), "abort");
   const report = (line: string) => say(plainLine(line));
-  const retentionMs = flags.retention ?? config.gateway?.retention;
-  const journal = await JournalThread.open({ store: chooseStore(flags, config), retentionMs }, report);
+  const journal = await JournalThread.open({ store, retentionMs }, report);
   try {
     const gateway = await startGateway({ ...options, token: process.env.UNLOOP_TOKEN, journal, report });
     printJson({ url: gateway.url });

@@ -5,10 +5,19 @@ import { RequestThread, type ThreadOptions } from "./request-thread.js";
 
 /** Up to these sizes, reading a body or compiling a schema takes some tens of milliseconds at worst. */
 const MAX_SMALL_BODY_BYTES = 1024 * 1024;
+const MAX_SMALL_BODY_VALUES = 20_000;
 const MAX_SMALL_SCHEMA_VALUES = 1000;
 const MAX_THREADS = 4;
+const COMMA = 0x2c;
 
-export const isLargeBody = (bytes: Buffer): boolean => bytes.length > MAX_SMALL_BODY_BYTES;
+/** Values cost far more than text does. Commas stand in for them, since they can be counted without parsing. */
+export function isLargeBody(bytes: Buffer): boolean {
+  if (bytes.length > MAX_SMALL_BODY_BYTES) return true;
+  let commas = 0;
+  for (let at = bytes.indexOf(COMMA); at >= 0; at = bytes.indexOf(COMMA, at + 1))
+    if (++commas > MAX_SMALL_BODY_VALUES) return true;
+  return false;
+}
 
 export const hasLargeSchema = ({ tools }: ClientRequest): boolean =>
   tools.some(({ schema }) => measure(schema).values > MAX_SMALL_SCHEMA_VALUES);
