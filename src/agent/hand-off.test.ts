@@ -43,6 +43,24 @@ it("takes a warning for a recovery only when the model makes another call", asyn
   }
 });
 
+it.each([
+  [true, "user"],
+  [false, "tool"],
+])("warns of rounds of many calls only if they repeat (%s)", async (repeats, lastRole) => {
+  const rounds = [0, 1, 2].flatMap((turn) => {
+    const words = (n) => `${repeats ? "a" : "abc"[turn]}${"x".repeat(n)}`;
+    const [, ...pairs] = historyOf(Array.from({ length: 30 }, (_, n) => [words(n), words(n)]));
+    return [
+      { role: "assistant", parts: pairs.flatMap(({ parts = [] }) => parts) },
+      { role: "tool", results: pairs.flatMap(({ results = [] }) => results) },
+    ];
+  });
+  const model = scriptedModel(["Done."]);
+  const messages = [...historyOf([]), ...rounds];
+  await recoverReply({ id: "run", model, contract: { tools: desk().tools }, policy: defaultPolicy, messages });
+  expect(model.requests[0].messages.at(-1).role).toBe(lastRole);
+});
+
 it("lists doubts, from the client's history too, and asks about none", async () => {
   const { outcome, requests } = await handOff(["I could not find it."], [["a", "offline", true]]);
   expect(outcome).toMatchObject({ status: "succeeded", doubts: [{ kind: "failed_call" }, { kind: "admitted" }] });

@@ -3,7 +3,7 @@ import { deleteRuns, wasOverBy } from "../../journal/old-runs.js";
 import type { Tables } from "../../journal/tables.js";
 import { messageOf } from "../../recovery/usage-error.js";
 
-const SHORTEST_PAUSE_MS = 1000;
+const SHORTEST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 10 * 60_000;
 
 /** Deletes the gateway's runs that are older than `retentionMs`, now and from time to time. Gives the way to stop. */
