@@ -30,6 +30,7 @@ const PATIENCE_MS = 10_000;
  */
 export class JournalThread implements RequestJournal {
   private readonly worker: Worker;
+  private readonly ended: Promise<unknown>;
   private readonly backlog: Backlog;
   private readonly waiting = new Map<number, { resolve(text: string): void; reject(error: Error): void }>();
   /** The timers that every word from the store puts back. */
@@ -49,6 +50,7 @@ export class JournalThread implements RequestJournal {
       workerData: options,
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
+    this.ended = new Promise((resolve) => this.worker.on("exit", resolve));
     this.worker.on("message", (answer: Answer) => this.take(answer));
     this.worker.on("error", (error) => {
       this.crash = error;
@@ -60,7 +62,7 @@ export class JournalThread implements RequestJournal {
   static async open(options: StoreOptions, warn: (message: string) => void): Promise<JournalThread> {
     const thread = new JournalThread(options, warn);
     await thread.ask().catch(async (error: unknown) => {
-      await thread.worker.terminate();
+      await thread.quit();
       throw error;
     });
     return thread;
@@ -86,7 +88,13 @@ export class JournalThread implements RequestJournal {
     await this.unlessSilent(this.ask("close")).catch((error: unknown) =>
       this.warn(`the last requests may not be recorded: ${messageOf(error)}`),
     );
-    await this.worker.terminate();
+    await this.quit();
+  }
+
+  /** The thread ends itself, because terminating it inside a call of SQLite aborts the whole process. */
+  private async quit(): Promise<void> {
+    this.worker.postMessage("quit");
+    await this.ended;
   }
 
   /** A store that is working through a backlog is waited for. */

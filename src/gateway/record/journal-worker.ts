@@ -27,7 +27,8 @@ async function answer({ entries, action }: Question): Promise<string | undefined
   return undefined;
 }
 
-parentPort?.on("message", (question: Question) => {
+parentPort?.on("message", (question: Question | "quit") => {
+  if (question === "quit") process.exit();
   const { serial } = question;
   answer(question).then(
     (text) => tell({ serial, text }),
