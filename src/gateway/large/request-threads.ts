@@ -3,7 +3,7 @@ import { measure } from "../schemas/schema-size.js";
 import type { ClientRequest } from "../wires/wire.js";
 import { RequestThread, type ThreadOptions } from "./request-thread.js";
 
-/** Up to these sizes, reading a body or compiling a schema takes some tens of milliseconds at worst. */
+/** Up to these sizes, reading a body or compiling a schema takes about a tenth of a second at worst. */
 const MAX_SMALL_BODY_BYTES = 1024 * 1024;
 const MAX_SMALL_BODY_VALUES = 20_000;
 const MAX_SMALL_SCHEMA_VALUES = 1000;
