@@ -53,8 +53,8 @@ export async function runTask(assignment: Assignment, task: Task): Promise<JobRe
   if (outcome.status === "cancelled") return { outcome, details: kept };
   try {
     const details = { commits, ...facts, ...(await save(context, bench, task, outcome)) };
-    if (!details.branch && !task.allowEmpty && outcome.errors[0]?.field === "unbacked")
-      return { outcome: claimedInVain(outcome), details: { ...details, ...kept } };
+    if (!details.branch && !task.allowEmpty && !workspace.state.undelivered?.length && outcome.status !== "succeeded")
+      return { outcome: withNothingDone(outcome), details: { ...details, ...kept } };
     if (outcome.status !== "succeeded" || workspace.state.undelivered?.length)
       return { outcome, details: { ...details, ...kept } };
     return { outcome, details, afterwards: () => removeWorkspace(workspace.folder) };
@@ -65,12 +65,12 @@ export async function runTask(assignment: Assignment, task: Task): Promise<JobRe
   }
 }
 
-/** The model insisted on a change that it never made, so its answer was never judged. Nothing of the task is done. */
-const claimedInVain = (outcome: Outcome<string>): Outcome<string> => ({
-  ...outcome,
-  status: "failed",
-  errors: [{ ...EMPTY_DIFF, turn: outcome.errors[0]?.turn ?? 0, count: 1 }, ...outcome.errors],
-});
+/** A task that changed nothing is not partly done. If its model claimed a change, the empty diff is the first cause. */
+function withNothingDone(outcome: Outcome<string>): Outcome<string> {
+  const [cause] = outcome.errors;
+  const empty = cause?.field === "unbacked" ? [{ ...EMPTY_DIFF, turn: cause.turn, count: 1 }] : [];
+  return { ...outcome, status: "failed", errors: [...empty, ...outcome.errors] };
+}
 
 function heldToProof(outcome: Outcome<string>, evidence: Evidence): Outcome<string> {
   const [doubt] = outcome.doubts;
