@@ -1,6 +1,6 @@
 // What a night does to a batch: hang-ups, full logs, locks and damage. All is real but the model, which is scripted.
 import { execFileSync } from "node:child_process";
-import { existsSync, openSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -110,6 +110,7 @@ it("carries a run on under a higher limit, and starts it over only when asked", 
   const batch = await setUpBatch({ tasks: tasksNamed(["long", "next"], { next: { needs: ["long"] } }) }, script);
   const first = await batch.start(...batch.runWords, "--no-sandbox", "--max-turns", "2");
   expect(first.stdout).toMatch(/To carry on: unloop resume \w+ --max-turns MORE/);
+  expect(await batch.json("resume")).toMatchObject({ exitCode: 1, statuses: { long: "failed", next: "blocked" } });
   expect((await batch.json("resume", "--max-cost", "1")).error.code).toBe("unknown_price");
   expect((await batch.json("retry", "long")).tasks.long.errors).toMatchObject([{ field: "turns" }]);
   expect((await batch.json("retry", "long", "--max-turns", "3")).tasks.long.usage.turns).toBe(3);
@@ -119,6 +120,17 @@ it("carries a run on under a higher limit, and starts it over only when asked", 
   expect(batch.server.requests.map(turnOf)).toEqual([0, 1, 0, 1, 2, 3, 4, 0, 1]);
   expect(batch.filesOn(tasks.next.branch)).toEqual(["0.txt", "1.txt", "2.txt", "3.txt", "README.md", "n"]);
   expect(git(batch.repo, "log", "--format=%s", tasks.long.branch)).not.toContain("Unfinished");
+});
+
+it("saves the work of a task whose time runs out while it is verified, and keeps no command of a merged batch", async () => {
+  const slow = join(scratchFolder({ slow: "" }), "slow");
+  const verify = `DB_PASS=kq83hunter2 test -f a.txt && while test -f ${slow}; do sleep 0.05; done`;
+  const batch = await setUpBatch({ ...ONE, verify }, byPrompt({ one: [write("a.txt", "a")] }));
+  const { one } = (await batch.run("--max-time", "1s", "--merge-into", "next")).tasks;
+  expect(one).toMatchObject({ status: "failed", errors: [{ field: "time" }] });
+  rmSync(slow);
+  expect((await batch.json("resume", "--max-time", "1m")).statuses).toEqual({ one: "succeeded" });
+  expect(readFileSync(join(batch.home, "journal.db"), "latin1")).not.toContain("kq83hunter2");
 });
 
 it("saves a task that the repository could not take, without asking the model again", async () => {

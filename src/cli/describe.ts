@@ -74,7 +74,7 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   provider_fatal: "Check the key, the quota, the model id and the base URL.",
   refusal: "Reword the task.",
   limit: "Carry on with a higher limit, or split the task.",
-  environment: "Mend what the message names. What the model has done is kept.",
+  environment: "Mend what the message names.",
   unclassified: "unloop does not know this failure: please report it, with what `unloop show` prints.",
   verify_failed: "Read the command's output in the run, and make the task more precise.",
   unexplained_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",

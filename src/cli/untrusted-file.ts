@@ -4,6 +4,7 @@ import { passwordIn } from "../journal/secret-names.js";
 import { clip } from "../reading/clip.js";
 import { own } from "../reading/json.js";
 import { plainLine } from "../reading/plain-text.js";
+import { shellWord } from "../reading/shell-word.js";
 import { UsageError } from "../recovery/usage-error.js";
 import { say } from "./output.js";
 
@@ -46,7 +47,7 @@ export class UntrustedFile {
 
   /** How to let it. */
   get consent(): string {
-    return `--config ${/^[\w./-]+$/.test(this.name) ? this.name : `'${this.name.replaceAll("'", "'\\''")}'`}`;
+    return `--config ${shellWord(this.name)}`;
   }
 
   /** `action` follows "would", as in "start a server". */

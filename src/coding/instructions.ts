@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { clipMiddle } from "../reading/clip.js";
-import { decodeText } from "../reading/text-file.js";
-import type { Workplace } from "./assignment.js";
+import { NOT_TEXT, textIn } from "../reading/text-file.js";
+import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
 import { readBytes } from "./tools/files.js";
 import { pathInside } from "./tools/paths.js";
@@ -20,9 +20,8 @@ When the work is done, reply with a short summary and no tool call.`;
 
 export async function systemPrompt(
   tree: string,
-  { verify, protect, sandbox }: Workplace,
+  { workplace: { verify, protect, sandbox }, system: more, context }: Assignment,
   baseline: Baseline | undefined,
-  more: string | undefined,
 ): Promise<string> {
   const hosts = sandbox.allowHosts?.length ? `only these hosts: ${sandbox.allowHosts.join(", ")}` : "no network";
   const limits = `Commands ${sandbox.mode === "required" ? "run" : "may run"} in a sandbox, where they can write only in the repository and $TMPDIR, and reach ${hosts}.`;
@@ -34,7 +33,7 @@ export async function systemPrompt(
       `Your work is accepted only if this command then succeeds in a fresh clone: ${verify.join(" && ")}`,
     baseline?.failure && `Before your work, ${baseline.failure.message}\n${baseline.failure.detail}`.trimEnd(),
     METHOD,
-    await guideIn(tree),
+    await guideIn(tree, context.warn),
     more,
   ]
     .filter(Boolean)
@@ -42,12 +41,16 @@ export async function systemPrompt(
 }
 
 /** AGENTS.md, or else CLAUDE.md, in any letter case. */
-async function guideIn(tree: string): Promise<string | undefined> {
+async function guideIn(tree: string, warn: (message: string) => void): Promise<string | undefined> {
   const names = (await readdir(tree)).sort();
   for (const name of GUIDES.flatMap((guide) => names.filter((candidate) => candidate.toLowerCase() === guide))) {
     const bytes = await readBytes(await pathInside(tree, name, "read"), name);
-    if (bytes)
-      return `The repository's ${name} says:\n\n${clipMiddle(decodeText(bytes, name).trim(), MAX_GUIDE_LENGTH)}`;
+    if (!bytes) continue;
+    const text = textIn(bytes);
+    if (text !== undefined) return `The repository's ${name} says:\n\n${clipMiddle(text.trim(), MAX_GUIDE_LENGTH)}`;
+    // Nobody could mend it for this task, whose commit is fixed.
+    warn(`${name} ${NOT_TEXT}. The model is told to read it with a command`);
+    return `The repository's ${name} holds instructions for you, and is not UTF-8. Read it first, with iconv.`;
   }
   return undefined;
 }

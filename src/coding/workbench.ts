@@ -122,21 +122,23 @@ export class Workbench {
 
   /** Lets the agent work until `judge` accepts its work, or a budget is spent. A success has an acceptance. */
   async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: Judge): Promise<Outcome<string>> {
-    const { workplace, system, toolsIn } = this.assignment;
+    const { workplace, toolsIn } = this.assignment;
     const { tree } = this.workspace;
     const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect));
     const tools = [...own, ...((await toolsIn?.(tree)) ?? [])];
     const readers = new Set(tools.filter((tool) => tool.readOnly).map((tool) => tool.name));
-    const prompt = this.notes.system ?? (await systemPrompt(tree, workplace, this.baseline, system));
+    const prompt = this.notes.system ?? (await systemPrompt(tree, this.assignment, this.baseline));
     this.note({ system: prompt, contents: contentsOf(tree) });
     let wasJudged = false;
     const check = async (signal: AbortSignal) => {
       const objection = await judge(signal).catch((error: unknown) => failureOf(error, "check the work"));
+      if (signal.aborted) return objection;
       wasJudged = true;
       if (objection) this.note({ told: [...new Set([...(this.notes.told ?? []), objection.class])] });
       await this.noteFiles();
       return objection;
     };
+    let checking: Promise<Failure | undefined> | undefined;
     const outcome = await runAgent({
       ...this.wiring,
       ...options,
@@ -146,7 +148,7 @@ export class Workbench {
       // The diff says better than the task's wording whether anything was changed.
       asksForChange: false,
       checkProvesWork: workplace.verify.length > 0,
-      check: (_, { signal }) => check(signal),
+      check: (_, { signal }) => (checking = check(signal)),
       onCheckpoint: async (entry: CheckpointEntry) => {
         this.writes.push(...writesIn(entry));
         const written = entry.type === "call_finished" && !readers.has(entry.result.name) ? entry.result : undefined;
@@ -155,6 +157,8 @@ export class Workbench {
         if (written) checkDisk(written.content, this.workspace.folder);
       },
     });
+    // A run that is stopped does not wait for its check, which has the tree moved aside until it has cleared up.
+    await checking;
     if (outcome.status !== "succeeded" || wasJudged) return outcome;
     // An earlier process got as far as this, and the files may have changed since.
     const isAsAccepted = (await this.workspace.snapshot()) === this.accepted?.snapshot;

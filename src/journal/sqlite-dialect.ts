@@ -53,6 +53,11 @@ class PatientDriver extends SqliteDriver {
     };
   }
 
+  /** A full disk ends a transaction by itself, and a failed rollback would then hide that cause. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    if (this.database.inTransaction) await super.rollbackTransaction(connection);
+  }
+
   private async execute<Row>(connection: DatabaseConnection, query: CompiledQuery): Promise<QueryResult<Row>> {
     for (let pauseMs = 1; ; pauseMs = Math.min(MAX_PAUSE_MS, pauseMs * 2)) {
       try {
@@ -84,7 +89,6 @@ function forKysely(database: DatabaseSyncInstance): SqliteDatabase {
   const statements = new Map<string, SqliteStatement>();
   return {
     close: () => database.close(),
-    // A full disk ends a transaction by itself, and a failed rollback would then hide that cause.
     get inTransaction() {
       return database.isTransaction;
     },

@@ -140,4 +140,6 @@ export async function unpauseBatch(db: QueueDb, id: string, limits: BatchSetting
     .set({ ...columns, pause: null, hold_until: 0 })
     .where("id", "=", id)
     .execute();
+  // A limit that is still spent pauses it again, before any job can send the request that it had stopped at.
+  await mayGoOn(db, await readBatch(db, id));
 }

@@ -245,6 +245,9 @@ function contract(makeStore, isBull) {
     expect(model.requests).toHaveLength(3);
     expect(await statuses(batch)).toEqual(["succeeded", "paused", "paused"]);
     expect((await reportBatch(journal, batch)).pause).toMatchObject({ class: "limit", field });
+    await resumeBatches(journal);
+    await serve(agent(model));
+    expect(model.requests).toHaveLength(3);
     await resumeBatches(journal, undefined, { batchLimits: { [field]: amount * 10 } });
     await serve(agent(model));
     expect(await statuses(batch)).toEqual(["succeeded", "succeeded", "succeeded"]);

@@ -110,10 +110,21 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
         .execute();
       const steps = stepsAfter(ended, fate).map((step) => ({ ...step, stepOf: lease.id }));
       await insertJobs(db, journal, lease.batch_id, steps, () => lease.position);
+      if (fate.state === "succeeded") await dropHandedOn(db, lease.batch_id);
       if (fate.pause) await pauseBatch(db, lease.batch_id, JSON.parse(redactedJson(fate.pause, journal.secrets)));
     },
   });
   return JSON.parse(result) as StoredResult;
+}
+
+/** What jobs handed on is verbatim, so it goes once the batch has no job left that could need it. */
+async function dropHandedOn(db: QueueDb, batch: string): Promise<void> {
+  const jobs = db.selectFrom("jobs").select("id").where("batch_id", "=", batch);
+  const isLeft = async (query: typeof jobs) => Boolean(await query.limit(1).executeTakeFirst());
+  // The first question has an index, and nearly always settles it.
+  if (await isLeft(jobs.where("state", "in", ["queued", "running"]))) return;
+  if (await isLeft(jobs.where(unindexed("state"), "!=", "succeeded"))) return;
+  await db.updateTable("job_bodies").set({ notes: null }).where("job_id", "in", jobs).execute();
 }
 
 async function moveJob(db: QueueDb, lease: Lease, { state, retryInMs }: Fate, errors: number): Promise<void> {

@@ -50,6 +50,8 @@ export function define(command: Command): void {
 async function serve(flags: Flags): Promise<void> {
   const config = loadConfig(flags.config);
   const store = chooseStore(flags, config);
+  if (config.untrusted && config.gateway?.retention && !flags.retention)
+    throw config.untrusted.refusal("delete the gateway's old runs");
   const retentionMs = flags.retention ?? config.gateway?.retention;
   const options = optionsFrom(flags, config);
   // With memory to spare, V8 lets the heap grow fourfold between full collections, and streams fill it with garbage.

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { resumeBatches } from "../../queue/control.js";
 import { findBatches } from "../../queue/find-jobs.js";
+import type { TaskReport } from "../../queue/reports.js";
 import { recentBatches, reportBatch } from "../../queue/reports.js";
+import { obstacleIn } from "../../recovery/resuming.js";
 import { printOutcome } from "../job-report.js";
 import { addLimitFlags, type ModelFlags } from "../model-choice.js";
 import { newLimits } from "../new-limits.js";
@@ -25,10 +27,16 @@ export function define(command: Command): void {
         const given = { ...newLimits(flags), batchLimits: batchLimits(flags) };
         const { resumed, attended } = await resumeBatches(journal, named, given);
         const { reports, isInterrupted } = await runBatches(journal, named ?? resumed, flags);
-        // Work that is left to another process, or that came meanwhile, still keeps this from being a success.
-        const others = named ? [] : new Set([...attended, ...(await recentBatches(journal, 0))]);
-        for (const id of others) if (!resumed.includes(id)) reports.push(await reportBatch(journal, id));
+        // Work that is left to another process, that came meanwhile or that is held up keeps this from being a success.
+        for (const id of named ? [] : new Set([...attended, ...(await recentBatches(journal, 1))])) {
+          const report = resumed.includes(id) ? undefined : await reportBatch(journal, id);
+          if (report && (attended.includes(id) || report.tasks.some(isUnfinished))) reports.push(report);
+        }
         printOutcome(reports, { json: flags.json, isInterrupted });
       }),
     );
 }
+
+const isUnfinished = ({ state, errors }: TaskReport): boolean =>
+  ["queued", "running", "blocked"].includes(state) ||
+  (state !== "cancelled" && obstacleIn({ status: "failed", errors }) !== undefined);

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { z } from "zod";
@@ -36,7 +36,10 @@ async function ripgrep(
   signal: AbortSignal,
 ): Promise<string> {
   const path = await pathInside(root, scope.path ?? ".", "read");
-  if (!existsSync(path)) throw new Error(`${scope.path} does not exist.`);
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found) throw new Error(`${scope.path} does not exist.`);
+  // A pipe would be read without end.
+  if (!found.isFile() && !found.isDirectory()) throw new Error(`${scope.path} is neither a file nor a folder.`);
   const globs = [...(scope.glob ? readingsOf(scope.glob, root) : []), "!.git"].map((glob) => `--glob=${glob}`);
   const common = ["--no-config", "--hidden", "--sort=path", ...globs];
   // Loading it takes longer than all else that a command needs in order to start.
