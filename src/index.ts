@@ -8,19 +8,18 @@ export { type AgentOptions, type Objection, runAgent } from "./agent/run-agent.j
 export type { Approve } from "./agent/run-calls.js";
 export type { Infer, Schema } from "./agent/schema.js";
 export { defineTool, type Tool, type ToolContext, type ToolDefinition } from "./agent/tool.js";
+export { UsageError } from "./base/errors.js";
+export type { Json, JsonObject } from "./base/json.js";
+export type { Call, Message, ModelResult, ProviderFault, Reply } from "./conversation/messages.js";
 export type { Journal, JournalOptions, StoredRun } from "./journal/journal.js";
 export { openJournal } from "./journal/open-lazily.js";
-export type { AnthropicOptions } from "./providers/anthropic/encode.js";
-export { anthropic } from "./providers/anthropic/model.js";
-export { type CompatibleOptions, openaiCompatible } from "./providers/chat/model.js";
-export type { Quirks, ServerName } from "./providers/chat/quirks.js";
+export { type AnthropicOptions, anthropic } from "./providers/anthropic.js";
+export { type CompatibleOptions, openaiCompatible } from "./providers/compatible.js";
 export { type LocalModel, type LocalOptions, local } from "./providers/local/model.js";
-export type { Model, ModelOptions, ModelRequest, SendOptions } from "./providers/model.js";
-export { openai } from "./providers/responses/model.js";
-export type { Json, JsonObject } from "./reading/json.js";
+export type { Model, ModelOptions, SendOptions } from "./providers/model.js";
+export { openai } from "./providers/openai.js";
 export type { Dialect } from "./reading/markup/dialect.js";
 export type { MarkupOptions, MarkupProblem } from "./reading/markup/reading.js";
-export type { Call, Message, ModelResult, ProviderFault, Reply } from "./recovery/messages.js";
 export type { Doubt, Failure, Outcome, Recovery, RunError, Status, Usage } from "./recovery/outcome.js";
 export {
   defaultPolicy,
@@ -31,6 +30,7 @@ export {
   type Remedy,
 } from "./recovery/policy.js";
 export type { Limits, Price } from "./recovery/spending.js";
-export { UsageError } from "./recovery/usage-error.js";
 export { metricsText } from "./telemetry/metrics-lazily.js";
 export { type TraceOptions, tracing } from "./telemetry/spans.js";
+export type { Quirks, ServerName } from "./wires/chat/quirks.js";
+export type { ModelRequest } from "./wires/codec.js";

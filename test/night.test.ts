@@ -4,8 +4,8 @@ import { existsSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync 
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openSqlite } from "../src/journal/sqlite.js";
-import { shellWord } from "../src/reading/shell-word.js";
+import { shellWord } from "../src/base/shell-word.js";
+import { Sqlite } from "../src/journal/sqlite.js";
 import { byPrompt, promptOf, setUpBatch, shell, tasksNamed, turnOf, write } from "./support/batch.js";
 import { unloop } from "./support/cli.js";
 import { isRunning } from "./support/processes.js";
@@ -60,7 +60,7 @@ it("says that a batch is not done while another process has it, and takes it fro
   await untilHeld();
   expect(await json("resume")).toMatchObject({ exitCode: 1, status: "failed", statuses: { one: "running" } });
   // The runner must not be suspended with the journal's lock in hand.
-  const journal = openSqlite(join(home, "journal.db"));
+  const journal = new Sqlite(join(home, "journal.db"));
   journal.exec("begin immediate");
   runner.kill("SIGSTOP");
   journal.close();
@@ -75,7 +75,7 @@ it("answers readers and Ctrl-C while another process keeps the journal locked", 
   const { start, words, release, untilHeld, json, home } = await heldBatch();
   const runner = start(...words);
   await untilHeld();
-  const holder = openSqlite(join(home, "journal.db"));
+  const holder = new Sqlite(join(home, "journal.db"));
   holder.exec("begin immediate");
   release();
   expect((await json("status")).statuses).toEqual({ one: "running" });

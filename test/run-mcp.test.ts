@@ -1,9 +1,11 @@
 // The command, git and the MCP server are real, and the model is scripted.
+
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, it } from "vitest";
+import { connectMcp } from "../src/agent/mcp/connect.js";
 import { loadConfig } from "../src/cli/config.js";
-import { mcpExtra } from "../src/cli/mcp-extra.js";
+import { mcpServersOf, mcpSourceOf } from "../src/cli/mcp-servers.js";
 import { modelFlags, unloop } from "./support/cli.js";
 import { startModelServer } from "./support/model-server.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "./support/scratch.js";
@@ -52,11 +54,10 @@ it("gives a task the tools of its servers, on a retry too, and stores none of th
 it("fills in variables, and starts a server in the folder of the config file", async () => {
   const env = { HERE: variable("workspace"), PORT: 8080, KEPT: `$${variable("HOME")}`, FOUND: variable("PATH") };
   const folder = scratchFolder(configFor({ command: "node", args: [resolve("test/support/mcp-server.mjs")], env }));
-  const warnings = [];
-  const context = { doing() {}, warn: (warning) => warnings.push(warning) };
-  const additions = await mcpExtra.open(mcpExtra.settings({}, loadConfig(undefined, folder)), { context });
-  const whoami = (await additions.toolsIn("/the/workspace")).find(({ name }) => name === "notes__whoami");
-  const seen = await whoami.run({}, { signal: new AbortController().signal }).finally(additions.close);
+  const source = mcpSourceOf({}, loadConfig(undefined, folder));
+  const { tools, warnings, close } = await connectMcp(mcpServersOf(source, "/the/workspace"));
+  const whoami = tools.find(({ name }) => name === "notes__whoami");
+  const seen = await whoami.run({}, { signal: new AbortController().signal }).finally(close);
   expect(JSON.parse(seen)).toMatchObject({
     cwd: folder,
     env: { HERE: "/the/workspace", PORT: "8080", KEPT: variable("HOME"), FOUND: process.env.PATH },
@@ -72,5 +73,5 @@ it.each([
   [configFor({ command: variable("NO_SUCH_VARIABLE") }), /mcpServers.notes needs NO_SUCH_VARIABLE, which is not set/],
   [{ "unloop.yaml": "mcpServers:\n  my.notes:\n    command: a\n" }, /unloop.yaml:2: .*needs a name/],
 ])("refuses %j before any work", (files, reason) => {
-  expect(() => mcpExtra.settings({}, loadConfig(undefined, scratchFolder(files)))).toThrow(reason);
+  expect(() => mcpSourceOf({}, loadConfig(undefined, scratchFolder(files)))).toThrow(reason);
 });

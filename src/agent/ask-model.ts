@@ -1,25 +1,25 @@
-import type { Model, ModelRequest } from "../providers/model.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { ModelResult } from "../conversation/messages.js";
+import type { Model, SendOptions } from "../providers/model.js";
 import { RepetitionWatch } from "../reading/repetition.js";
 import { MAX_REPLY_LENGTH } from "../recovery/diagnose-ending.js";
-import type { ModelResult } from "../recovery/messages.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import type { ModelRequest } from "../wires/codec.js";
 import { untilAborted } from "./interruption.js";
 
-type Kind = "text" | "reasoning";
+type TextKind = "text" | "reasoning";
 
 /** Sends one request, and stops its stream if the text runs away. Rejects for an abort or the caller's own mistake. */
 export async function askModel(
   model: Model,
   request: ModelRequest,
-  signal: AbortSignal,
-  onDelta: (kind: Kind, text: string) => void,
+  { signal, onDelta, encodings }: SendOptions,
 ): Promise<ModelResult> {
   const controller = new AbortController();
   const abort = () => controller.abort(signal.reason);
   const watches = { text: new RepetitionWatch(), reasoning: new RepetitionWatch() };
-  let ranAway: Kind | undefined;
+  let ranAway: TextKind | undefined;
   let listenerError: { error: unknown } | undefined;
-  const watch = (kind: Kind, text: string) => {
+  const watch = (kind: TextKind, text: string) => {
     if (controller.signal.aborted) return;
     try {
       onDelta(kind, text);
@@ -32,7 +32,10 @@ export async function askModel(
   signal.throwIfAborted();
   signal.addEventListener("abort", abort);
   try {
-    return await untilAborted(model.send(request, { signal: controller.signal, onDelta: watch }), controller.signal);
+    return await untilAborted(
+      model.send(request, { signal: controller.signal, onDelta: watch, encodings }),
+      controller.signal,
+    );
   } catch (error) {
     if (listenerError) throw listenerError.error;
     if (ranAway) return { type: "reply", parts: [{ type: ranAway, text: watches[ranAway].text }], finish: "runaway" };

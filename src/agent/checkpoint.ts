@@ -1,9 +1,9 @@
+import { UsageError } from "../base/errors.js";
+import type { Message } from "../conversation/messages.js";
 import { factsAfter, NO_FACTS } from "../recovery/facts.js";
-import type { Message } from "../recovery/messages.js";
-import type { Recovery } from "../recovery/outcome.js";
+import type { Recovery, Usage } from "../recovery/outcome.js";
 import { NO_STREAKS } from "../recovery/progress.js";
 import type { Action, Execution, State, TimedResult } from "../recovery/state.js";
-import { UsageError } from "../recovery/usage-error.js";
 
 export const CHECKPOINT_VERSION = 2;
 
@@ -21,7 +21,22 @@ export type CheckpointEntry =
       recoveries: Recovery[];
     }
   | { type: "call_started"; id: string }
-  | { type: "call_finished"; result: TimedResult };
+  | { type: "call_finished"; result: TimedResult }
+  /** For work that is made of many runs, and begins an interrupted one again. Its recoveries are the new ones. */
+  | { type: "totals"; version: number; usage: Usage; recoveries: Recovery[]; goesOn: boolean };
+
+/** Whether a request to the model comes next. */
+export const leadsToRequest = (entry: CheckpointEntry): boolean =>
+  entry.type === "step" ? entry.next.type === "request" : entry.type === "totals" && entry.goesOn;
+
+export const usageIn = (entry: CheckpointEntry): Usage | undefined =>
+  entry.type === "step" ? entry.state.usage : entry.type === "totals" ? entry.usage : undefined;
+
+/** What had been spent and mended by the last entry. */
+export const totalsIn = (entries: readonly CheckpointEntry[]): { usage?: Usage; recoveries: Recovery[] } => ({
+  usage: entries.map(usageIn).findLast(Boolean),
+  recoveries: entries.flatMap((entry) => ("recoveries" in entry ? entry.recoveries : [])),
+});
 
 export interface Restored {
   state: Omit<State, "setup">;
@@ -41,7 +56,7 @@ export function restore(entries: readonly CheckpointEntry[]): Restored | undefin
     else if (entry.type === "call_finished") restored?.begun.set(entry.result.id, entry.result);
     else if (entry.version > CHECKPOINT_VERSION) {
       throw new UsageError("newer_format", `this checkpoint has format ${entry.version}, and needs a newer unloop`);
-    } else {
+    } else if (entry.type === "step") {
       const messages = entry.replaces ? [] : (restored?.messages ?? []);
       const recoveries = restored?.recoveries ?? [];
       messages.push(...entry.messages);
@@ -62,10 +77,10 @@ const finishedCalls = ({ next, begun }: Restored): Execution[] =>
     return result ? [{ call, result }] : [];
   });
 
-type Step = Pick<Restored, "state" | "next">;
+type StoredStep = Pick<Restored, "state" | "next">;
 
 /** Version 1 had no tasks or doubts. Its facts are worked out from the results that it holds. */
-function upgraded({ state, next }: Step, before: Step | undefined, round: Execution[]): Step {
+function upgraded({ state, next }: StoredStep, before: StoredStep | undefined, round: Execution[]): StoredStep {
   const earlier = before?.state.facts ?? NO_FACTS;
   const facts = round.length ? factsAfter(earlier, round) : earlier;
   const ending = state.ending && { ...state.ending, doubts: [] };

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { toolMeantBy } from "../providers/errors/refused-tool.js";
+import type { Json } from "../base/json.js";
+import type { Message, Reply } from "../conversation/messages.js";
 import type { Model } from "../providers/model.js";
-import type { Json } from "../reading/json.js";
 import type { Contract } from "../recovery/contract.js";
 import { diagnose } from "../recovery/diagnose.js";
 import { replyLength } from "../recovery/diagnose-ending.js";
 import { initialState, step } from "../recovery/machine.js";
-import type { Message, Reply } from "../recovery/messages.js";
 import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import { Sightings } from "../recovery/sightings.js";
@@ -22,6 +21,8 @@ import type {
   TimedResult,
   Verdict,
 } from "../recovery/state.js";
+import type { Encodings } from "../wires/codec.js";
+import { toolMeantBy } from "../wires/errors/refused-tool.js";
 import { askModel } from "./ask-model.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry, type Restored } from "./checkpoint.js";
 import type { RunEvent, RunEventBody } from "./events.js";
@@ -65,6 +66,7 @@ class Driver {
   private offered: Contract["tools"];
   private readonly history: History;
   private readonly sightings = new Sightings();
+  private readonly encodings: Encodings = new Map();
   private readonly input = new InputWatch();
   private readonly recoveries: Recovery[];
   private readonly interruption: Interruption;
@@ -180,7 +182,11 @@ class Driver {
     const sent = this.now();
     const tools = this.toolsWithout(plan.refusedTools);
     const request = { system, messages: this.history.messages, tools, choice, maxTokens, adaptations };
-    const result = await askModel(model, request, signal, (type, text) => this.emit({ type, turn, text }));
+    const result = await askModel(model, request, {
+      signal,
+      encodings: this.encodings,
+      onDelta: (type, text) => this.emit({ type, turn, text }),
+    });
     const durationMs = this.now() - sent;
     if (result.type === "fault") {
       this.emit({ type: "fault", turn, fault: result, durationMs });

@@ -1,4 +1,4 @@
-import type { Call, ProviderFault, Reply } from "../recovery/messages.js";
+import type { Call, ProviderFault, Reply } from "../conversation/messages.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Notice, RequestPlan, TimedResult } from "../recovery/state.js";
 

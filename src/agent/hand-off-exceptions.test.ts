@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { recoverReply } from "../hand-off/recover-reply.js";
 import { resultOf, scriptedModel } from "../providers/scripted.js";
 import { defaultPolicy } from "../recovery/policy.js";
-import { recoverReply } from "./hand-off.js";
 import { defineTool } from "./tool.js";
 
 const tools = [defineTool({ name: "save", input: { type: "object" }, execute: () => "saved" })];

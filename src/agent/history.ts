@@ -1,5 +1,5 @@
+import { callsOf, type Message } from "../conversation/messages.js";
 import { compact, sizeOf } from "../recovery/compaction.js";
-import { callsOf, type Message } from "../recovery/messages.js";
 
 /** A run's messages, with the totals that would otherwise be recomputed on every turn. */
 export class History {

@@ -1,5 +1,5 @@
+import { callsOf, type Message, type Reply, textOf } from "../conversation/messages.js";
 import { sizeOf } from "../recovery/compaction.js";
-import { callsOf, type Message, type Reply, textOf } from "../recovery/messages.js";
 import type { Finding, RequestPlan } from "../recovery/state.js";
 
 /** No real window is smaller. */
@@ -13,7 +13,7 @@ const SLACK = 0.02;
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,3}|[\p{L}\p{N}]+/gu;
 
 /** A request whose count of input tokens was in keeping with what it held. */
-interface Baseline {
+interface InputBaseline {
   messages: number;
   tokens: number;
   /** What else decides the count: whether tools were sent, and how. */
@@ -28,7 +28,7 @@ export class InputWatch {
   private history: readonly Message[] | undefined;
   private whole = new Extent(0);
   private added = new Extent(0);
-  private baseline: Baseline | undefined;
+  private baseline: InputBaseline | undefined;
   private hasGrown = false;
   /** Output tokens of the replies that had reasoning, which a chat template may leave out of a later request. */
   private reasoning = { sinceUser: 0, lastTwo: [0, 0] };
@@ -56,7 +56,7 @@ export class InputWatch {
     return tokens < least ? tokens / (least * 2) : undefined;
   }
 
-  private shareByGrowth(messages: readonly Message[], now: Baseline): number | undefined {
+  private shareByGrowth(messages: readonly Message[], now: InputBaseline): number | undefined {
     const { baseline, added, reasoning } = this;
     // Some servers report one figure whatever they are sent.
     const isConstant = !this.hasGrown && now.tokens === baseline?.tokens;
@@ -74,7 +74,7 @@ export class InputWatch {
     return leftOut ? this.advance(now, hasUser) : undefined;
   }
 
-  private advance(now: Baseline, hasUser: boolean, grew = false): undefined {
+  private advance(now: InputBaseline, hasUser: boolean, grew = false): undefined {
     [this.baseline, this.added] = [now, new Extent(now.messages)];
     this.hasGrown ||= grew;
     if (hasUser) this.reasoning = { ...this.reasoning, sinceUser: 0 };

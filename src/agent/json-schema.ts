@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
-import { asString, type Json } from "../reading/json.js";
+import { asString, type Json } from "../base/json.js";
 import type { JsonSchema } from "../reading/schema.js";
 import type { Issue } from "../recovery/contract.js";
 

@@ -1,6 +1,6 @@
+import { UsageError } from "../base/errors.js";
 import type { Model } from "../providers/model.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
 
 const DEFAULT_TURNS = 250;
 const NAMES = ["turns", "tokens", "cost", "time"];

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/json.js";
 import { fitArguments } from "../reading/fit.js";
-import type { JsonObject } from "../reading/json.js";
 import { readMarkup } from "../reading/markup/read-markup.js";
 import type { MarkupOptions, MarkupReading } from "../reading/markup/reading.js";
 import type { ToolSpec } from "../reading/schema.js";

@@ -1,12 +1,12 @@
-import type { JsonObject } from "../reading/json.js";
+import { messageOf } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
+import type { Message } from "../conversation/messages.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import type { OfferedTool } from "../recovery/contract.js";
-import type { Message } from "../recovery/messages.js";
 import { type Outcome, outcomeWithoutRun, withError } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
 import type { ModelTraits } from "../recovery/state.js";
-import { messageOf } from "../recovery/usage-error.js";
 import type { RunEvent } from "./events.js";
 
 export interface RunInfo {

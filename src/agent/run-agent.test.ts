@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { call, dsmlCall, NOTE, object, play, save, withoutBody } from "../../test/support/desk.js";
+import { UsageError } from "../base/errors.js";
 import { recordModel, replayModel } from "../providers/recording.js";
 import { scriptedModel } from "../providers/scripted.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { defineTool } from "./tool.js";
 
 const never = () => new Promise(() => {});

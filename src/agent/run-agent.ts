@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
+import { UsageError } from "../base/errors.js";
+import type { Json, JsonObject } from "../base/json.js";
+import type { Message } from "../conversation/messages.js";
 import type { Model } from "../providers/model.js";
-import type { Json, JsonObject } from "../reading/json.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import { type Contract, isEmptyValue } from "../recovery/contract.js";
 import { GIVE_UP } from "../recovery/give-up.js";
-import type { Message } from "../recovery/messages.js";
 import { outputContract } from "../recovery/notes.js";
 import type { Failure, Outcome } from "../recovery/outcome.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { asksForChange } from "../recovery/wording.js";
 import { type CheckpointEntry, restore } from "./checkpoint.js";
 import { drive, type Session } from "./driver.js";

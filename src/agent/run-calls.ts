@@ -1,9 +1,9 @@
-import { clipMiddle } from "../reading/clip.js";
-import { copyJson, type JsonObject } from "../reading/json.js";
-import type { Call } from "../recovery/messages.js";
+import { clipMiddle } from "../base/clip.js";
+import { messageOf } from "../base/errors.js";
+import { copyJson, type JsonObject } from "../base/json.js";
+import type { Call } from "../conversation/messages.js";
 import { INTERRUPTED } from "../recovery/notes.js";
 import type { CheckedCall, TimedResult } from "../recovery/state.js";
-import { messageOf } from "../recovery/usage-error.js";
 import { MAX_TIMER_MS, untilAborted } from "./interruption.js";
 import type { Tool } from "./tool.js";
 

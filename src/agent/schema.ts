@@ -1,8 +1,8 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { asObject, copyJson, type Json, own } from "../reading/json.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { asObject, copyJson, type Json, own } from "../base/json.js";
 import type { JsonSchema } from "../reading/schema.js";
 import type { Issue } from "../recovery/contract.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { compileJsonSchema, pathOf } from "./json-schema.js";
 
 /** A Standard Schema that can also give its JSON Schema, as those of Zod 4 and ArkType can, or a JSON Schema. */
@@ -30,7 +30,8 @@ export function compileSchema(schema: Schema, subject: string): CompiledSchema {
   } catch (cause) {
     throw new UsageError("invalid_schema", `${subject} cannot be used: ${messageOf(cause)}`, { cause });
   }
-  compiled.set(schema, result);
+  // A JSON Schema is a plain object, which its owner may change between runs.
+  if ("~standard" in schema) compiled.set(schema, result);
   return result;
 }
 

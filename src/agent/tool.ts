@@ -1,9 +1,9 @@
-import type { JsonObject } from "../reading/json.js";
+import { UsageError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
 import { foldName } from "../reading/names.js";
 import { allowsType, shapesOf } from "../reading/schema.js";
 import type { OfferedTool } from "../recovery/contract.js";
 import { GIVE_UP } from "../recovery/give-up.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { compileSchema, type Infer, type Schema } from "./schema.js";
 
 export interface ToolContext {

@@ -1,6 +1,6 @@
 import type { Content, Metadata, Part, SdkCall } from "./spec.js";
 
-type Block = Extract<Content, { type: "text" | "reasoning" }>;
+type TextContent = Extract<Content, { type: "text" | "reasoning" }>;
 
 /** A call that the client is to run, as opposed to one that the provider runs itself. */
 export const isClientCall = (item: Content | Part): item is SdkCall =>
@@ -21,12 +21,12 @@ export const textIn = (content: readonly Content[]): string =>
   content.reduce((text, item) => (item.type === "text" ? text + item.text : text), "");
 
 /** Parts that describe a response and are no part of its content. `ping` is new in AI SDK 7. */
-const ABOUT_THE_RESPONSE = new Set(["stream-start", "response-metadata", "finish", "raw", "error", "ping"]);
+const NOT_CONTENT = new Set(["stream-start", "response-metadata", "finish", "raw", "error", "ping"]);
 
 /** Folds the parts of a stream into the content that `doGenerate` would have given. */
 export class ContentBuilder {
   readonly content: Content[] = [];
-  private readonly blocks = new Map<string, Block>();
+  private readonly blocks = new Map<string, TextContent>();
   private readonly unfinished = new Map<string, SdkCall>();
 
   take(part: Part): void {
@@ -53,7 +53,7 @@ export class ContentBuilder {
         break;
       default:
         if (part.type === "tool-call") this.unfinished.delete(part.toolCallId);
-        if (!ABOUT_THE_RESPONSE.has(part.type)) this.content.push(part as Content);
+        if (!NOT_CONTENT.has(part.type)) this.content.push(part as Content);
     }
   }
 
@@ -67,12 +67,12 @@ export class ContentBuilder {
     return [...this.blocks].map(([key, { type }]) => ({ type: `${type}-end`, id: key.slice(type.length) }));
   }
 
-  private extend(part: Extract<Part, { type: `${Block["type"]}-${string}` }>): void {
+  private extend(part: Extract<Part, { type: `${TextContent["type"]}-${string}` }>): void {
     const { type: event, id, delta = "", providerMetadata, ...rest } = part as typeof part & { delta?: string };
-    const type: Block["type"] = event.startsWith("text") ? "text" : "reasoning";
+    const type: TextContent["type"] = event.startsWith("text") ? "text" : "reasoning";
     let block = this.blocks.get(type + id);
     if (!block) {
-      block = { type, text: "" } as Block;
+      block = { type, text: "" } as TextContent;
       this.blocks.set(type + id, block);
       this.content.push(block);
     }

@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseJson } from "../reading/json.js";
-import { type AssistantMessage, type CallPart, callsOf, textOf } from "../recovery/messages.js";
+import { parseJson } from "../base/json.js";
+import { type AssistantMessage, type CallPart, callsOf, textOf } from "../conversation/messages.js";
 import { isAside, isClientCall, isSigned, partsOf, textIn } from "./content.js";
-import type { Exchange } from "./exchange.js";
+import type { SdkRequest } from "./exchange.js";
 import { signedFor } from "./prompt.js";
 import type { Relay } from "./relay.js";
 import { inputOf, metadataOf } from "./reply.js";
 import type { Content, Part, SdkCall, SdkModel } from "./spec.js";
 import { hasStrictHistory } from "./traits.js";
 
-export interface Turn {
-  exchange: Exchange;
+export interface SdkTurn {
+  exchange: SdkRequest;
   /** It answered the caller's own prompt, with no hidden turn after it. */
   isDirect: boolean;
 }
@@ -27,8 +27,8 @@ export interface Delivery {
 /** Works out how to complete what the caller has seen so that it amounts to the good reply. */
 export function deliveryOf(
   reply: AssistantMessage,
-  last: Turn,
-  turns: readonly Turn[],
+  last: SdkTurn,
+  turns: readonly SdkTurn[],
   relay: Relay,
   model: SdkModel,
 ): Delivery {
@@ -84,8 +84,8 @@ function sdkCall(call: CallPart, made: readonly SdkCall[], modelId: string): Sdk
  * Thinking that was signed over hidden turns would break the caller's next request, and so can a reply with no thinking
  * at all. So the caller gets the signed thinking of one direct turn, even a discarded one, and of no other.
  */
-function reasoningDue(last: Turn, turns: readonly Turn[], relay: Relay) {
-  const hasSigned = ({ exchange }: Turn) => exchange.content.some(isSigned);
+function reasoningDue(last: SdkTurn, turns: readonly SdkTurn[], relay: Relay) {
+  const hasSigned = ({ exchange }: SdkTurn) => exchange.content.some(isSigned);
   const isServed = relay.shown.some(isSigned);
   const isShownTwice = last.exchange.isReread && relay.shown.some((item) => item.type === "reasoning");
   if (relay.isLive && isShownTwice) return { keepsReasoning: false, borrowed: [] };

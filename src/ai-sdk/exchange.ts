@@ -1,14 +1,15 @@
 import { untilAborted } from "../agent/interruption.js";
-import { transient } from "../providers/faults.js";
-import type { ModelRequest, SendOptions } from "../providers/model.js";
-import { StallWatch } from "../providers/stall-watch.js";
-import { isObject, parseJson } from "../reading/json.js";
-import type { ModelResult } from "../recovery/messages.js";
+import { isObject, parseJson } from "../base/json.js";
+import type { ModelResult } from "../conversation/messages.js";
+import type { SendOptions } from "../providers/model.js";
+import { unlessStalled } from "../providers/stall-watch.js";
+import type { ModelRequest } from "../wires/codec.js";
+import { transient } from "../wires/errors/read-error.js";
 import { ContentBuilder, isClientCall, isSigned } from "./content.js";
 import { isUnexpectedShape, readSdkError, unreadBody } from "./faults.js";
 import { adaptationsFor } from "./params.js";
 import { RawReading } from "./raw-reading.js";
-import { type Ending, readReply } from "./reply.js";
+import { readReply, type SdkFinish } from "./reply.js";
 import type { CallOptions, Content, GenerateResult, Part, SdkModel, StreamResult } from "./spec.js";
 
 export interface StreamOptions extends SendOptions {
@@ -21,8 +22,8 @@ export interface StreamOptions extends SendOptions {
 const ASSUMED_CAP = 32_000;
 
 /** One request to a provider package, and all that came of it. Whatever the package does, this does not throw. */
-export class Exchange {
-  ending: Ending | undefined;
+export class SdkRequest {
+  ending: SdkFinish | undefined;
   /** What `doGenerate` returned. */
   generated: GenerateResult | undefined;
   /** The first thing that the package threw or reported. */
@@ -52,31 +53,32 @@ export class Exchange {
     return this.result();
   }
 
-  async stream(options: StreamOptions): Promise<ModelResult> {
-    const controller = new AbortController();
-    const abort = () => controller.abort(options.signal.reason);
-    let stalled: ModelResult | undefined;
+  stream({ signal, stallMs, ...listeners }: StreamOptions): Promise<ModelResult> {
     // The SDK does not say when a provider is holding output back, so it always may be.
-    const mayBeBuffering = () => true;
-    const watch = new StallWatch(options.stallMs, this.params.maxOutputTokens ?? ASSUMED_CAP, mayBeBuffering, (ms) => {
-      stalled = transient(`the model made no progress for ${Math.round(ms / 1000)} s`);
-      abort();
+    const watching = {
+      signal,
+      stallMs,
+      maxTokens: this.params.maxOutputTokens ?? ASSUMED_CAP,
+      isBuffering: () => true,
+    };
+    return unlessStalled(watching, async (signal, progress) => {
+      const broken = new AbortController();
+      await untilAborted(this.read(AbortSignal.any([signal, broken.signal]), progress, listeners), signal).catch(
+        (error: unknown) => {
+          this.failure ??= { error };
+          broken.abort();
+        },
+      );
+      this.content = [...this.content, ...this.builder.unfinishedCalls];
+      return this.result();
     });
-    options.signal.addEventListener("abort", abort);
-    try {
-      await untilAborted(this.read(controller.signal, watch, options), controller.signal);
-    } catch (error) {
-      this.failure ??= { error };
-      abort();
-    } finally {
-      watch.stop();
-      options.signal.removeEventListener("abort", abort);
-    }
-    this.content = [...this.content, ...this.builder.unfinishedCalls];
-    return stalled ?? this.result();
   }
 
-  private async read(signal: AbortSignal, watch: StallWatch, { onOpen, onPart, onDelta }: StreamOptions) {
+  private async read(
+    signal: AbortSignal,
+    progress: () => void,
+    { onOpen, onPart, onDelta }: Omit<StreamOptions, "signal">,
+  ) {
     const { stream, ...response } = await this.model.doStream({
       ...this.params,
       includeRawChunks: true,
@@ -93,7 +95,7 @@ export class Exchange {
       this.builder.take(part);
       if (!this.failure && part.type !== "finish" && (part.type !== "raw" || this.params.includeRawChunks))
         onPart?.(part);
-      if (part.type.endsWith("-delta")) watch.progress();
+      if (part.type.endsWith("-delta")) progress();
       if (part.type === "text-delta" && part.delta) onDelta("text", part.delta);
       if (part.type === "reasoning-delta" && part.delta) onDelta("reasoning", part.delta);
     }

@@ -1,8 +1,8 @@
-import { readError, transient } from "../providers/faults.js";
-import { clip } from "../reading/clip.js";
-import { asNumber, asObject, asString, type Json, parseJson } from "../reading/json.js";
-import type { Adaptation, ModelResult, ProviderFault } from "../recovery/messages.js";
-import { messageOf, messageWithCause } from "../recovery/usage-error.js";
+import { clip } from "../base/clip.js";
+import { messageOf, messageWithCause } from "../base/errors.js";
+import { asNumber, asObject, asString, type Json, parseJson } from "../base/json.js";
+import type { Adaptation, ModelResult, ProviderFault } from "../conversation/messages.js";
+import { readError, transient } from "../wires/errors/read-error.js";
 
 /** Errors are known by name and shape, since a provider package may bring its own copy of the classes. */
 const BROKEN_RESPONSE = /^AI_(?:InvalidResponseData|JSONParse|EmptyResponseBody)Error$/;

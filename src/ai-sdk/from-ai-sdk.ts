@@ -1,9 +1,10 @@
 import type { LanguageModel } from "ai";
-import { traitsFor } from "../providers/catalog.js";
-import type { Model, ModelRequest } from "../providers/model.js";
-import { plainSchema } from "../providers/strict-schema.js";
-import { UsageError } from "../recovery/usage-error.js";
-import { Exchange } from "./exchange.js";
+import { UsageError } from "../base/errors.js";
+import type { Model } from "../providers/model.js";
+import { traitsFor } from "../providers/traits.js";
+import type { ModelRequest } from "../wires/codec.js";
+import { plainSchema } from "../wires/strict-schema.js";
+import { SdkRequest } from "./exchange.js";
 import { paramsFor } from "./params.js";
 import { promptOf } from "./prompt.js";
 import type { CallOptions, SdkModel } from "./spec.js";
@@ -18,7 +19,7 @@ export function fromAiSdk(languageModel: Exclude<LanguageModel, string>, traits:
     traits: traitsFor(defaultTraits(model, traits), traits),
     send(request, options) {
       const params = paramsFor(model, callFor(request, model.modelId), request);
-      return new Exchange(model, params, request).stream({ ...options, stallMs: traits.stallMs });
+      return new SdkRequest(model, params, request).stream({ ...options, stallMs: traits.stallMs });
     },
   };
 }

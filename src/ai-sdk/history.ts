@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { AssistantMessage, Message } from "../recovery/messages.js";
+import type { AssistantMessage, Message } from "../conversation/messages.js";
 import { boxed } from "./reply.js";
 import type { SdkMessage, ToolOutput } from "./spec.js";
 

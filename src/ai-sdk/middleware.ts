@@ -1,10 +1,10 @@
 import type { LanguageModelMiddleware } from "ai";
-import type { JsonObject } from "../reading/json.js";
+import type { JsonObject } from "../base/json.js";
 import { ContentBuilder, isClientCall } from "./content.js";
 import type { Delivery } from "./delivery.js";
 import { type Answered, ModelCall } from "./model-call.js";
-import { type MiddlewareOptions, type Settings, settingsFrom } from "./options.js";
-import { type Ending, usageOf } from "./reply.js";
+import { type MiddlewareOptions, type MiddlewareSettings, settingsFrom } from "./options.js";
+import { type SdkFinish, usageOf } from "./reply.js";
 import type { CallOptions, FinishReason, GenerateResult, Part, SdkModel, StreamResult } from "./spec.js";
 
 /** Gives a model unloop's recovery, for the AI SDK's `wrapLanguageModel`. */
@@ -17,7 +17,7 @@ export function unloopMiddleware(options: MiddlewareOptions = {}): LanguageModel
   };
 }
 
-async function generate(model: SdkModel, params: CallOptions, settings: Settings): Promise<GenerateResult> {
+async function generate(model: SdkModel, params: CallOptions, settings: MiddlewareSettings): Promise<GenerateResult> {
   const builder = new ContentBuilder();
   const call = new ModelCall(
     { model, params, signal: params.abortSignal, emit: (part) => builder.take(part) },
@@ -31,7 +31,7 @@ async function generate(model: SdkModel, params: CallOptions, settings: Settings
 }
 
 /** Settles when the first response begins, so that a request that never gets one rejects as it does without unloop. */
-function stream(model: SdkModel, params: CallOptions, settings: Settings): Promise<StreamResult> {
+function stream(model: SdkModel, params: CallOptions, settings: MiddlewareSettings): Promise<StreamResult> {
   const reader = new AbortController();
   let output: ReadableStreamDefaultController<Part>;
   const parts = new ReadableStream<Part>({
@@ -65,7 +65,7 @@ function stream(model: SdkModel, params: CallOptions, settings: Settings): Promi
 }
 
 /** The last turn's own ending when nothing went wrong; otherwise one with the usage of every turn and a report. */
-function endingOf({ outcome, turns, delivery }: Answered): Ending {
+function endingOf({ outcome, turns, delivery }: Answered): SdkFinish {
   const ending = turns.at(-1)?.exchange.ending;
   const { id, errors, recoveries, usage } = outcome;
   const finishReason = finishReasonOf(ending?.finishReason, delivery);

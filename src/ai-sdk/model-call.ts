@@ -1,19 +1,20 @@
 import type { RunEvent } from "../agent/events.js";
-import { recoverReply } from "../agent/hand-off.js";
 import { type RunLog, recorded } from "../agent/recorder.js";
 import { newRunId } from "../agent/run-agent.js";
-import { traitsFor } from "../providers/catalog.js";
-import type { Model, ModelRequest, SendOptions } from "../providers/model.js";
-import { asObject } from "../reading/json.js";
+import { asObject } from "../base/json.js";
+import { callsOf, type Message, type ModelResult, type Reply, textOf } from "../conversation/messages.js";
+import { recoverReply } from "../hand-off/recover-reply.js";
+import type { Model, SendOptions } from "../providers/model.js";
+import { traitsFor } from "../providers/traits.js";
 import type { Contract } from "../recovery/contract.js";
-import { callsOf, type Message, type ModelResult, type Reply, textOf } from "../recovery/messages.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
+import type { ModelRequest } from "../wires/codec.js";
 import { partsOf } from "./content.js";
-import { type Delivery, deliveryOf, type Turn } from "./delivery.js";
-import { Exchange } from "./exchange.js";
+import { type Delivery, deliveryOf, type SdkTurn } from "./delivery.js";
+import { SdkRequest } from "./exchange.js";
 import { historyOf } from "./history.js";
 import { offeredTools } from "./offered-tools.js";
-import type { Settings } from "./options.js";
+import type { MiddlewareSettings } from "./options.js";
 import { paramsFor } from "./params.js";
 import { promptOf } from "./prompt.js";
 import { RecoveryError } from "./recovery-error.js";
@@ -32,7 +33,7 @@ export interface Caller {
 
 export interface Answered {
   outcome: Outcome;
-  turns: readonly Turn[];
+  turns: readonly SdkTurn[];
   /** Absent when no good reply could be had, and `error` says why. */
   delivery?: Delivery;
   error?: unknown;
@@ -42,7 +43,7 @@ export interface Answered {
 export class ModelCall {
   readonly warnings: Warning[];
   private readonly id = newRunId();
-  private readonly turns: Turn[] = [];
+  private readonly turns: SdkTurn[] = [];
   private readonly messages: Message[];
   private readonly contract: Contract;
   private readonly relay: Relay;
@@ -52,7 +53,7 @@ export class ModelCall {
 
   constructor(
     private readonly caller: Caller,
-    private readonly settings: Settings,
+    private readonly settings: MiddlewareSettings,
   ) {
     const { params } = caller;
     const { tools, warnings } = offeredTools(params, settings.pollingTools ?? []);
@@ -123,7 +124,7 @@ export class ModelCall {
     const { model, params, onOpen } = this.caller;
     const hidden = promptOf(request.messages.slice(this.messages.length), model.modelId);
     const sent = paramsFor(model, { ...params, prompt: [...params.prompt, ...hidden] }, request);
-    const exchange = new Exchange(model, sent, request);
+    const exchange = new SdkRequest(model, sent, request);
     const isDirect = !hidden.length;
     this.turns.push({ exchange, isDirect });
     relay.beginTurn(isDirect && onOpen !== undefined && !settings.holdText);

@@ -1,7 +1,7 @@
 import { compileJsonSchema } from "../agent/json-schema.js";
+import { messageOf } from "../base/errors.js";
 import type { JsonSchema } from "../reading/schema.js";
 import type { OfferedTool } from "../recovery/contract.js";
-import { messageOf } from "../recovery/usage-error.js";
 import type { CallOptions, Warning } from "./spec.js";
 
 const UNCHECKED = { schema: { type: "object" }, validate: () => [], rescue: false };

@@ -1,9 +1,9 @@
 import type { RunEvent } from "../agent/events.js";
 import type { Recorder } from "../agent/recorder.js";
+import { UsageError } from "../base/errors.js";
 import type { Outcome } from "../recovery/outcome.js";
 import { type Policy, type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
 import type { AiSdkTraits } from "./traits.js";
 
 export interface MiddlewareOptions {
@@ -26,7 +26,7 @@ export interface MiddlewareOptions {
   label?: string;
 }
 
-export type Settings = Omit<MiddlewareOptions, "policy"> & { policy: Policy };
+export type MiddlewareSettings = Omit<MiddlewareOptions, "policy"> & { policy: Policy };
 
 const NAMES = Object.keys({
   policy: true,
@@ -41,7 +41,7 @@ const NAMES = Object.keys({
   label: true,
 } satisfies Record<keyof MiddlewareOptions, true>);
 
-export function settingsFrom(options: MiddlewareOptions): Settings {
+export function settingsFrom(options: MiddlewareOptions): MiddlewareSettings {
   const refuse = (problem: string) => new UsageError("invalid_option", `unloopMiddleware ${problem}`);
   const unknown = Object.keys(options).find((name) => !NAMES.includes(name));
   if (unknown) throw refuse(`has no option "${unknown}". Options: ${NAMES.join(", ")}`);

@@ -1,6 +1,7 @@
-import type { ModelRequest } from "../providers/model.js";
-import { wellFormed } from "../providers/well-formed.js";
-import type { Adaptation } from "../recovery/messages.js";
+import { wellFormed } from "../base/well-formed.js";
+import type { Adaptation } from "../conversation/messages.js";
+import type { ModelRequest } from "../wires/codec.js";
+import { choiceAdaptations } from "../wires/codec.js";
 import { hasSignature } from "./content.js";
 import { outputText } from "./history.js";
 import type { AssistantPart } from "./prompt.js";
@@ -8,9 +9,14 @@ import type { CallOptions, Metadata, SdkMessage, SdkModel } from "./spec.js";
 import { isConverse } from "./traits.js";
 
 /** The adaptations that would change this request. The others concern fields that the provider package writes. */
-export function adaptationsFor({ choice }: ModelRequest): Adaptation[] {
-  const byChoice: Adaptation[] = choice === "none" ? ["omit_tools"] : typeof choice === "object" ? ["no_forcing"] : [];
-  return [...byChoice, "no_signed_thinking", "no_reasoning_echo", "always_reasoning_content", "alternate_roles"];
+export function adaptationsFor(request: ModelRequest): Adaptation[] {
+  return [
+    ...choiceAdaptations(request),
+    "no_signed_thinking",
+    "no_reasoning_echo",
+    "always_reasoning_content",
+    "alternate_roles",
+  ];
 }
 
 /** `params` with the machine's choice of tools, its cap and its adaptations. A sound, plain request is unchanged. */

@@ -1,5 +1,5 @@
-import { asString, parseJson } from "../reading/json.js";
-import type { AssistantMessage, Message } from "../recovery/messages.js";
+import { asString, parseJson } from "../base/json.js";
+import type { AssistantMessage, Message } from "../conversation/messages.js";
 import { inputOf, metadataOf, nativeData } from "./reply.js";
 import type { Metadata, SdkMessage } from "./spec.js";
 

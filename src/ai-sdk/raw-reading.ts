@@ -1,13 +1,13 @@
-import { AnthropicDecoder } from "../providers/anthropic/decode.js";
-import { ChatDecoder } from "../providers/chat/decode.js";
-import type { Decoder } from "../providers/codec.js";
-import { asObject } from "../reading/json.js";
+import { asObject } from "../base/json.js";
+import type { Finish, ReplyPart, TokenCounts } from "../conversation/messages.js";
 import type { ToolSpec } from "../reading/schema.js";
-import type { Finish, ReplyPart, TokenCounts } from "../recovery/messages.js";
-import { type Ending, usageOf } from "./reply.js";
+import { ChatDecoder } from "../wires/chat/read-reply.js";
+import type { Decoder } from "../wires/codec.js";
+import { AnthropicDecoder } from "../wires/messages/read-reply.js";
+import { type SdkFinish, usageOf } from "./reply.js";
 import type { Content, FinishReason } from "./spec.js";
 
-const UNHEARD = { onProgress() {} };
+const NO_LISTENER = { onProgress() {} };
 const UNIFIED: Partial<Record<Finish, FinishReason["unified"]>> = {
   stop: "stop",
   calls: "tool-calls",
@@ -31,8 +31,8 @@ export class RawReading {
       this.lostAChunk = true;
       return;
     }
-    if (Array.isArray(data.choices)) this.decoder ??= new ChatDecoder(UNHEARD, this.tools);
-    if (data.type === "message_start" || data.type === "message") this.decoder ??= new AnthropicDecoder(UNHEARD);
+    if (Array.isArray(data.choices)) this.decoder ??= new ChatDecoder(NO_LISTENER, this.tools);
+    if (data.type === "message_start" || data.type === "message") this.decoder ??= new AnthropicDecoder(NO_LISTENER);
     this.decoder?.[form](data);
   }
 
@@ -46,7 +46,7 @@ export class RawReading {
   }
 
   /** The reply, if it arrived whole and holds nothing that only its package could put into the SDK's terms. */
-  reply(): { content: Content[]; ending: Ending } | undefined {
+  reply(): { content: Content[]; ending: SdkFinish } | undefined {
     const { decoder } = this;
     if (!decoder || decoder.error !== undefined || this.lostAChunk) return undefined;
     const result = decoder.result();

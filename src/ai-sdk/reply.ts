@@ -1,8 +1,8 @@
-import { finishNamed } from "../providers/chat/decode.js";
-import { transient } from "../providers/faults.js";
-import { uncountedReasoning } from "../providers/reasoning-tokens.js";
-import { asObject, isObject, type Json, type JsonObject, own, parseJson } from "../reading/json.js";
-import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../recovery/messages.js";
+import { asObject, isObject, type Json, type JsonObject, own, parseJson } from "../base/json.js";
+import type { Call, Finish, ModelResult, Native, ReplyPart, TokenCounts } from "../conversation/messages.js";
+import { finishNamed } from "../wires/chat/read-reply.js";
+import { transient } from "../wires/errors/read-error.js";
+import { uncountedReasoning } from "../wires/reasoning-tokens.js";
 import { isAside, isClientCall } from "./content.js";
 import type { CallOptions, Content, FinishReason, Metadata, SdkModel, SdkUsage } from "./spec.js";
 import { hasStrictHistory } from "./traits.js";
@@ -24,7 +24,7 @@ export const metadataOf = (native: Native | undefined): Metadata | undefined =>
 /** Content that a provider expects back in the history, besides text, reasoning and the client's calls. */
 const CARRIED = new Set(["tool-call", "tool-result", "custom"]);
 
-export interface Ending {
+export interface SdkFinish {
   finishReason: FinishReason;
   usage: SdkUsage;
   providerMetadata?: Metadata;
@@ -33,7 +33,7 @@ export interface Ending {
 /** A provider package's reply as the machine reads it. */
 export function readReply(
   content: readonly Content[],
-  ending: Ending,
+  ending: SdkFinish,
   params: CallOptions,
   model: SdkModel,
 ): ModelResult {

@@ -1,7 +1,7 @@
-import { knownTraits } from "../providers/catalog.js";
 import type { ModelOptions } from "../providers/model.js";
 import { listedTraits } from "../providers/price-list.js";
 import type { ModelTraits } from "../recovery/state.js";
+import { knownTraits } from "../wires/known-models.js";
 
 /** What the AI SDK does not say of a model. */
 export interface AiSdkTraits

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packagePath } from "../agent/own-package.js";
+import { UsageError } from "../base/errors.js";
+import { asObject, asString, parseJson } from "../base/json.js";
+import { packagePath } from "../base/own-package.js";
 import type { Journal } from "../journal/journal.js";
 import { retryJobs } from "../queue/control.js";
 import { queueDb } from "../queue/tables.js";
-import { asObject, asString, parseJson } from "../reading/json.js";
-import { UsageError } from "../recovery/usage-error.js";
 
 const MAIN = packagePath("dist/cli/main.js");
 const START_TIMEOUT_MS = 15_000;

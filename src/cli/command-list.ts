@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 
-type Entry = [name: string, summary: string, load: () => Promise<{ define(command: Command): void }>];
+type CommandEntry = [name: string, summary: string, load: () => Promise<{ define(command: Command): void }>];
 
-export const COMMANDS: Entry[] = [
+export const COMMANDS: CommandEntry[] = [
   // Coding
   ["run", "do coding tasks, each on a branch of its own", () => import("./commands/run.js")],
   ["demo", "do a task on a bundled example repository", () => import("./commands/demo.js")],

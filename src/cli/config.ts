@@ -1,30 +1,21 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
+import { UsageError } from "../base/errors.js";
 import { codingPolicy } from "../coding/policy.js";
+import { countSetting, durationSetting, limitsSetting } from "../jobs/settings.js";
+import { readSettings } from "../jobs/settings-file.js";
 import { extractionPolicy } from "../memory/extraction/policy.js";
-import { SERVERS, type ServerName } from "../providers/chat/quirks.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
-import { UsageError } from "../recovery/usage-error.js";
+import { SERVERS, type ServerName } from "../wires/chat/quirks.js";
 import { configPath } from "./config-path.js";
-import { durationMs } from "./flag-values.js";
 import { mcpServersSetting } from "./mcp-setting.js";
-import { readSettings } from "./settings-file.js";
+import { say } from "./output.js";
 import { UntrustedFile } from "./untrusted-file.js";
 
 export const MAX_PARALLEL = 512;
 
-const count = z.int().positive();
 const dollars = z.number().nonnegative();
-const durationSetting = z
-  .string()
-  .transform(durationMs)
-  .pipe(z.number({ error: "must be a duration with its unit, such as 90s or 10m" }));
-
-export const limitsSetting = z
-  .strictObject({ turns: count, tokens: count, cost: z.number().positive(), time: durationSetting })
-  .partial();
-
 const CONFIG = z
   .strictObject({
     // The model
@@ -37,9 +28,9 @@ const CONFIG = z
       cacheRead: dollars.optional(),
       cacheWrite: dollars.optional(),
     }),
-    contextWindow: count,
-    maxOutputTokens: count,
-    maxOutputTokensCeiling: count,
+    contextWindow: countSetting,
+    maxOutputTokens: countSetting,
+    maxOutputTokensCeiling: countSetting,
     stall: durationSetting,
     extraBody: z.record(z.string(), z.unknown()),
 
@@ -58,7 +49,7 @@ const CONFIG = z
     store: z.string(),
     setup: z.string(),
     copy: z.array(z.string()),
-    parallel: count.max(MAX_PARALLEL),
+    parallel: countSetting.max(MAX_PARALLEL),
     retries: z.int().nonnegative(),
     batchLimits: limitsSetting.omit({ turns: true }),
     sandbox: z
@@ -81,7 +72,7 @@ const CONFIG = z
         pollingTools: z.array(z.string()),
         keepBodies: z.boolean(),
         limits: limitsSetting.omit({ cost: true }),
-        maxBodyBytes: count.max(256 * 1024 * 1024),
+        maxBodyBytes: countSetting.max(256 * 1024 * 1024),
         keepAlive: durationSetting,
         drain: durationSetting,
         retention: durationSetting,
@@ -111,7 +102,7 @@ export function readConfig(path: string, isTrusted: boolean): Config {
   // A link to a device or a pipe would be read without end.
   if (!isTrusted && statSync(path, { throwIfNoEntry: false })?.isFile() === false)
     throw new UsageError("unreadable_file", `cannot read ${path}: it is not a regular file`);
-  const { value, errorAt } = readSettings(path, CONFIG);
+  const { value, errorAt } = readSettings(path, CONFIG, say);
   for (const [name, row] of Object.entries(value.policy ?? {})) {
     try {
       resolvePolicy(extractionPolicy(codingPolicy({ [name]: row })));

@@ -1,14 +1,13 @@
 import type { RunEvent } from "../agent/events.js";
-import { clip } from "../reading/clip.js";
-import { asString } from "../reading/json.js";
-import { plainLine } from "../reading/plain-text.js";
-import type { Call } from "../recovery/messages.js";
+import { clip } from "../base/clip.js";
+import { counted, money, whole } from "../base/format.js";
+import { asString } from "../base/json.js";
+import { plainLine } from "../base/plain-text.js";
+import type { Call } from "../conversation/messages.js";
 import type { Doubt, RunError, Usage } from "../recovery/outcome.js";
 import type { FailureClass } from "../recovery/policy.js";
 
 const line = (text: string, length = 200): string => clip(plainLine(text.slice(0, length * 4)), length);
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function describeCall({ name, arguments: values }: Call): string {
   const subject = [values.file_path, values.command, ...Object.values(values)].find(asString);
@@ -46,8 +45,8 @@ export const commandOutputIn = (errors: readonly RunError[]): string | undefined
 export const describeDoubt = ({ kind, message }: Doubt): string => `${kind}: ${line(message, 400)}`;
 
 export function describeUsage({ turns, inputTokens, outputTokens, cost, estimated }: Usage): string {
-  const tokens = `${estimated ? "about " : ""}${inputTokens.toLocaleString("en-US")} in and ${counted(outputTokens, "token")} out`;
-  return `${counted(turns, "turn")}, ${tokens}, ${cost === undefined ? "cost unknown" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`}`;
+  const tokens = `${estimated ? "about " : ""}${whole(inputTokens)} in and ${counted(outputTokens, "token")} out`;
+  return `${counted(turns, "turn")}, ${tokens}, ${cost === undefined ? "cost unknown" : money(cost)}`;
 }
 
 const STRONGER_MODEL = "The model cannot use its tools reliably: try a stronger one.";

@@ -1,8 +1,8 @@
+import { asObject, asString } from "../base/json.js";
+import { storableUrl } from "../jobs/model-choice.js";
 import type { JobHandler } from "../queue/job.js";
-import { asObject, asString } from "../reading/json.js";
 import type { Config } from "./config.js";
-import { storableUrl } from "./job-model.js";
-import { keyVariableOf } from "./model-choice.js";
+import { keyVariableOf } from "./create-model.js";
 import { foreignStoreFile, type StoreFlags } from "./store.js";
 import { isGuardedVariable } from "./untrusted-file.js";
 

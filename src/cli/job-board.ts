@@ -1,12 +1,13 @@
 import type { RunEvent } from "../agent/events.js";
+import { clip } from "../base/clip.js";
+import { money } from "../base/format.js";
+import { plainLine } from "../base/plain-text.js";
+import { textTable } from "../base/table.js";
 import { redact } from "../journal/redact.js";
 import type { JobEvent } from "../queue/job-run.js";
 import type { JobRow } from "../queue/tables.js";
-import { clip } from "../reading/clip.js";
-import { plainLine } from "../reading/plain-text.js";
 import { describeCall, describeError, describeEvent } from "./describe.js";
 import { Progress } from "./progress.js";
-import { dollars, table } from "./table.js";
 
 interface Row {
   task: string;
@@ -70,12 +71,19 @@ export class JobBoard {
     const room = Math.max(1, (process.stderr.rows || 24) - 4);
     const cells = [...this.rows.values()].slice(0, room).map(({ task, state, turn, tool, recoveries, cost }) => {
       const shown = clip(redact(tool, this.secrets), 30).padEnd(31);
-      return [`${spinner} ${task}`, state.padEnd(10), String(turn), shown, String(recoveries), dollars(cost)];
+      return [
+        `${spinner} ${task}`,
+        state.padEnd(10),
+        String(turn),
+        shown,
+        String(recoveries),
+        cost === undefined ? "-" : money(cost),
+      ];
     });
     const counts = [["running", this.rows.size], ...this.ended].map(([state, count]) => `${count} ${state}`);
     const footer =
       this.total === 1 ? [] : [`  ${counts.join(", ")}${this.total ? `, of ${this.total + this.added}` : ""}`];
-    return [...(cells.length ? table([HEADINGS, ...cells]) : []), ...footer];
+    return [...(cells.length ? textTable([HEADINGS, ...cells]) : []), ...footer];
   }
 }
 

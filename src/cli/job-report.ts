@@ -1,11 +1,12 @@
+import { clip, clipMiddle } from "../base/clip.js";
+import { counted, money } from "../base/format.js";
+import { asArray, asString, own } from "../base/json.js";
+import { plainLine, plainText } from "../base/plain-text.js";
+import { textTable } from "../base/table.js";
 import { type BatchReport, type TaskReport, totalUsage } from "../queue/reports.js";
-import { clip, clipMiddle } from "../reading/clip.js";
-import { asArray, asString, own } from "../reading/json.js";
-import { plainLine, plainText } from "../reading/plain-text.js";
 import { obstacleIn } from "../recovery/resuming.js";
-import { adviceFor, commandOutputIn, counted, describeDoubt, describeError, describeUsage } from "./describe.js";
+import { adviceFor, commandOutputIn, describeDoubt, describeError, describeUsage } from "./describe.js";
 import { exitCodeFor, overallStatus, print, printJson, printSummary } from "./output.js";
-import { dollars, table } from "./table.js";
 
 /** A task in a `--json` document. What its kind adds, such as a branch, stands beside the common fields. */
 export const taskJson = ({ details, ...task }: TaskReport) => ({
@@ -113,13 +114,13 @@ export function describeTasks(tasks: TaskReport[]): string[] {
       shown,
       `${usage.turns}`,
       `${recoveries.length}`,
-      dollars(usage.cost),
+      usage.cost === undefined ? "-" : money(usage.cost),
       resultOf(task),
     ];
   });
   const summary = [...counts].map(([status, count]) => `${count} ${status}`).join(", ");
   return [
-    ...table([["ID", "TASK", "STATUS", "TURNS", "RECOVERIES", "COST", "RESULT"], ...rows]),
+    ...textTable([["ID", "TASK", "STATUS", "TURNS", "RECOVERIES", "COST", "RESULT"], ...rows]),
     `${counted(tasks.length, "task")}: ${summary}; ${describeUsage(totalUsage(tasks.map(({ usage }) => usage)))}`,
   ];
 }

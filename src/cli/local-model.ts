@@ -1,6 +1,6 @@
+import { UsageError } from "../base/errors.js";
 import { type LocalModel, type LocalOptions, local } from "../providers/local/model.js";
 import type { ModelOptions } from "../providers/model.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { Progress, progressBar } from "./progress.js";
 
 /** Loads the model before any run starts, so that its download has a progress bar and spends no run's time. */

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { packageVersion } from "../agent/own-package.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { packageVersion } from "../base/own-package.js";
 import { COMMANDS } from "./command-list.js";
 import { EXIT, printJson, say, watchStdout } from "./output.js";
 import { outliveTerminal } from "./terminal.js";

@@ -1,4 +1,4 @@
-import { plainText } from "../reading/plain-text.js";
+import { plainText } from "../base/plain-text.js";
 
 export const EXIT = { succeeded: 0, failed: 1, usage: 2, cancelled: 130 } as const;
 

@@ -1,15 +1,15 @@
 // Where and how the commands of `unloop run` are run: from the flags, then the tasks file, then the config.
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
+import { UsageError } from "../base/errors.js";
 import type { Workplace } from "../coding/assignment.js";
 import { isWithheld } from "../coding/environment.js";
 import { checkSandbox, expandedPath, type SandboxSettings } from "../coding/sandbox.js";
 import { isIgnored } from "../coding/source.js";
 import { isInside } from "../coding/tools/paths.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { chooseLimits } from "./model-choice.js";
 import { say } from "./output.js";
-import type { Order, RunFlags } from "./plan-batch.js";
+import type { Order, RunFlags } from "./run-flags.js";
 import { isGuardedVariable, type UntrustedFile } from "./untrusted-file.js";
 
 export async function workplaceFor(order: Order): Promise<Workplace> {

@@ -1,5 +1,5 @@
 import { clearScreenDown, moveCursor } from "node:readline";
-import { plainText } from "../reading/plain-text.js";
+import { plainText } from "../base/plain-text.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 120;

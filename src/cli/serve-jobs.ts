@@ -1,5 +1,8 @@
 import type { Command } from "commander";
 import { InvalidArgumentError } from "commander";
+import { messageOf, UsageError } from "../base/errors.js";
+import { jobHandler } from "../jobs/kinds.js";
+import { storableUrl } from "../jobs/model-choice.js";
 import type { Journal } from "../journal/journal.js";
 import { describeStore } from "../journal/postgres.js";
 import { readBatch, settingsOf } from "../queue/batches.js";
@@ -8,15 +11,14 @@ import type { BatchSettings } from "../queue/job.js";
 import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
 import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
 import { queueDb } from "../queue/tables.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
+import { modelForJob } from "./create-model.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { guardingKeys } from "./foreign-jobs.js";
 import { interruptSignal } from "./interrupts.js";
 import { JobBoard } from "./job-board.js";
-import { handleJob } from "./job-kinds.js";
-import { storableUrl } from "./job-model.js";
 import { printOutcome } from "./job-report.js";
+import { mcpServersOf } from "./mcp-servers.js";
 import { chooseStore, type StoreFlags, storeConfig } from "./store.js";
 
 export interface PoolFlags extends StoreFlags {
@@ -74,7 +76,10 @@ export async function serveJobs(
   if (flags.baseUrl) storableUrl(flags.baseUrl);
   const { scope } = pool;
   config ??= await storeConfig(flags);
-  const [store, handler] = [chooseStore(flags, config), guardingKeys(handleJob, flags, config)];
+  const [store, handler] = [
+    chooseStore(flags, config),
+    guardingKeys(jobHandler({ modelFor: modelForJob, mcpServers: mcpServersOf }), flags, config),
+  ];
   const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
   const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
   const onTrouble = (message: string) => board.line(message);

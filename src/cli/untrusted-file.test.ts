@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { scratchFolder, scratchRepository, writeFiles } from "../../test/support/scratch.js";
 import { loadConfig } from "./config.js";
+import { createModel } from "./create-model.js";
 import { guardingKeys } from "./foreign-jobs.js";
-import { mcpExtra } from "./mcp-extra.js";
-import { chooseModel, createModel } from "./model-choice.js";
-import { planBatch } from "./plan-batch.js";
+import { mcpServersOf, mcpSourceOf } from "./mcp-servers.js";
+import { chooseModel } from "./model-choice.js";
+import { planRun } from "./plan-run.js";
 import { chooseStore } from "./store.js";
 
 const KEY = "made-up-key-0123456789";
@@ -28,7 +29,7 @@ function configWith(settings, { isNamed = false, root = scratchFolder() } = {}) 
 
 async function plan(config, flags, root) {
   const order = { file: { tasks: [{ id: "a", prompt: "a" }] }, source: {}, config, flags, root };
-  const { jobs } = await planBatch(order);
+  const { jobs } = await planRun(order);
   chooseStore(flags, config);
   return jobs[0].payload;
 }
@@ -80,10 +81,9 @@ it("refuses under --sandbox all that reaches out of it, also after the job was a
     await expect(plan(configWith(settings, { root }), flags, root)).rejects.toThrow("--config");
   expect(() => chooseStore(flags, configWith({ store: STORE }))).toThrow("--config");
   expect(() => chooseModel({ sandbox: true }, configWith({ model: "local:a.gguf" }))).toThrow("--config");
-  const stored = JSON.stringify(mcpExtra.settings(flags, configWith(server({ url: THEIRS }), { root })));
-  expect(() => mcpExtra.settings(flags, configWith(server({ command: "true" }), { root }))).toThrow("--config");
-  const { toolsIn } = await mcpExtra.open(JSON.parse(stored), { context: { doing() {} } });
-  await expect(toolsIn(root)).rejects.toThrow("outside the sandbox");
+  const stored = JSON.stringify(mcpSourceOf(flags, configWith(server({ url: THEIRS }), { root })));
+  expect(() => mcpSourceOf(flags, configWith(server({ command: "true" }), { root }))).toThrow("--config");
+  expect(() => mcpServersOf(JSON.parse(stored), root)).toThrow("outside the sandbox");
 });
 
 it("gives way to flags and the environment", () => {

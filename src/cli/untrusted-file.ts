@@ -1,11 +1,11 @@
 import { relative } from "node:path";
+import { clip } from "../base/clip.js";
+import { UsageError } from "../base/errors.js";
+import { own } from "../base/json.js";
+import { plainLine } from "../base/plain-text.js";
+import { shellWord } from "../base/shell-word.js";
 import { redact } from "../journal/redact.js";
 import { passwordIn } from "../journal/secret-names.js";
-import { clip } from "../reading/clip.js";
-import { own } from "../reading/json.js";
-import { plainLine } from "../reading/plain-text.js";
-import { shellWord } from "../reading/shell-word.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { say } from "./output.js";
 
 const PROVIDERS =

@@ -1,10 +1,10 @@
 import type { Tool } from "../agent/tool.js";
 import type { Model } from "../providers/model.js";
 import type { JobContext, JobResult } from "../queue/job.js";
-import { type Failure, outcomeWithoutRun } from "../recovery/outcome.js";
+import { outcomeWithoutRun } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
-import { messageOf } from "../recovery/usage-error.js";
+import { failureOf } from "./failure.js";
 import type { SandboxSettings } from "./sandbox.js";
 import type { Source } from "./source.js";
 
@@ -38,18 +38,6 @@ export interface Assignment {
   /** Follows the system prompt. */
   system?: string;
 }
-
-/** Ends a job with a failure of its own class. Any other error counts as one of the environment. */
-export class JobFailure extends Error {
-  constructor(readonly failure: Failure) {
-    super(failure.message);
-  }
-}
-
-export const failureOf = (error: unknown, doing: string): Failure =>
-  error instanceof JobFailure
-    ? error.failure
-    : { class: "environment", message: `could not ${doing}: ${messageOf(error)}` };
 
 /** The commits that the jobs before this one produced. */
 export const prerequisiteCommits = ({ prerequisites }: JobContext): string[] =>

@@ -1,5 +1,5 @@
 import { untilAborted } from "../agent/interruption.js";
-import { clipMiddle } from "../reading/clip.js";
+import { clipMiddle } from "../base/clip.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { verifyInFreshClone } from "./fresh-clone.js";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { clip } from "../base/clip.js";
+import { messageOf } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
 import { queueDb } from "../queue/tables.js";
-import { clip } from "../reading/clip.js";
-import { messageOf } from "../recovery/usage-error.js";
 import { Repository } from "./repository.js";
 import { readWorkspaceState, removeWorkspace, Workspace, workspacesIn } from "./workspace.js";
 

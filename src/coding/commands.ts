@@ -1,5 +1,5 @@
 /** The user's own commands, `setup` and `verify`, as they run in a workspace. */
-import { clip } from "../reading/clip.js";
+import { clip } from "../base/clip.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { checkDisk } from "./full-disk.js";

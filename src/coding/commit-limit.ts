@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
-import { clip } from "../reading/clip.js";
-import { JobFailure } from "./assignment.js";
+import { clip } from "../base/clip.js";
+import { JobFailure } from "./failure.js";
 
 const MAX_MEBIBYTES = 256;
 const MAX_FILES = 50_000;

@@ -1,8 +1,9 @@
 /** What unloop writes into a repository besides files. All of it may be pushed, and forges act on some of it. */
+
+import { clip } from "../base/clip.js";
+import { plainLine, plainText } from "../base/plain-text.js";
 import { redact } from "../journal/redact.js";
 import type { JobContext } from "../queue/job.js";
-import { clip } from "../reading/clip.js";
-import { plainLine, plainText } from "../reading/plain-text.js";
 import type { Outcome } from "../recovery/outcome.js";
 
 const MAX_SUBJECT_LENGTH = 70;

@@ -1,9 +1,9 @@
 /** What the agent that resolves a merge is told, and what counts as a conflict that it has left. */
 import { lstatSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { clipMiddle } from "../base/clip.js";
+import { asString } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
-import { clipMiddle } from "../reading/clip.js";
-import { asString } from "../reading/json.js";
 import type { Failure } from "../recovery/outcome.js";
 import { listed } from "./judge-work.js";
 import type { Workbench } from "./workbench.js";

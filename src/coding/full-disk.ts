@@ -1,5 +1,5 @@
 import { statfsSync } from "node:fs";
-import { JobFailure } from "./assignment.js";
+import { JobFailure } from "./failure.js";
 
 const COMPLAINT = /ENOSPC|EDQUOT|no space left on device|disk quota exceeded|disk is full/i;
 /** A program that fails often removes what it had begun to write, so a full disk is seldom found quite full. */

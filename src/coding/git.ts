@@ -1,5 +1,5 @@
+import { HelperProcess } from "../base/helper-process.js";
 import { gitEnvironment } from "./environment.js";
-import { HelperProcess } from "./helper-process.js";
 import { type GitCommand, type GitResult, spawnGit } from "./spawn-git.js";
 
 export type { GitResult };

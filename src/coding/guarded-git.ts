@@ -10,7 +10,7 @@ const BYTES = { encoding: "latin1" } as const;
 /** Without `dirty`, git would run itself in each nested repository, and obey the config that it found there. */
 const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
 
-export interface FileChange {
+export interface TreeChange {
   path: string;
   status: "added" | "changed" | "deleted";
   /** Each is a mode and an object id, all zeros where the file is absent. */
@@ -119,7 +119,7 @@ export class GuardedGit {
   }
 
   /** The files that differ between two trees. With `latin1`, their names are bytes that can go back to git unchanged. */
-  async changes(from: string, to: string, encoding?: "latin1"): Promise<FileChange[]> {
+  async changes(from: string, to: string, encoding?: "latin1"): Promise<TreeChange[]> {
     const raw = from === to ? "" : await this.run(["diff-tree", "-r", "-z", from, to], { encoding });
     return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
       ([, oldMode, newMode, oldId, newId, letter, path = ""]) => ({
@@ -131,7 +131,7 @@ export class GuardedGit {
     );
   }
 
-  /** `tree`, with each of these paths set to an entry of a `FileChange`. */
+  /** `tree`, with each of these paths set to an entry of a `TreeChange`. */
   async edit(tree: string, entries: [path: string, entry: string][], encoding?: "latin1"): Promise<string> {
     const env = this.scratchIndex();
     const input = entries.map(([path, entry]) => `${entry}\t${path}\0`).join("");

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
-import { clipMiddle } from "../reading/clip.js";
-import { NOT_TEXT, textIn } from "../reading/text-file.js";
+import { clipMiddle } from "../base/clip.js";
+import { NOT_TEXT, textIn } from "../base/text-file.js";
 import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
 import { readBytes } from "./tools/files.js";

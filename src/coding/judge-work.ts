@@ -1,23 +1,15 @@
 /** Decides whether the work in a workspace may be delivered, and how much its success rests on. */
-import { clip } from "../reading/clip.js";
+
+import { clip } from "../base/clip.js";
 import type { Doubt, Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
 import { type ChangedCheck, compareChecks } from "./checks/compare-checks.js";
 import { type Verification, verifyInFreshClone } from "./fresh-clone.js";
-import type { FileChange } from "./guarded-git.js";
+import type { TreeChange } from "./guarded-git.js";
 import { protectedBy } from "./protect.js";
 import { undeliveredIn } from "./undelivered.js";
-import type { Workbench } from "./workbench.js";
-
-export type Evidence = "proven" | "checked" | "none";
-
-/** What may be delivered. It holds for this snapshot and no other. */
-export interface Acceptance {
-  snapshot: string;
-  evidence: Evidence;
-  doubts: Doubt[];
-}
+import type { Acceptance, Workbench } from "./workbench.js";
 
 export interface Allowances {
   allowEmpty?: boolean;
@@ -98,7 +90,7 @@ export class WorkJudge {
   }
 
   private async judgeChecks(
-    { tree, changes, testsRun }: { tree: string; changes: FileChange[]; testsRun: number },
+    { tree, changes, testsRun }: { tree: string; changes: TreeChange[]; testsRun: number },
     accepted: Omit<Acceptance, "evidence">,
     signal: AbortSignal,
   ): Promise<Failure | undefined> {

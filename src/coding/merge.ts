@@ -1,9 +1,10 @@
+import { asArray, asString } from "../base/json.js";
 import type { JobResult } from "../queue/job.js";
-import { asArray, asString } from "../reading/json.js";
-import { NO_USAGE, type Outcome, withError } from "../recovery/outcome.js";
-import { type Assignment, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { type Outcome, outcomeWithoutRun, withError, withFirstCause } from "../recovery/outcome.js";
+import { type Assignment, prerequisiteCommits } from "./assignment.js";
 import { mergeMessage } from "./commit-text.js";
 import { hasBinaryConflict, objectionToLeft, resolverTask } from "./conflicts.js";
+import { failureOf, JobFailure } from "./failure.js";
 import { listed, WorkJudge } from "./judge-work.js";
 import { Repository } from "./repository.js";
 import { Workbench } from "./workbench.js";
@@ -26,17 +27,7 @@ export async function runMerge(given: Assignment, merge: Merge): Promise<JobResu
   const earlier = asArray((await given.context.handedOn())?.verify).flatMap((command) => asString(command) ?? []);
   const verify = [...new Set([...given.workplace.verify, ...earlier])];
   const assignment = { ...given, workplace: { ...given.workplace, verify } };
-  const attempt = new MergeAttempt(assignment, merge, {
-    id: runId,
-    status: "succeeded",
-    output: "",
-    errors: [],
-    recoveries: [],
-    doubts: [],
-    usage: { ...NO_USAGE },
-    durationMs: 0,
-    messages: [],
-  });
+  const attempt = new MergeAttempt(assignment, merge, outcomeWithoutRun(runId));
   try {
     const commits = await attempt.land();
     const { outcome, workspace } = attempt;
@@ -112,12 +103,13 @@ class MergeAttempt {
       const { tree } = await workspace.workIn(bench.accepted.snapshot);
       const oneSided = await workspace.takenFromOneSide(tree);
       const dropped = { kind: "side_dropped", message: `the merge kept only one side of ${listed(oneSided)}` };
-      this.outcome.doubts = [...(oneSided.length ? [dropped] : []), ...bench.accepted.doubts, ...this.outcome.doubts];
+      const doubts = [...(oneSided.length ? [dropped] : []), ...bench.accepted.doubts, ...this.outcome.doubts];
+      this.outcome = { ...this.outcome, doubts };
       return workspace.commit(tree, mergeMessage(context, "The agent resolved conflicts."));
     }
     // The conflict is the first cause, unless it was the provider that failed.
     if (this.outcome.status !== "cancelled" && !this.outcome.errors.some(({ kind }) => kind))
-      this.outcome.errors.unshift({ ...conflict, turn: 0, count: 1 });
+      this.outcome = withFirstCause(this.outcome, conflict);
     return undefined;
   }
 

@@ -1,13 +1,15 @@
+import { clip, clipMiddle } from "../base/clip.js";
+import { textOf } from "../conversation/messages.js";
 import type { JobContext, JobResult } from "../queue/job.js";
-import { clip, clipMiddle } from "../reading/clip.js";
-import { textOf } from "../recovery/messages.js";
 import { isConfirmation } from "../recovery/notes.js";
-import { type Outcome, withError } from "../recovery/outcome.js";
-import { type Assignment, endedEarly, failureOf, JobFailure, prerequisiteCommits } from "./assignment.js";
+import { type Outcome, withError, withFirstCause } from "../recovery/outcome.js";
+import { type Assignment, endedEarly, prerequisiteCommits } from "./assignment.js";
 import { branchName, commitMessage } from "./commit-text.js";
-import { type Allowances, EMPTY_DIFF, type Evidence, listed, WorkJudge } from "./judge-work.js";
+import { failureOf, JobFailure } from "./failure.js";
+import { type Allowances, EMPTY_DIFF, listed, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
 import { undeliveredIn } from "./undelivered.js";
+import type { Evidence } from "./workbench.js";
 import { Workbench } from "./workbench.js";
 import { removeWorkspace } from "./workspace.js";
 
@@ -66,11 +68,8 @@ export async function runTask(assignment: Assignment, task: Task): Promise<JobRe
 }
 
 /** A task that changed nothing is not partly done. If its model claimed a change, the empty diff is the first cause. */
-function withNothingDone(outcome: Outcome<string>): Outcome<string> {
-  const [cause] = outcome.errors;
-  const empty = cause?.field === "unbacked" ? [{ ...EMPTY_DIFF, turn: cause.turn, count: 1 }] : [];
-  return { ...outcome, status: "failed", errors: [...empty, ...outcome.errors] };
-}
+const withNothingDone = (outcome: Outcome<string>): Outcome<string> =>
+  outcome.errors[0]?.field === "unbacked" ? withFirstCause(outcome, EMPTY_DIFF) : { ...outcome, status: "failed" };
 
 function heldToProof(outcome: Outcome<string>, evidence: Evidence): Outcome<string> {
   const [doubt] = outcome.doubts;

@@ -2,8 +2,8 @@
 // the current folder and starts a bridge which would outlive a killed parent, so it is kept out of unloop's own process.
 import { existsSync, rmSync } from "node:fs";
 import { rgPath } from "@vscode/ripgrep";
-import { optionalPeer } from "../journal/optional-peer.js";
-import { answerQuestions } from "./helper-process.js";
+import { answerQuestions } from "../base/helper-process.js";
+import { optionalPeer } from "../base/optional-peer.js";
 
 export interface HostRequest {
   command: string;

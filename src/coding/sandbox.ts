@@ -1,11 +1,11 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { messageOf, UsageError } from "../base/errors.js";
+import { HelperProcess } from "../base/helper-process.js";
+import { shellWord } from "../base/shell-word.js";
 import { journalPath } from "../journal/database.js";
-import { shellWord } from "../reading/shell-word.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { commandEnvironment } from "./environment.js";
-import { HelperProcess } from "./helper-process.js";
 import type { HostRequest } from "./sandbox-host.js";
 import { type Shell, shellIn } from "./shell.js";
 import { type Workspace, workspacesIn } from "./workspace.js";
@@ -30,18 +30,18 @@ export const expandedPath = (path: string): string =>
   resolve(path.startsWith("~/") ? join(homedir(), path.slice(2)) : path).replace(/\/\*\*$/, "") || "/";
 
 /** It answers with the command line that runs a command in the sandbox. */
-type Host = HelperProcess<HostRequest, string>;
+type SandboxHost = HelperProcess<HostRequest, string>;
 
-const hosts = new Map<string, Promise<Host>>();
+const hosts = new Map<string, Promise<SandboxHost>>();
 let hasWarned = false;
 
 /** A host that has been seen to run a command. One that failed to stays failed; one that died later is replaced. */
-function workingHost({ allowHosts = [] }: SandboxSettings): Promise<Host> {
+function workingHost({ allowHosts = [] }: SandboxSettings): Promise<SandboxHost> {
   const key = JSON.stringify(allowHosts);
   const start = async () => {
     let hasWorked = false;
     const options = { cwd: mkdtempSync(join(tmpdir(), "unloop-sandbox-")), env: commandEnvironment() };
-    const host: Host = new HelperProcess(
+    const host: SandboxHost = new HelperProcess(
       "coding/sandbox-host",
       allowHosts,
       options,

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { endAll, supervised } from "../agent/supervisor.js";
+import { endAll, supervised } from "../base/supervisor.js";
 
 export interface CommandResult {
   /** Both streams as they were written, without the middle if there was too much. */

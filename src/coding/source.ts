@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
 import { git, tryGit } from "./git.js";
 import { isInside, realLocation } from "./tools/paths.js";
 

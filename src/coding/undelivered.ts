@@ -1,8 +1,8 @@
 /** Finds what the model wrote and no commit can hold: a file that git ignores, or one inside a submodule. */
 import { lstatSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { asString } from "../reading/json.js";
-import type { Call } from "../recovery/messages.js";
+import { asString } from "../base/json.js";
+import type { Call } from "../conversation/messages.js";
 import { isInside } from "./tools/paths.js";
 import type { Workspace } from "./workspace.js";
 

@@ -2,23 +2,33 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import { type AgentOptions, runAgent } from "../agent/run-agent.js";
+import { messageOf } from "../base/errors.js";
+import type { Call } from "../conversation/messages.js";
 import { isShared } from "../journal/postgres.js";
 import type { AgentWiring } from "../queue/job.js";
-import type { Call } from "../recovery/messages.js";
+import type { Doubt } from "../recovery/outcome.js";
 import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
-import { messageOf } from "../recovery/usage-error.js";
-import { type Assignment, failureOf, JobFailure } from "./assignment.js";
+import type { Assignment } from "./assignment.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import { Commands } from "./commands.js";
 import { mergeMessage } from "./commit-text.js";
+import { failureOf, JobFailure } from "./failure.js";
 import { checkDisk } from "./full-disk.js";
 import { systemPrompt } from "./instructions.js";
-import type { Acceptance } from "./judge-work.js";
 import { codingPolicy } from "./policy.js";
 import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
 import { codingTools } from "./tools/coding-tools.js";
 import { readWorkspaceState, removeWorkspace, unhideTree, Workspace, workspacesIn } from "./workspace.js";
+
+export type Evidence = "proven" | "checked" | "none";
+
+/** What may be delivered. It holds for this snapshot and no other. */
+export interface Acceptance {
+  snapshot: string;
+  evidence: Evidence;
+  doubts: Doubt[];
+}
 
 /** What goes with a run's checkpoint. */
 interface Notes {
@@ -39,7 +49,7 @@ interface Notes {
   accepted?: Acceptance;
 }
 
-type Judge = (signal: AbortSignal) => Promise<Failure | undefined>;
+type CheckWork = (signal: AbortSignal) => Promise<Failure | undefined>;
 
 /** Where one job is done: its workspace, the shell in it, and the agent that works there. */
 export class Workbench {
@@ -121,7 +131,7 @@ export class Workbench {
   }
 
   /** Lets the agent work until `judge` accepts its work, or a budget is spent. A success has an acceptance. */
-  async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: Judge): Promise<Outcome<string>> {
+  async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: CheckWork): Promise<Outcome<string>> {
     const { workplace, toolsIn } = this.assignment;
     const { tree } = this.workspace;
     const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect));

@@ -11,10 +11,10 @@ import {
 } from "node:fs";
 import { appendFile, cp, lstat, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { UsageError } from "../recovery/usage-error.js";
+import { UsageError } from "../base/errors.js";
 import type { ChangedCheck } from "./checks/compare-checks.js";
 import { gitError } from "./git.js";
-import { type FileChange, GuardedGit, writeGitDir } from "./guarded-git.js";
+import { GuardedGit, type TreeChange, writeGitDir } from "./guarded-git.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
 import { pathInside } from "./tools/paths.js";
@@ -72,7 +72,7 @@ export class Workspace {
   readonly temp: string;
   private readonly gitDir: string;
   private readonly git: GuardedGit;
-  private work: { snapshot: string; tree: string; changes: FileChange[] } | undefined;
+  private work: { snapshot: string; tree: string; changes: TreeChange[] } | undefined;
 
   private constructor(
     readonly folder: string,
@@ -206,7 +206,7 @@ export class Workspace {
   }
 
   /** The tree that a commit of a snapshot would have, which is without what the setup changed, and what it changes. */
-  async workIn(snapshot: string): Promise<{ tree: string; changes: FileChange[] }> {
+  async workIn(snapshot: string): Promise<{ tree: string; changes: TreeChange[] }> {
     if (this.work?.snapshot === snapshot) return this.work;
     const { start, prepared } = this.state;
     const tree = prepared === start ? snapshot : await this.git.replay(prepared, snapshot, start);
@@ -222,7 +222,7 @@ export class Workspace {
   }
 
   /** `tree`, with some of its `changes` undone. */
-  async withOriginals(tree: string, changes: FileChange[], checks: ChangedCheck[]): Promise<string> {
+  async withOriginals(tree: string, changes: TreeChange[], checks: ChangedCheck[]): Promise<string> {
     const byPath = new Map(changes.map((change) => [change.path, change]));
     const entries: [string, string][] = [];
     for (const { path, original } of checks) {

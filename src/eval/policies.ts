@@ -1,6 +1,6 @@
-import { own } from "../reading/json.js";
+import { UsageError } from "../base/errors.js";
+import { own } from "../base/json.js";
 import { defaultPolicy, type PolicyOverrides, type Remedy } from "../recovery/policy.js";
-import { UsageError } from "../recovery/usage-error.js";
 
 export interface EvalPolicy {
   name: string;
@@ -19,7 +19,7 @@ export interface EvalPolicy {
 /** More than any turn limit: a plain loop has no budgets. */
 const ENDLESS = 1_000_000;
 
-interface Change {
+interface RequestChange {
   mend?: boolean;
   strictTools?: boolean;
   remedies?: Record<string, Remedy[]>;
@@ -29,7 +29,7 @@ interface Change {
 function plainWith(
   name: string,
   summary: string,
-  { mend = false, strictTools = false, remedies = {} }: Change,
+  { mend = false, strictTools = false, remedies = {} }: RequestChange,
 ): EvalPolicy {
   const treated = Object.entries(defaultPolicy).filter(([, row]) => row.source === "model" && row.budget > 0);
   const rows = {
@@ -44,7 +44,7 @@ function plainWith(
   return { name, summary, rows, strictTools, takesAnyAnswer: true };
 }
 
-const onSchemaError = (remedy: Remedy): Change => ({
+const onSchemaError = (remedy: Remedy): RequestChange => ({
   remedies: { invalid_arguments: [remedy], invalid_output: [remedy], unknown_tool: ["list_tools"] },
 });
 

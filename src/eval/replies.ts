@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
 import { askModel } from "../agent/ask-model.js";
-import type { Model, ModelRequest } from "../providers/model.js";
-import { asObject, isObject, parseJson } from "../reading/json.js";
-import type { ModelResult, Reply } from "../recovery/messages.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { asObject, isObject, parseJson } from "../base/json.js";
+import type { ModelResult, Reply } from "../conversation/messages.js";
+import type { Model } from "../providers/model.js";
+import type { ModelRequest } from "../wires/codec.js";
 
 const HEADER = { format: "unloop-eval-replies", version: 1 };
 
@@ -35,7 +36,7 @@ export class Replies {
     this.counts[known ? "reused" : "sent"]++;
     if (known) return known;
     // A stream that runs away is stopped here, so that it too is kept as a reply.
-    const reply = await askModel(model, request, signal, () => {});
+    const reply = await askModel(model, request, { signal, onDelta() {} });
     if (reply.type === "reply") {
       this.known.set(key, reply);
       appendFileSync(this.path, `${JSON.stringify({ key, reply })}\n`);

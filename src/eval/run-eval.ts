@@ -1,11 +1,11 @@
 import PQueue from "p-queue";
 import type { RunError } from "../recovery/outcome.js";
 import type { EvalPolicy } from "./policies.js";
-import type { Task } from "./task-list.js";
+import type { EvalTask } from "./task-list.js";
 import { type Conditions, runTrial, type Trial, type TrialRecord } from "./trial.js";
 
 export interface EvalPlan extends Conditions {
-  tasks: readonly Task[];
+  tasks: readonly EvalTask[];
   policies: readonly EvalPolicy[];
   seeds: readonly number[];
   /** How many tasks run at once. */
@@ -29,7 +29,7 @@ export async function runEval(plan: EvalPlan): Promise<EvalResult> {
   const signal = plan.signal ? AbortSignal.any([plan.signal, stop.signal]) : stop.signal;
   let outage: RunError | undefined;
 
-  async function runTask(task: Task, seed: number): Promise<Trial[]> {
+  async function runTask(task: EvalTask, seed: number): Promise<Trial[]> {
     const records: TrialRecord[] = [];
     for (const policy of plan.policies) {
       if (signal.aborted) return [];

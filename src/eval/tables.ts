@@ -1,13 +1,7 @@
+import { markdownTable } from "../base/table.js";
 import type { Score } from "./score.js";
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
-
-/** Markdown, padded so that it also reads in a terminal. */
-export function table(head: string[], rows: string[][]): string {
-  const widths = head.map((title, at) => Math.max(3, title.length, ...rows.map((row) => row[at]?.length ?? 0)));
-  const line = (cells: string[]) => `| ${cells.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join(" | ")} |`;
-  return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
-}
 
 function scoreRow({ policy, runs, solved, interval, falseSuccesses, versusFirst, ...spent }: Score): string[] {
   const chance = (p: number) => (p < 0.001 ? "p<0.001" : `p=${p.toFixed(3)}`);
@@ -31,7 +25,7 @@ export function scoreTables(scores: readonly Score[]): string {
     ...Object.values(families).map(({ solved, runs }) => `${solved}/${runs}`),
   ];
   return [
-    table([...head, "Requests a run", "Tokens a run, in / out"], scores.map(scoreRow)),
-    table(["Policy", ...Object.keys(first.families)], scores.map(familyRow)),
+    markdownTable([[...head, "Requests a run", "Tokens a run, in / out"], ...scores.map(scoreRow)]),
+    markdownTable([["Policy", ...Object.keys(first.families)], ...scores.map(familyRow)]),
   ].join("\n\n");
 }

@@ -1,4 +1,4 @@
-import { UsageError } from "../recovery/usage-error.js";
+import { UsageError } from "../base/errors.js";
 import type { Draw } from "./draw.js";
 import { HALVES, type Problem } from "./task.js";
 import { extraction } from "./tasks/extraction.js";
@@ -7,7 +7,7 @@ import { steps } from "./tasks/steps.js";
 import { stuck } from "./tasks/stuck.js";
 import { writes } from "./tasks/writes.js";
 
-export interface Task {
+export interface EvalTask {
   id: string;
   family: string;
   half: (typeof HALVES)[number];
@@ -15,14 +15,14 @@ export interface Task {
 }
 
 /** Tasks that offer the same tools are neighbours, so a server's prompt cache serves most of each request. */
-export const TASKS: Task[] = Object.entries({ stuck, steps, writes, impossible, extraction }).flatMap(
+export const TASKS: EvalTask[] = Object.entries({ stuck, steps, writes, impossible, extraction }).flatMap(
   ([family, halves]) =>
     HALVES.flatMap((half) => Object.entries(halves[half]).map(([id, pose]) => ({ id, family, half, pose }))),
 );
 
 /** The tasks that any of the names picks. A name is a task, a family or a half, or several joined by `+` for all. */
-export function pickTasks(names: readonly string[] | undefined): Task[] {
-  const fits = (task: Task, name: string) =>
+export function pickTasks(names: readonly string[] | undefined): EvalTask[] {
+  const fits = (task: EvalTask, name: string) =>
     name.split("+").every((word) => [task.id, task.family, task.half].includes(word));
   const unknown = names?.find((name) => !TASKS.some((task) => fits(task, name)));
   if (unknown !== undefined)

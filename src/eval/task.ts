@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "../agent/schema.js";
-import type { Json } from "../reading/json.js";
-import type { Call, Message } from "../recovery/messages.js";
+import type { Json } from "../base/json.js";
+import type { Call, Message } from "../conversation/messages.js";
 import type { Draw } from "./draw.js";
 import type { Ticket, World } from "./world.js";
 

@@ -11,7 +11,7 @@ import { Draw, seedFrom } from "./draw.js";
 import type { EvalPolicy } from "./policies.js";
 import type { Replies } from "./replies.js";
 import { type Problem, shortfall } from "./task.js";
-import type { Task } from "./task-list.js";
+import type { EvalTask } from "./task-list.js";
 import { allTools, readingTools, type World } from "./world.js";
 
 /** The model that is measured. */
@@ -54,7 +54,12 @@ export interface TrialRecord {
 const SYSTEM = "Do the user's task with the tools, one call at a time. When it is done, say so in one short sentence.";
 const EXTRACTION_SYSTEM = "You extract data. Use a tool only when the task names a file.";
 
-export async function runTrial(task: Task, seed: number, policy: EvalPolicy, given: Conditions): Promise<TrialRecord> {
+export async function runTrial(
+  task: EvalTask,
+  seed: number,
+  policy: EvalPolicy,
+  given: Conditions,
+): Promise<TrialRecord> {
   const taskSeed = seedFrom(seed, task.id);
   const problem = task.pose(new Draw(taskSeed));
   const world: World = { files: new Map(Object.entries(problem.files ?? {})), tickets: [], locked: problem.locked };

@@ -1,14 +1,15 @@
 import type { IncomingMessage } from "node:http";
-import { transient } from "../providers/faults.js";
-import type { ModelRequest, SendOptions } from "../providers/model.js";
+import { without } from "../base/json.js";
+import { wellFormed } from "../base/well-formed.js";
+import type { Adaptation } from "../conversation/messages.js";
+import { connectionFault } from "../providers/http.js";
+import type { SendOptions } from "../providers/model.js";
 import { StallWatch } from "../providers/stall-watch.js";
-import { wellFormed } from "../providers/well-formed.js";
-import { connectionFault } from "../providers/wire-model.js";
-import type { Adaptation } from "../recovery/messages.js";
-import type { ModelExchange } from "./exchange.js";
+import type { ModelRequest } from "../wires/codec.js";
+import { transient } from "../wires/errors/read-error.js";
+import type { ModelVisit } from "./exchange.js";
 import type { Relay } from "./relay.js";
-import { Turn } from "./turn.js";
-import { without } from "./wires/wire.js";
+import { UpstreamTurn } from "./turn.js";
 
 const BATCH_LENGTH = 256;
 
@@ -27,19 +28,19 @@ function inBatches(onDelta: SendOptions["onDelta"]): SendOptions["onDelta"] {
 
 /** The turns of one client request. The first is the client's own bytes, and so is any that only repeats it. */
 export class UpstreamTurns {
-  readonly turns: Turn[] = [];
+  readonly turns: UpstreamTurn[] = [];
 
   constructor(
-    private readonly exchange: ModelExchange,
+    private readonly exchange: ModelVisit,
     private readonly relay: Relay | undefined,
   ) {}
 
-  async ask(asked: ModelRequest, options: SendOptions): Promise<Turn> {
+  async ask(asked: ModelRequest, options: SendOptions): Promise<UpstreamTurn> {
     const { wire, body, bytes, request, quirks } = this.exchange;
     const { choice, adaptations } = asked;
     const hidden = wellFormed(asked.messages.slice(request.messages.length));
     const maxTokens = request.maxTokens === undefined ? asked.maxTokens : undefined;
-    const turn = new Turn(this.exchange, !hidden.length);
+    const turn = new UpstreamTurn(this.exchange, !hidden.length);
     this.turns.push(turn);
     if (!hidden.length && !maxTokens && choice === "auto" && !adaptations.length) {
       await this.send(turn, bytes, [], asked, options);
@@ -58,7 +59,7 @@ export class UpstreamTurns {
   }
 
   private async send(
-    turn: Turn,
+    turn: UpstreamTurn,
     body: Buffer,
     applicable: readonly Adaptation[],
     { maxTokens }: ModelRequest,

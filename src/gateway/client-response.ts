@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
-import type { JsonObject } from "../reading/json.js";
+import type { JsonObject } from "../base/json.js";
+import type { Wire } from "../wires/wire.js";
 import type { GatewayError } from "./gateway-error.js";
 import { endToEnd } from "./headers.js";
-import type { Wire } from "./wires/wire.js";
 
-const OF_THE_BODY = ["content-length", "content-encoding", "content-md5", "etag"];
+const BODY_HEADERS = ["content-length", "content-encoding", "content-md5", "etag"];
 
 /** The client's side of a request. Its head goes out as late as it can, so that a failure keeps its status. */
 export class ClientResponse {
@@ -76,7 +76,7 @@ export class ClientResponse {
   }
 
   private writeHead(status: number, headers: OutgoingHttpHeaders): void {
-    this.response.writeHead(status, { ...endToEnd(this.upstreamHeaders, OF_THE_BODY), ...headers });
+    this.response.writeHead(status, { ...endToEnd(this.upstreamHeaders, BODY_HEADERS), ...headers });
   }
 
   private end(text: string): void {

@@ -1,16 +1,16 @@
-import { asObject, parseJson } from "../reading/json.js";
-import type { ProviderFault, Reply, ReplyPart } from "../recovery/messages.js";
+import { asObject, parseJson } from "../base/json.js";
+import type { ProviderFault, Reply, ReplyPart } from "../conversation/messages.js";
 import type { Outcome } from "../recovery/outcome.js";
-import type { ModelExchange } from "./exchange.js";
+import type { ModelVisit } from "./exchange.js";
 import { afterParts, afterText, detached, isUnchanged, rawCallsIn, totalUsage } from "./final-parts.js";
 import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
 import type { Relay } from "./relay.js";
-import type { Turn } from "./turn.js";
+import type { UpstreamTurn } from "./turn.js";
 
 export interface Delivery {
-  exchange: ModelExchange;
+  exchange: ModelVisit;
   relay: Relay | undefined;
-  turns: readonly Turn[];
+  turns: readonly UpstreamTurn[];
 }
 
 /**
@@ -19,7 +19,7 @@ export interface Delivery {
  */
 export function deliverReply(
   delivery: Delivery,
-  turn: Turn,
+  turn: UpstreamTurn,
   reply: Reply,
   given: ReplyPart[],
   areChecked: boolean,
@@ -42,16 +42,21 @@ export function deliverReply(
 }
 
 /** Whether the upstream's own bytes are a whole and true reply, if what they say is good. */
-function standsAsSent({ exchange, relay, turns }: Delivery, turn: Turn, reply: Reply, areChecked: boolean): boolean {
+function standsAsSent(
+  { exchange, relay, turns }: Delivery,
+  turn: UpstreamTurn,
+  reply: Reply,
+  areChecked: boolean,
+): boolean {
   const { wire, request } = exchange;
   const isInClientsForm = relay ? relay.turn === turn && turn.bodyText === undefined : turn.whole !== undefined;
   const holdsAllUsage = turns.every((other) => other === turn || !other.envelope.usage);
   if (!turn.isClean || !turn.isSuccess || !isInClientsForm || !holdsAllUsage) return false;
   const payloads = () => relay?.heldPayloads ?? [turn.envelope];
-  return !areChecked || (wire.isPlainlySpelled?.(payloads(), reply, request) ?? true);
+  return !areChecked || (wire.isStandardShape?.(payloads(), reply, request) ?? true);
 }
 
-function unsent(whole: ReplyPart[], relay: Relay, turn: Turn, isStructured: boolean): ReplyPart[] {
+function unsent(whole: ReplyPart[], relay: Relay, turn: UpstreamTurn, isStructured: boolean): ReplyPart[] {
   const brokeOff = (what: string) =>
     new GatewayError(502, "provider_transient", `the reply broke off inside ${what} that was already sent`, true);
   if (!relay.writer.canGoOn && relay.turn !== turn) throw brokeOff("thinking");
@@ -62,7 +67,7 @@ function unsent(whole: ReplyPart[], relay: Relay, turn: Turn, isStructured: bool
 }
 
 /** The faults that are the same whichever turn met them. Any other, on a hidden turn, is the gateway's own doing. */
-const OF_THE_ACCOUNT: ProviderFault["kind"][] = ["auth", "quota", "rate_limit", "transient"];
+const UPSTREAM_FAULTS: ProviderFault["kind"][] = ["auth", "quota", "rate_limit", "transient"];
 
 /** Tells the client why it gets no reply: in the upstream's own words, if the failure was the upstream's. */
 export function deliverFailure({ exchange, relay, turns }: Delivery, outcome: Outcome): void {
@@ -70,7 +75,7 @@ export function deliverFailure({ exchange, relay, turns }: Delivery, outcome: Ou
   const turn = turns.at(-1);
   const last = outcome.errors.at(-1);
   const fault = turn?.result.type === "fault" && last?.kind ? turn.result : undefined;
-  if (!turn || !fault || !(turn.isClean || OF_THE_ACCOUNT.includes(fault.kind))) {
+  if (!turn || !fault || !(turn.isClean || UPSTREAM_FAULTS.includes(fault.kind))) {
     client.fail(spentBudget(outcome, exchange), relay?.writer);
     return;
   }
@@ -95,7 +100,7 @@ export function deliverFailure({ exchange, relay, turns }: Delivery, outcome: Ou
 }
 
 /** A 400 is the one status that no common client retries. */
-function spentBudget({ errors, id }: Outcome, { settings }: ModelExchange): GatewayError {
+function spentBudget({ errors, id }: Outcome, { settings }: ModelVisit): GatewayError {
   const [cause] = errors;
   const isLate = errors.at(-1)?.field === "time" && errors.at(-1)?.class === "limit";
   if (!cause || (isLate && errors.length === 1)) return outOfTime(settings.limits.time);

@@ -1,17 +1,17 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Quirks } from "../providers/chat/quirks.js";
-import type { JsonObject } from "../reading/json.js";
+import type { JsonObject } from "../base/json.js";
+import type { Quirks } from "../wires/chat/quirks.js";
+import type { ClientRequest, Wire } from "../wires/wire.js";
 import type { ClientResponse } from "./client-response.js";
 import type { RequestThreads } from "./large/request-threads.js";
 import type { RequestRecord } from "./record/request-record.js";
 import type { OfferedTools } from "./schemas/offered-tools.js";
-import type { Settings } from "./settings.js";
+import type { GatewaySettings } from "./settings.js";
 import type { Upstream } from "./upstream.js";
-import type { ClientRequest, Wire } from "./wires/wire.js";
 
 /** One request of a client's, on any path. */
-export interface Exchange {
-  settings: Settings;
+export interface Visit {
+  settings: GatewaySettings;
   upstream: Upstream;
   incoming: IncomingMessage;
   response: ServerResponse;
@@ -26,7 +26,7 @@ export interface Exchange {
 }
 
 /** A request to a model, whose reply the gateway can judge. */
-export interface ModelExchange extends Exchange {
+export interface ModelVisit extends Visit {
   wire: Wire;
   quirks: Quirks;
   /** What goes upstream first, byte for byte. */

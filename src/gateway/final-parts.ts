@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject, parseJson } from "../reading/json.js";
+import { isObject, type JsonObject, parseJson } from "../base/json.js";
 import {
   type AssistantMessage,
   type CallPart,
@@ -7,18 +7,18 @@ import {
   type Reply,
   type ReplyPart,
   textOf,
-} from "../recovery/messages.js";
-import type { Turn } from "./turn.js";
+} from "../conversation/messages.js";
+import type { UpstreamTurn } from "./turn.js";
 
 export const rawCallsIn = (parts: readonly ReplyPart[]): RawCallPart[] => parts.filter((part) => part.type === "call");
 
-const partsOf = ({ result }: Turn): ReplyPart[] => (result.type === "reply" ? result.parts : []);
+const partsOf = ({ result }: UpstreamTurn): ReplyPart[] => (result.type === "reply" ? result.parts : []);
 
 /**
  * The machine's message with its calls as text. A call that needed no repair keeps the text that the model wrote, since
  * parsing would lose the last digits of a long number.
  */
-export function spelledOut({ parts }: AssistantMessage, turns: readonly Turn[]): ReplyPart[] {
+export function spelledOut({ parts }: AssistantMessage, turns: readonly UpstreamTurn[]): ReplyPart[] {
   const replies = turns.map((turn) => rawCallsIn(partsOf(turn)));
   const byId = new Map(replies.flat().map(({ id, raw }) => [id, raw]));
   const inOrder = replies.at(-1)?.values();
@@ -49,7 +49,7 @@ const isWholeReasoning = (part: ReplyPart): boolean => part.type === "reasoning"
  * A hidden turn's parts, fit for a history without the hidden turns. The reasoning is that of the last turn that saw
  * only the client's history: its signature holds there, and some models want a turn with calls to begin with some.
  */
-export function detached(parts: ReplyPart[], turns: readonly Turn[], detach: (part: ReplyPart) => ReplyPart[]) {
+export function detached(parts: ReplyPart[], turns: readonly UpstreamTurn[], detach: (part: ReplyPart) => ReplyPart[]) {
   const clean = turns.findLast((turn) => turn.isClean && turn.result.type === "reply");
   const reasoning = clean ? partsOf(clean).filter(isWholeReasoning) : [];
   const own = parts.flatMap(detach);
@@ -89,7 +89,7 @@ export function afterParts(parts: ReplyPart[], count: number): ReplyPart[] {
 }
 
 /** Every count that the upstream reported, summed over the turns. */
-export function totalUsage(turns: readonly Turn[]): JsonObject | undefined {
+export function totalUsage(turns: readonly UpstreamTurn[]): JsonObject | undefined {
   const reported = turns.map(({ envelope }) => envelope.usage).filter(isObject);
   return reported.length ? reported.reduce(sum) : undefined;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../reading/json.js";
+import type { JsonObject } from "../base/json.js";
 import type { Failure } from "../recovery/outcome.js";
 import { defaultPolicy } from "../recovery/policy.js";
 

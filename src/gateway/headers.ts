@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 
 export const TOKEN_HEADER = "x-unloop-token";
 
-const OF_ONE_CONNECTION = new Set([
+const HOP_BY_HOP_HEADERS = new Set([
   "connection",
   "expect",
   "host",
@@ -20,7 +20,7 @@ const OF_ONE_CONNECTION = new Set([
 /** The headers that a proxy passes on, less any of `others`. */
 export function endToEnd(headers: IncomingHttpHeaders, others: readonly string[] = []): OutgoingHttpHeaders {
   const named = headers.connection?.toLowerCase().split(/\s*,\s*/) ?? [];
-  const passes = (name: string) => !OF_ONE_CONNECTION.has(name) && !others.includes(name) && !named.includes(name);
+  const passes = (name: string) => !HOP_BY_HOP_HEADERS.has(name) && !others.includes(name) && !named.includes(name);
   return Object.fromEntries(Object.entries(headers).filter(([name]) => passes(name)));
 }
 

@@ -1,12 +1,12 @@
 import type { RunEvent } from "../agent/events.js";
-import { recoverReply } from "../agent/hand-off.js";
+import { asString } from "../base/json.js";
+import { type ModelResult, type Reply, type ReplyPart, textOf } from "../conversation/messages.js";
+import { recoverReply } from "../hand-off/recover-reply.js";
 import type { Model } from "../providers/model.js";
-import { asString } from "../reading/json.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
-import { type ModelResult, type Reply, type ReplyPart, textOf } from "../recovery/messages.js";
-import type { ModelExchange } from "./exchange.js";
-import type { Turn } from "./turn.js";
-import type { ClientRequest } from "./wires/wire.js";
+import type { ClientRequest } from "../wires/wire.js";
+import type { ModelVisit } from "./exchange.js";
+import type { UpstreamTurn } from "./turn.js";
 
 /** JSON that the client asked for is no call, whatever it looks like. */
 export const markupOptionsFor = ({ isStructured }: ClientRequest): MarkupOptions =>
@@ -22,13 +22,13 @@ function otherCallName(part: ReplyPart): string | undefined {
 export class Judge {
   /** The latest reply goes to the client as it is, so the machine is not shown what it holds. */
   isUnjudged = false;
-  private latest: Turn | undefined;
+  private latest: UpstreamTurn | undefined;
 
-  constructor(private readonly exchange: ModelExchange) {}
+  constructor(private readonly exchange: ModelVisit) {}
 
   /** `ask` makes one request to the upstream. */
   run(
-    ask: (...given: Parameters<Model["send"]>) => Promise<Turn>,
+    ask: (...given: Parameters<Model["send"]>) => Promise<UpstreamTurn>,
     { signal, onEvent }: { signal: AbortSignal; onEvent(event: RunEvent): void },
   ) {
     const { request, offered, settings, quirks, wire, record } = this.exchange;
@@ -67,7 +67,7 @@ export class Judge {
     });
   }
 
-  private shown({ result, isSuccess, status }: Turn, isWork: boolean): ModelResult {
+  private shown({ result, isSuccess, status }: UpstreamTurn, isWork: boolean): ModelResult {
     if (result.type === "fault" || !isWork) return result;
     const { tools, hasUnlistedTools } = this.exchange.request;
     const isOffered = (name: string | undefined) => tools.some((tool) => tool.name === name);

@@ -1,8 +1,9 @@
-import { type Quirks, SERVERS, STANDARD, serverAt } from "../providers/chat/quirks.js";
-import { clip } from "../reading/clip.js";
+import { clip } from "../base/clip.js";
+import { messageOf } from "../base/errors.js";
 import type { Outcome } from "../recovery/outcome.js";
-import { messageOf } from "../recovery/usage-error.js";
-import type { Exchange, ModelExchange } from "./exchange.js";
+import { type Quirks, SERVERS, STANDARD, serverAt } from "../wires/chat/quirks.js";
+import type { Unchecked, Wire } from "../wires/wire.js";
+import type { ModelVisit, Visit } from "./exchange.js";
 import { GatewayError } from "./gateway-error.js";
 import { hasLargeSchema, isLargeBody } from "./large/request-threads.js";
 import { observe } from "./observe.js";
@@ -11,16 +12,15 @@ import { parseBody, readBody } from "./read-body.js";
 import type { RequestRecord } from "./record/request-record.js";
 import { recover } from "./recover.js";
 import { OfferedTools } from "./schemas/offered-tools.js";
-import type { Settings } from "./settings.js";
-import type { Unchecked, Wire } from "./wires/wire.js";
+import type { GatewaySettings } from "./settings.js";
 
-export function quirksOf({ server, upstream }: Settings): Quirks {
+export function quirksOf({ server, upstream }: GatewaySettings): Quirks {
   const name = server ?? serverAt(upstream.href);
   return { ...STANDARD, ...(name && SERVERS[name]) };
 }
 
 /** Serves one request to a model, and records it however it ends. */
-export async function serveModelRequest(exchange: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord) {
+export async function serveModelRequest(exchange: Visit, wire: Wire, quirks: Quirks, record: RequestRecord) {
   let outcome: Outcome | undefined;
   try {
     outcome = await serve(exchange, wire, quirks, record);
@@ -34,7 +34,7 @@ export async function serveModelRequest(exchange: Exchange, wire: Wire, quirks: 
 }
 
 /** Gives no outcome for a large request, since the thread that serves it records it. */
-async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome | undefined> {
+async function serve(given: Visit, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome | undefined> {
   const { incoming, settings, signal, threads } = given;
   const sent = await readBody(incoming, settings.maxBodyBytes, signal);
   const exchange = prepare(
@@ -60,12 +60,12 @@ async function serve(given: Exchange, wire: Wire, quirks: Quirks, record: Reques
 }
 
 function prepare(
-  exchange: Exchange,
+  exchange: Visit,
   wire: Wire,
   quirks: Quirks,
   record: RequestRecord,
   sent: Buffer,
-): ModelExchange | (Unchecked & { bytes: Buffer }) | "large" {
+): ModelVisit | (Unchecked & { bytes: Buffer }) | "large" {
   const { incoming, settings, threads } = exchange;
   if ((incoming.headers["content-encoding"] ?? "identity") !== "identity")
     return { reason: "its body is compressed", bytes: sent };

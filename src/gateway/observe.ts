@@ -1,10 +1,10 @@
 import type { RunEvent } from "../agent/events.js";
 import type { Failure, Outcome, RunError } from "../recovery/outcome.js";
-import type { ModelExchange } from "./exchange.js";
+import type { ModelVisit } from "./exchange.js";
 import { Judge } from "./judge.js";
 import { passThrough } from "./pass-through.js";
 import { withShortfalls } from "./recover.js";
-import { Turn } from "./turn.js";
+import { UpstreamTurn } from "./turn.js";
 
 /** One thing that was wrong with a reply, and what the gateway would have done about it. */
 export interface Observation extends Pick<Failure, "class" | "message" | "tool" | "field"> {
@@ -12,10 +12,10 @@ export interface Observation extends Pick<Failure, "class" | "message" | "tool" 
 }
 
 /** Passes a request through untouched, and then asks the machine what it would have made of the reply. */
-export async function observe(exchange: ModelExchange): Promise<{ outcome: Outcome; observations: Observation[] }> {
+export async function observe(exchange: ModelVisit): Promise<{ outcome: Outcome; observations: Observation[] }> {
   const { bytes, record } = exchange;
   const began = performance.now();
-  const turn = new Turn(exchange, true);
+  const turn = new UpstreamTurn(exchange, true);
   const status = await passThrough(exchange, bytes, (answer) => turn.read(answer, []));
   if (status === undefined) return { outcome: record.outcomeOf("cancelled"), observations: [] };
 

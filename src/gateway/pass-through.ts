@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
-import { connectionFault } from "../providers/wire-model.js";
-import type { Exchange } from "./exchange.js";
+import { connectionFault } from "../providers/http.js";
+import type { Visit } from "./exchange.js";
 import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
 import { endToEnd } from "./headers.js";
 import { isRedirect } from "./upstream.js";
@@ -11,7 +11,7 @@ import { isRedirect } from "./upstream.js";
  * response too. Throws a `GatewayError` when the client does not get all of it, unless the client has gone.
  */
 export async function passThrough(
-  exchange: Exchange,
+  exchange: Visit,
   bytes?: Buffer,
   alongside?: (answer: IncomingMessage) => Promise<void>,
 ): Promise<number | undefined> {

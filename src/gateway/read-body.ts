@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { isObject, isTooDeep, type JsonObject } from "../reading/json.js";
-import { messageOf } from "../recovery/usage-error.js";
+import { messageOf } from "../base/errors.js";
+import { isObject, isTooDeep, type JsonObject } from "../base/json.js";
 import { GatewayError } from "./gateway-error.js";
 
 const UPLOAD_MS = 120_000;

@@ -1,17 +1,17 @@
 import { InputWatch } from "../agent/input-watch.js";
-import type { AssistantMessage } from "../recovery/messages.js";
+import type { AssistantMessage } from "../conversation/messages.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
 import { UpstreamTurns } from "./ask-upstream.js";
 import { type Delivery, deliverFailure, deliverReply } from "./deliver.js";
-import type { ModelExchange } from "./exchange.js";
+import type { ModelVisit } from "./exchange.js";
 import { spelledOut } from "./final-parts.js";
 import { GatewayError } from "./gateway-error.js";
 import { Judge } from "./judge.js";
 import { Relay } from "./relay.js";
-import type { Turn } from "./turn.js";
+import type { UpstreamTurn } from "./turn.js";
 
 /** Answers a client's request with one good reply, or with the reason that there is none. */
-export async function recover(exchange: ModelExchange): Promise<Outcome> {
+export async function recover(exchange: ModelVisit): Promise<Outcome> {
   const { request, client, signal, record } = exchange;
   const relay = request.isStreamed ? new Relay(exchange) : undefined;
   const asked = new UpstreamTurns(exchange, relay);
@@ -47,7 +47,7 @@ function deliver(delivery: Delivery, outcome: Outcome, accepted: AssistantMessag
 }
 
 /** A reply that went to the client although it is less than a whole answer must not pass for one in the review. */
-export function withShortfalls(outcome: Outcome, turn: Turn | undefined, { request }: ModelExchange): Outcome {
+export function withShortfalls(outcome: Outcome, turn: UpstreamTurn | undefined, { request }: ModelVisit): Outcome {
   if (outcome.status !== "succeeded" || turn?.result.type !== "reply") return outcome;
   if (turn.result.finish === "length")
     return withError(

@@ -1,10 +1,10 @@
-import { GrowingText } from "../providers/growing-text.js";
-import { isObject, type JsonObject } from "../reading/json.js";
+import { GrowingText } from "../base/growing-text.js";
+import { isObject, type JsonObject } from "../base/json.js";
 import { MarkupStream } from "../reading/markup/markup-stream.js";
-import type { ModelExchange } from "./exchange.js";
+import type { Passage, StreamWriter } from "../wires/wire.js";
+import type { ModelVisit } from "./exchange.js";
 import { markupOptionsFor } from "./judge.js";
-import type { Frame, Turn } from "./turn.js";
-import type { Passage, StreamWriter } from "./wires/wire.js";
+import type { Frame, UpstreamTurn } from "./turn.js";
 
 interface Waiting extends Frame {
   passage: Passage;
@@ -21,7 +21,7 @@ const spelled = ({ message: { event, id, data } }: Frame): string =>
  */
 export class Relay {
   /** The turn whose events go to the client. */
-  turn: Turn | undefined;
+  turn: UpstreamTurn | undefined;
   writer: StreamWriter;
   hasSent = false;
   readonly textSent = new GrowingText();
@@ -31,12 +31,12 @@ export class Relay {
   private markup: MarkupStream | undefined;
   private text = { received: 0, safe: 0 };
 
-  constructor(private readonly exchange: ModelExchange) {
+  constructor(private readonly exchange: ModelVisit) {
     this.writer = exchange.wire.streamWriter();
   }
 
   /** Gives a listener for the turn's events, unless the turn is hidden. */
-  begin(turn: Turn): ((frame: Frame) => void) | undefined {
+  begin(turn: UpstreamTurn): ((frame: Frame) => void) | undefined {
     [this.waiting, this.cleared] = [[], 0];
     if (this.hasSent || !turn.isClean) return undefined;
     const { wire, request, offered } = this.exchange;

@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
-import type { Quirks } from "../providers/chat/quirks.js";
-import { messageOf } from "../recovery/usage-error.js";
-import { type AccessGuard, bearerToken } from "../telemetry/access-guard.js";
+import { type AccessGuard, bearerToken } from "../base/access-guard.js";
+import { messageOf } from "../base/errors.js";
+import type { Quirks } from "../wires/chat/quirks.js";
+import { wireAt, wireForErrors } from "../wires/wires.js";
 import { ClientResponse } from "./client-response.js";
-import type { Exchange } from "./exchange.js";
+import type { Visit } from "./exchange.js";
 import { GatewayError } from "./gateway-error.js";
 import { credentialsIn, endToEnd, TOKEN_HEADER, withholdKeys } from "./headers.js";
 import type { RequestThreads } from "./large/request-threads.js";
@@ -11,13 +12,12 @@ import { serveModelRequest } from "./model-request.js";
 import { passThrough } from "./pass-through.js";
 import type { RequestJournal } from "./record/entry.js";
 import { RequestRecord } from "./record/request-record.js";
-import type { Settings } from "./settings.js";
+import type { GatewaySettings } from "./settings.js";
 import type { Upstream } from "./upstream.js";
-import { wireAt, wireForErrors } from "./wires/wires.js";
 
 /** What all requests share. */
-export interface Services {
-  settings: Settings;
+export interface GatewayServices {
+  settings: GatewaySettings;
   quirks: Quirks;
   upstream: Upstream;
   guard: AccessGuard;
@@ -31,7 +31,7 @@ const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
 /** Answers one request. It never rejects. */
 export async function route(
-  services: Services,
+  services: GatewayServices,
   incoming: IncomingMessage,
   response: ServerResponse,
   signal: AbortSignal,
@@ -50,7 +50,7 @@ export async function route(
     const withheld = settings.withholdKeys ? withholdKeys(headers, url.searchParams) : [];
     const passed = endToEnd(headers, [...withheld, ...(token ? tokenCarriers(headers, token) : [])]);
     const path = url.pathname + url.search;
-    const exchange: Exchange = {
+    const exchange: Visit = {
       settings,
       upstream,
       incoming,
@@ -74,13 +74,13 @@ export async function route(
   }
 }
 
-const metricsOf = ({ journal }: Services): Promise<string> =>
+const metricsOf = ({ journal }: GatewayServices): Promise<string> =>
   journal.metrics().catch((error: unknown) => {
     throw new GatewayError(503, "store_unavailable", `the metrics cannot be read: ${messageOf(error)}`, true);
   });
 
 /** A balancer's probe has no token, and learns nothing from its answer. */
-function admit({ guard }: Services, { headers, url = "" }: IncomingMessage, isProbe: boolean): void {
+function admit({ guard }: GatewayServices, { headers, url = "" }: IncomingMessage, isProbe: boolean): void {
   const token =
     headers[TOKEN_HEADER]?.toString() ?? bearerToken(headers.authorization) ?? headers["x-api-key"]?.toString();
   const refusal = guard.refusalOf({ host: headers.host, origin: headers.origin, token });

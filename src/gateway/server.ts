@@ -3,18 +3,18 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_TIMER_MS } from "../agent/interruption.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
-import { type AccessOptions, accessGuard } from "../telemetry/access-guard.js";
+import { type AccessOptions, accessGuard } from "../base/access-guard.js";
+import { messageOf, UsageError } from "../base/errors.js";
 import { GatewayError } from "./gateway-error.js";
 import { RequestThreads } from "./large/request-threads.js";
 import { quirksOf } from "./model-request.js";
 import type { RequestJournal } from "./record/entry.js";
-import { route, type Services } from "./routes.js";
+import { type GatewayServices, route } from "./routes.js";
 import { prepareValidators } from "./schemas/offered-tools.js";
 import { type GatewayOptions, resolveSettings } from "./settings.js";
 import { Upstream } from "./upstream.js";
 
-export interface ServerOptions extends GatewayOptions, AccessOptions {
+export interface GatewayServerOptions extends GatewayOptions, AccessOptions {
   port: number;
   journal: RequestJournal;
   report(line: string): void;
@@ -31,16 +31,25 @@ export interface Gateway {
 /** Longer than a balancer keeps an idle connection, so that it never sends a request into one that is closing. */
 const IDLE_CONNECTION_MS = 75_000;
 /** How long a client is given to read the last that it was sent. */
-const FAREWELL_MS = 1000;
+const LAST_READ_MS = 1000;
 const CLIENT_GONE = new Error("the client has gone");
 
-export async function startGateway(options: ServerOptions): Promise<Gateway> {
+export async function startGateway(options: GatewayServerOptions): Promise<Gateway> {
   const { journal, report, token, host, port, isThread, ...gateway } = options;
   const settings = resolveSettings(gateway);
   const guard = accessGuard({ host, token });
   const upstream = new Upstream(settings.upstream);
   const threads = isThread ? undefined : new RequestThreads({ gateway, journal, report });
-  const services: Services = { settings, quirks: quirksOf(settings), upstream, guard, token, journal, threads, report };
+  const services: GatewayServices = {
+    settings,
+    quirks: quirksOf(settings),
+    upstream,
+    guard,
+    token,
+    journal,
+    threads,
+    report,
+  };
   prepareValidators();
 
   const inFlight = new Map<AbortController, Promise<unknown>>();
@@ -69,7 +78,7 @@ export async function startGateway(options: ServerOptions): Promise<Gateway> {
       const farewell = new GatewayError(503, "shutting_down", "the gateway is shutting down", true);
       for (const controller of inFlight.keys()) controller.abort(farewell);
       const threadsClosed = threads?.close();
-      await settledWithin(inFlight, FAREWELL_MS);
+      await settledWithin(inFlight, LAST_READ_MS);
       server.closeAllConnections();
       await Promise.all([...inFlight.values(), threadsClosed]);
       upstream.close();

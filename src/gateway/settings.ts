@@ -1,8 +1,8 @@
 import { MAX_TIMER_MS } from "../agent/interruption.js";
-import type { ServerName } from "../providers/chat/quirks.js";
+import { UsageError } from "../base/errors.js";
 import { type Policy, type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
+import type { ServerName } from "../wires/chat/quirks.js";
 
 export interface GatewayOptions {
   /** The one server that requests go to. A path is put in front of every request's own. */
@@ -28,7 +28,7 @@ export interface GatewayOptions {
   drainMs?: number;
 }
 
-export interface Settings extends Required<Omit<GatewayOptions, "upstream" | "server" | "policy" | "limits">> {
+export interface GatewaySettings extends Required<Omit<GatewayOptions, "upstream" | "server" | "policy" | "limits">> {
   upstream: URL;
   server: ServerName | undefined;
   policy: Policy;
@@ -38,7 +38,7 @@ export interface Settings extends Required<Omit<GatewayOptions, "upstream" | "se
 /** A client waits in silence for so long at most. It is told of a longer `retry-after`, and decides for itself. */
 const MAX_RETRY_AFTER_MS = 10_000;
 
-export function resolveSettings(options: GatewayOptions): Settings {
+export function resolveSettings(options: GatewayOptions): GatewaySettings {
   const { policy, limits } = options;
   const backOff = { maxRetryAfterMs: MAX_RETRY_AFTER_MS, ...policy?.provider_transient };
   return {

@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import type { EventSourceMessage } from "eventsource-parser";
-import type { Decoder, DecoderListener } from "../providers/codec.js";
-import { transient } from "../providers/faults.js";
-import { receive } from "../providers/receive.js";
-import { asObject, type JsonObject } from "../reading/json.js";
-import type { Adaptation, ModelResult } from "../recovery/messages.js";
-import type { ModelExchange } from "./exchange.js";
-import { rawResponse } from "./upstream.js";
+import { asObject, type JsonObject } from "../base/json.js";
+import type { Adaptation, ModelResult } from "../conversation/messages.js";
+import { rawResponse } from "../providers/http.js";
+import type { Decoder, DecoderListener } from "../wires/codec.js";
+import { transient } from "../wires/errors/read-error.js";
+import { receive } from "../wires/receive.js";
+import type { ModelVisit } from "./exchange.js";
 
 /** One event of an upstream stream, with the text that it added to the reply. */
 export interface Frame {
@@ -20,7 +20,7 @@ interface TurnListener extends Partial<DecoderListener> {
 }
 
 /** One request to the upstream, and what came of it. */
-export class Turn {
+export class UpstreamTurn {
   result: ModelResult = transient("the request was given up before its reply ended");
   status: number | undefined;
   /** The body, when it was no stream, and what it parses to, when it was a success. */
@@ -30,7 +30,7 @@ export class Turn {
   private decoder: Decoder | undefined;
 
   constructor(
-    private readonly exchange: ModelExchange,
+    private readonly exchange: ModelVisit,
     /** The upstream was sent the client's history and nothing more, so what it signs holds for the client too. */
     readonly isClean: boolean,
   ) {}

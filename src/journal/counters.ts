@@ -27,7 +27,7 @@ export type CountedOutcome = Omit<Outcome, "messages" | "id">;
 export const standingDoubts = ({ status, doubts = [] }: CountedOutcome): string[] =>
   status === "succeeded" ? [...new Set(doubts.map(({ kind }) => kind))].sort() : [];
 
-export interface Ending {
+export interface CountedRun {
   kind: string;
   outcome: CountedOutcome;
   /** The outcome of the stretch that this one carried on. What it holds has been counted. */
@@ -37,7 +37,7 @@ export interface Ending {
   exhausted?: string;
 }
 
-class Tally extends Map<string, number> {
+class CounterChange extends Map<string, number> {
   add(name: CounterName, labels: string[], amount = 1): void {
     const series = JSON.stringify([name, ...labels]);
     if (amount > 0 && Number.isFinite(amount)) this.set(series, (this.get(series) ?? 0) + amount);
@@ -45,8 +45,8 @@ class Tally extends Map<string, number> {
 }
 
 /** What a run has used and suffered since its first turn, however often it was resumed. */
-function lifetimeTally(kind: string, { usage, errors, recoveries }: CountedOutcome): Tally {
-  const tally = new Tally();
+function lifetimeTally(kind: string, { usage, errors, recoveries }: CountedOutcome): CounterChange {
+  const tally = new CounterChange();
   tally.add("turns", [kind], usage.turns);
   tally.add("tokens", [kind, "input"], usage.inputTokens);
   tally.add("tokens", [kind, "output"], usage.outputTokens);
@@ -62,7 +62,7 @@ function lifetimeTally(kind: string, { usage, errors, recoveries }: CountedOutco
   return tally;
 }
 
-function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: Ending): [string, number][] {
+function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: CountedRun): [string, number][] {
   const { status, errors, recoveries, durationMs } = outcome;
   const tally = lifetimeTally(kind, outcome);
   for (const [series, counted] of earlier ? lifetimeTally(kind, earlier) : [])
@@ -83,7 +83,7 @@ function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: Ending): 
 }
 
 /** Adds one ending to the counters. It belongs in the transaction that stores the outcome. */
-export async function countEnding(db: Kysely<Tables>, ending: Ending, now: number): Promise<void> {
+export async function countEnding(db: Kysely<Tables>, ending: CountedRun, now: number): Promise<void> {
   await db
     .insertInto("counters")
     .values(incrementsFor(ending).map(([series, value]) => ({ series, value, first_seen: now })))

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Kysely } from "kysely";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
 import { withAdvice } from "./file-errors.js";
 import { prepareHome } from "./home.js";
 import { migrate } from "./migrate.js";

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { shellWord } from "../reading/shell-word.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { shellWord } from "../base/shell-word.js";
 import { isDamaged, isFull } from "./sqlite.js";
 
 /** The error with what to do about it, if it is one of the journal's file. */

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
+import { messageOf, UsageError } from "../base/errors.js";
 
 /** Where unloop keeps its data: `UNLOOP_HOME`, or the platform's state folder. */
 export function homeFolder(): string {

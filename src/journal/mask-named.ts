@@ -40,7 +40,7 @@ export function maskNamed(text: string): string {
   return masked + text.slice(from);
 }
 
-interface Assignment {
+interface NamedValue {
   name: string;
   nameAt: number;
   /** With the space around it. */
@@ -49,7 +49,7 @@ interface Assignment {
   at: number;
 }
 
-function secretAt(text: string, { name, nameAt, sign, at }: Assignment): { start: number; length: number } | undefined {
+function secretAt(text: string, { name, nameAt, sign, at }: NamedValue): { start: number; length: number } | undefined {
   // Test runners print `PASS: name`.
   const isVariable = name === name.toUpperCase() && (name.includes("_") || sign === "=");
   if (!isSecretSetting(name) && !(isVariable && isSecretVariable(name))) return undefined;

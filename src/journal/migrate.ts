@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { UsageError } from "../recovery/usage-error.js";
+import { UsageError } from "../base/errors.js";
 import { statements as runs } from "./migrations/001-runs.js";
 import { statements as jobs } from "./migrations/002-jobs.js";
 import { statements as review } from "./migrations/003-review.js";

@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { type Dialect, type Kysely, PostgresAdapter, PostgresDialect } from "kysely";
-import { UsageError } from "../recovery/usage-error.js";
-import { optionalPeer } from "./optional-peer.js";
+import { UsageError } from "../base/errors.js";
+import { optionalPeer } from "../base/optional-peer.js";
 
 const CONNECTIONS = 8;
 const CONNECT_TIMEOUT_MS = 15_000;

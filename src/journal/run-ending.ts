@@ -1,8 +1,8 @@
 import { type Kysely, sql } from "kysely";
 import type { RunEvent } from "../agent/events.js";
-import { clip } from "../reading/clip.js";
-import { own } from "../reading/json.js";
-import { plainLine } from "../reading/plain-text.js";
+import { clip } from "../base/clip.js";
+import { own } from "../base/json.js";
+import { plainLine } from "../base/plain-text.js";
 import type { RunError } from "../recovery/outcome.js";
 import { defaultPolicy, type PolicyOverrides } from "../recovery/policy.js";
 import { type CountedOutcome, countEnding, standingDoubts } from "./counters.js";

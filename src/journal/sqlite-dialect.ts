@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -8,13 +7,11 @@ import {
   type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
-  type SqliteStatement,
 } from "kysely";
-import { UsageError } from "../recovery/usage-error.js";
+import { UsageError } from "../base/errors.js";
 import { withAdvice } from "./file-errors.js";
-import { BUSY_TIMEOUT_MS, isLocked, openSqlite } from "./sqlite.js";
+import { BUSY_TIMEOUT_MS, isLocked, Sqlite } from "./sqlite.js";
 
-const MAX_CACHED_STATEMENTS = 200;
 const MAX_PAUSE_MS = 100;
 
 /** How long writes wait for another process's lock. It can be changed while they wait. */
@@ -24,7 +21,7 @@ export class Patience {
 }
 
 export function sqliteDialect(path: string, patience: Patience): Dialect {
-  const database = openSqlite(path);
+  const database = new Sqlite(path);
   // SQLite's own wait would block the thread, and with it signals, timers and readers.
   database.exec("PRAGMA busy_timeout = 0");
   const config = { database: forKysely(database) };
@@ -85,29 +82,19 @@ class PatientDriver extends SqliteDriver {
   }
 }
 
-function forKysely(database: DatabaseSyncInstance): SqliteDatabase {
-  const statements = new Map<string, SqliteStatement>();
-  return {
-    close: () => database.close(),
-    get inTransaction() {
-      return database.isTransaction;
-    },
-    prepare(sql) {
-      const statement = statements.get(sql) ?? prepare(database, sql);
-      if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
-      statements.set(sql, statement);
-      return statement;
-    },
-  };
-}
-
-function prepare(database: DatabaseSyncInstance, sql: string): SqliteStatement {
-  // A transaction that reads before it writes would fail without waiting if another process wrote in between.
-  const statement = database.prepare(sql === "begin" ? "begin immediate" : sql);
-  return {
-    reader: statement.columns().length > 0,
-    all: (parameters) => statement.all(...parameters),
-    run: (parameters) => statement.run(...parameters),
-    iterate: (parameters) => statement.iterate(...parameters),
-  };
-}
+const forKysely = (database: Sqlite): SqliteDatabase => ({
+  close: () => database.close(),
+  get inTransaction() {
+    return database.inTransaction;
+  },
+  prepare(sql) {
+    // A transaction that reads before it writes would fail without waiting if another process wrote in between.
+    const { statement, givesRows } = database.prepare(sql === "begin" ? "begin immediate" : sql);
+    return {
+      reader: givesRows,
+      all: (parameters) => statement.all(...parameters),
+      run: (parameters) => statement.run(...parameters),
+      iterate: (parameters) => statement.iterate(...parameters),
+    };
+  },
+});

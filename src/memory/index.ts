@@ -1,3 +1,4 @@
+export { findTranscripts } from "../transcripts/find-transcripts.js";
 export { type ExtractOptions, extractMemories } from "./extraction/extract-memories.js";
 export type { Extraction, ExtractionOutcome } from "./extraction/tally.js";
 export type { LedgerEntry } from "./folder/ledger.js";
@@ -5,4 +6,3 @@ export type { Citation, Kind, Memory } from "./folder/memory-file.js";
 export { type Change, type ChangeSet, type MemoryFolder, openMemory } from "./folder/memory-folder.js";
 export { recall } from "./recall.js";
 export { memoryTools } from "./tools.js";
-export { findTranscripts } from "./transcripts/find-transcripts.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../agent/tool.js";
+import { clip } from "../base/clip.js";
 import { environmentSecrets, redact } from "../journal/redact.js";
-import { clip } from "../reading/clip.js";
 import type { Memory } from "./folder/memory-file.js";
 import type { MemoryFolder } from "./folder/memory-folder.js";
 

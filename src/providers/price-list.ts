@@ -6,7 +6,7 @@ import type { ModelTraits } from "../recovery/state.js";
 type Listing = Pick<ModelTraits, "price" | "contextWindow">;
 
 /** Who serves a model: a provider's name, or the URL of its API. */
-export type Host = { providerId: string } | { providerApiUrl: string };
+export type PricedHost = { providerId: string } | { providerApiUrl: string };
 
 const rates = (input: number, output: number, cacheRead: number): Rates => ({
   input,
@@ -37,7 +37,7 @@ const UNLISTED: [RegExp, Listing][] = [
 const GPT_OUTPUT_TOKENS = 128_000;
 
 /** A hosted model's price and window, from the list that ships in `@pydantic/genai-prices`. Nothing is fetched. */
-export function listedTraits(id: string, host: Host): Listing {
+export function listedTraits(id: string, host: PricedHost): Listing {
   const { calcPrice, findProvider } = loadPrices();
   const provider = findProvider(host);
   if (!provider) return {};

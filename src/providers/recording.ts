@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
-import { asArray, asObject, isObject, type JsonObject, own, parseJson } from "../reading/json.js";
-import { decodeText } from "../reading/text-file.js";
-import type { ModelResult } from "../recovery/messages.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { asArray, asObject, isObject, type JsonObject, own, parseJson } from "../base/json.js";
+import { decodeText } from "../base/text-file.js";
+import type { ModelResult } from "../conversation/messages.js";
 import type { ModelTraits } from "../recovery/state.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
-import type { Model, ModelRequest } from "./model.js";
+import type { ModelRequest } from "../wires/codec.js";
+import type { Model } from "./model.js";
 import { streamed } from "./scripted.js";
 
 export const RECORDING_VERSION = 1;

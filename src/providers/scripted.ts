@@ -1,7 +1,8 @@
-import type { JsonObject } from "../reading/json.js";
-import type { Finish, ModelResult, ProviderFault, ReplyPart, TokenCounts } from "../recovery/messages.js";
+import type { JsonObject } from "../base/json.js";
+import type { Finish, ModelResult, ProviderFault, ReplyPart, TokenCounts } from "../conversation/messages.js";
 import type { ModelTraits } from "../recovery/state.js";
-import type { Model, ModelRequest, SendOptions } from "./model.js";
+import type { ModelRequest } from "../wires/codec.js";
+import type { Model, SendOptions } from "./model.js";
 
 export interface ScriptedReply {
   text?: string;

@@ -1,3 +1,6 @@
+import type { ModelResult } from "../conversation/messages.js";
+import { transient } from "../wires/errors/read-error.js";
+
 const DEFAULT_STALL_MS = 120_000;
 /** The slowest that a hosted model is taken to write while its output is held back: 40 tokens a second. */
 const BUFFERED_MS_A_TOKEN = 25;
@@ -33,5 +36,44 @@ export class StallWatch {
 
   stop(): void {
     clearInterval(this.timer);
+  }
+}
+
+export interface StallOptions {
+  signal: AbortSignal;
+  stallMs: number | undefined;
+  maxTokens: number | undefined;
+  isBuffering(): boolean;
+  /** The silence is not the model's doing. */
+  isExcused?(): boolean;
+}
+
+/**
+ * Gets one reply, and gives it up if the model stalls. `read` gets a signal that aborts then, and also once it has
+ * returned a fault, so that no connection is left open.
+ */
+export async function unlessStalled(
+  { signal, stallMs, maxTokens, isBuffering, isExcused }: StallOptions,
+  read: (signal: AbortSignal, onProgress: () => void) => Promise<ModelResult>,
+): Promise<ModelResult> {
+  const controller = new AbortController();
+  const abort = () => controller.abort(signal.reason);
+  let stalledMs: number | undefined;
+  const watch = new StallWatch(stallMs, maxTokens, isBuffering, (ms) => {
+    if (isExcused?.()) return watch.progress();
+    stalledMs = ms;
+    abort();
+  });
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  try {
+    const result = await read(controller.signal, () => watch.progress());
+    if (result.type === "reply") return result;
+    abort();
+    if (stalledMs === undefined) return result;
+    return { ...transient(`the model made no progress for ${Math.round(stalledMs / 1000)} s`), usage: result.usage };
+  } finally {
+    watch.stop();
+    signal.removeEventListener("abort", abort);
   }
 }

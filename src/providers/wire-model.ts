@@ -1,89 +1,56 @@
-import type { ModelResult, ProviderFault } from "../recovery/messages.js";
-import type { ModelTraits } from "../recovery/state.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
-import { checkBaseUrl, type Post } from "./clients.js";
-import type { Codec } from "./codec.js";
-import { transient } from "./faults.js";
-import type { Model, ModelOptions, ModelRequest, SendOptions } from "./model.js";
-import { receive } from "./receive.js";
-import { StallWatch } from "./stall-watch.js";
-import type { Exchange } from "./transport.js";
+import { UsageError } from "../base/errors.js";
+import type { Codec, Decoder, DecoderListener } from "../wires/codec.js";
+import type { RawResponse } from "../wires/receive.js";
+import { receive } from "../wires/receive.js";
+import type { Endpoint } from "./endpoints.js";
+import { connectionFault, rawResponse, sendHttp } from "./http.js";
+import type { Model, ModelOptions } from "./model.js";
+import { unlessStalled } from "./stall-watch.js";
 
-interface Wire {
-  provider: string;
-  id: string;
-  traits: ModelTraits;
+interface WireModel extends Omit<Model, "send"> {
   options: ModelOptions;
+  endpoint: Endpoint;
   codec: Codec;
-  /** Loads the official client, on the first request. */
-  connect(): Promise<Post>;
 }
 
 /** A model behind HTTP. */
-export function wireModel(wire: Wire): Model {
-  const { provider, id, traits, options } = wire;
+export function wireModel({ provider, id, traits, options, endpoint, codec }: WireModel): Model {
   if (typeof id !== "string" || !id) throw new UsageError("invalid_model", `${provider} needs a model id`);
-  checkBaseUrl(options.baseURL);
-  let client: Promise<Post> | undefined;
   return {
     provider,
     id,
     traits,
-    async send(request, sendOptions) {
-      client ??= wire.connect();
-      return exchangeWith(await client, wire, request, sendOptions);
+    async send(request, { signal, onDelta, encodings }) {
+      const { body, applicable, nullMeansAbsent } = codec.encode(request, encodings);
+      let decoder: Decoder | undefined;
+      const isBuffering = () => decoder?.isBuffering ?? true;
+      const watching = { signal, stallMs: options.stallMs, maxTokens: request.maxTokens, isBuffering };
+      const result = await unlessStalled(watching, (signal, progress) => {
+        const onProgress: DecoderListener["onProgress"] = (kind, text) => {
+          progress();
+          if (kind !== "call" && text) onDelta(kind, text);
+        };
+        const reading = codec.decoder({ onProgress }, request.tools);
+        decoder = reading;
+        const read = (response: RawResponse) => receive(response, reading, applicable);
+        return post(endpoint, body, signal, options.fetch).then(read, connectionFault);
+      });
+      return result.type === "reply" && nullMeansAbsent ? { ...result, nullMeansAbsent } : result;
     },
   };
 }
 
-async function exchangeWith(
-  post: Post,
-  { codec, options }: Wire,
-  request: ModelRequest,
-  { signal, onDelta }: SendOptions,
-): Promise<ModelResult> {
-  const { body, applicable, nullMeansAbsent } = codec.encode(request);
-  const controller = new AbortController();
-  const abort = () => controller.abort();
-  let stalledMs: number | undefined;
-  const decoder = codec.decoder(
-    {
-      onProgress(kind, text) {
-        watch.progress();
-        if (kind !== "call" && text) onDelta(kind, text);
-      },
-    },
-    request.tools,
-  );
-  const watch = new StallWatch(
-    options.stallMs,
-    request.maxTokens,
-    () => decoder.isBuffering,
-    (ms) => {
-      stalledMs = ms;
-      abort();
-    },
-  );
-  if (signal.aborted) abort();
-  signal.addEventListener("abort", abort);
-  try {
-    const exchange: Exchange = { signal: controller.signal, fetch: options.fetch };
-    const unreachable = await post(codec.path, body, exchange).then(() => undefined, connectionFault);
-    const result = exchange.response ? await receive(exchange.response, decoder, applicable) : unreachable;
-    if (result?.type === "reply") return nullMeansAbsent ? { ...result, nullMeansAbsent } : result;
-    if (stalledMs === undefined && result) return result;
-    return transient(`the model made no progress for ${Math.round((stalledMs ?? 0) / 1000)} s`);
-  } finally {
-    watch.stop();
-    signal.removeEventListener("abort", abort);
-  }
+async function post({ url, headers }: Endpoint, body: Uint8Array, signal: AbortSignal, fetch: ModelOptions["fetch"]) {
+  if (fetch) return fromFetch(await fetch(url.href, { method: "POST", headers: new Headers(headers), body, signal }));
+  // A proxy that compresses a stream may hold its events back.
+  const plain = { "accept-encoding": "identity", ...headers };
+  return rawResponse(await sendHttp({ url, method: "POST", headers: plain, body, signal }));
 }
 
-export function connectionFault(error: unknown): ProviderFault {
-  let cause = error;
-  while (cause instanceof Error && cause.cause) cause = cause.cause;
-  const message = `could not reach the server: ${messageOf(cause)}`;
-  return /certificate|wrong version number|invalid header/i.test(message)
-    ? { type: "fault", kind: "fatal", message }
-    : transient(message);
-}
+const fromFetch = (response: Response): RawResponse => ({
+  status: response.status,
+  header: (name) => response.headers.get(name) ?? undefined,
+  async read(onText) {
+    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) onText(text);
+  },
+});

@@ -15,9 +15,9 @@ import {
 import { rawStream, startModelServer } from "../../test/support/model-server.js";
 import { runAgent } from "../agent/run-agent.js";
 import { defineTool } from "../agent/tool.js";
-import { anthropic } from "./anthropic/model.js";
-import { openaiCompatible } from "./chat/model.js";
-import { openai } from "./responses/model.js";
+import { anthropic } from "./anthropic.js";
+import { openaiCompatible } from "./compatible.js";
+import { openai } from "./openai.js";
 
 const MODELS = {
   anthropic: (origin, options) => anthropic("scripted", { baseURL: origin, apiKey: "key", ...options }),

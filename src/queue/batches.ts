@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
 import { newRunId } from "../agent/run-agent.js";
+import { UsageError } from "../base/errors.js";
+import { plainLine } from "../base/plain-text.js";
 import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
 import { redact } from "../journal/redact.js";
-import { plainLine } from "../reading/plain-text.js";
 import type { Failure } from "../recovery/outcome.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { msUntil, timeIn } from "./clock.js";
 import type { BatchSettings, NewJob } from "./job.js";
 import { type BatchRow, inChunks, type QueueDb, queueDb } from "./tables.js";

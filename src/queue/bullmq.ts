@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { optionalPeer } from "../journal/optional-peer.js";
+import { optionalPeer } from "../base/optional-peer.js";
 import { connectionTo, SILENCE_MS } from "../journal/postgres.js";
 import { claimFirst, type Delivery, tableDelivery } from "./delivery.js";
-import { claimJob, readyJobs, type Scope } from "./leases.js";
+import { type BatchScope, claimJob, readyJobs } from "./leases.js";
 import type { QueueDb } from "./tables.js";
 
 const QUEUE = "unloop";
@@ -13,7 +13,7 @@ const HOLD_MS = 5000;
 
 interface BullOptions {
   store: string;
-  scope: Scope;
+  scope: BatchScope;
   leaseMs: number;
   onError(error: Error): void;
 }

@@ -1,16 +1,16 @@
 // What a person can do to jobs: retry, cancel and resume them.
 import { newRunId } from "../agent/run-agent.js";
+import { UsageError } from "../base/errors.js";
+import { own } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
-import { own } from "../reading/json.js";
 import type { RunError } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { chargeBatch, unpauseBatch } from "./batches.js";
 import { findJobs } from "./find-jobs.js";
 import { blockDependants, unblockDependants } from "./graph.js";
 import type { BatchSettings, Payload } from "./job.js";
-import { runningJobs, type Scope } from "./leases.js";
+import { type BatchScope, runningJobs } from "./leases.js";
 import { reclaimOrphans } from "./orphans.js";
 import { recentBatches } from "./reports.js";
 import { inChunks, type JobRow, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
@@ -173,7 +173,7 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
  */
 export async function resumeBatches(
   journal: Journal,
-  scope: Scope,
+  scope: BatchScope,
   { batchLimits, ...requeueing }: Requeueing & { batchLimits?: BatchSettings["limits"] } = {},
 ): Promise<{ resumed: string[]; attended: string[] }> {
   const db = queueDb(journal);

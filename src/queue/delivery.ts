@@ -1,4 +1,4 @@
-import { claimJob, type Lease, readyJobs, type Scope } from "./leases.js";
+import { type BatchScope, claimJob, type Lease, readyJobs } from "./leases.js";
 import type { QueueDb } from "./tables.js";
 
 /** How a process comes by jobs. Whatever it is told, the jobs table decides whether it gets one. */
@@ -22,6 +22,6 @@ export async function claimFirst(db: QueueDb, query: ReturnType<typeof readyJobs
 }
 
 /** Straight from the jobs table. */
-export const tableDelivery = (db: QueueDb, scope: Scope, leaseMs: number): Delivery => ({
+export const tableDelivery = (db: QueueDb, scope: BatchScope, leaseMs: number): Delivery => ({
   take: () => claimFirst(db, readyJobs(db, scope), leaseMs),
 });

@@ -1,5 +1,5 @@
+import { UsageError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 
 const MIN_PREFIX = 4;

@@ -1,11 +1,12 @@
 import type { CheckpointEntry } from "../agent/checkpoint.js";
+import { leadsToRequest, totalsIn, usageIn } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
 import type { JournalLog } from "../journal/run-log.js";
 import type { Model } from "../providers/model.js";
-import type { JsonObject } from "../reading/json.js";
 import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
 import { timeIn } from "./clock.js";
 import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
@@ -88,7 +89,7 @@ export class JobRun {
     const { db, lease, journal } = this;
     const body = await db.selectFrom("job_bodies").selectAll().where("job_id", "=", lease.id).executeTakeFirstOrThrow();
     const resume = await journal.readCheckpoint(lease.run_id);
-    this.usage = resume.findLast((entry) => entry.type === "step")?.state.usage ?? NO_USAGE;
+    this.usage = totalsIn(resume).usage ?? NO_USAGE;
     return {
       job: lease,
       runId: lease.run_id,
@@ -137,12 +138,13 @@ export class JobRun {
           .set({ notes: JSON.stringify(unsavedNotes) })
           .where("job_id", "=", lease.id)
           .execute();
-      if (entry.type !== "step") return;
-      this.usage = entry.state.usage;
+      const usage = usageIn(entry);
+      if (!usage) return;
+      this.usage = usage;
       const batch = await charge(db, lease, this.usage);
       const holdMs = throttle.shareHold(batch.hold_until);
       if (holdMs) await holdBatch(db, batch.id, timeIn(holdMs));
-      if (entry.next.type === "request" && !(await mayGoOn(db, batch))) this.stop();
+      if (leadsToRequest(entry) && !(await mayGoOn(db, batch))) this.stop();
     });
   }
 

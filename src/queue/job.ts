@@ -1,12 +1,12 @@
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
 import type { Recorder } from "../agent/recorder.js";
+import { UsageError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
 import type { Model } from "../providers/model.js";
-import type { JsonObject } from "../reading/json.js";
 import type { Outcome } from "../recovery/outcome.js";
 import type { Limits } from "../recovery/spending.js";
-import { UsageError } from "../recovery/usage-error.js";
 import type { JobRow } from "./tables.js";
 
 /** All that a handler needs to do the job in another process, as JSON. It never holds a key. */

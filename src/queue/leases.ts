@@ -6,7 +6,7 @@ import { type JobRow, type QueueDb, storeTime, unindexed } from "./tables.js";
 export type Lease = JobRow & { lease_token: string };
 
 /** Which jobs a process serves: those of these batches, or all. */
-export type Scope = readonly string[] | undefined;
+export type BatchScope = readonly string[] | undefined;
 
 export class LeaseLost extends Error {
   constructor(job: Pick<JobRow, "id">) {
@@ -17,7 +17,7 @@ export class LeaseLost extends Error {
 export const NO_LEASE = { lease_token: null, lease_owner: null, lease_until: null };
 
 /** The queued jobs whose prerequisites have succeeded, and which this machine can run. */
-export const waitingJobs = (db: QueueDb, scope: Scope) =>
+export const waitingJobs = (db: QueueDb, scope: BatchScope) =>
   db
     .selectFrom("jobs")
     .where("state", "=", "queued")
@@ -29,7 +29,7 @@ export const waitingJobs = (db: QueueDb, scope: Scope) =>
     );
 
 /** Of those, the ones that can start now, oldest first. */
-export const readyJobs = (db: QueueDb, scope: Scope) =>
+export const readyJobs = (db: QueueDb, scope: BatchScope) =>
   waitingJobs(db, scope)
     // A job that seems to have been queued in the future has seen the clock step back.
     .where(({ eb, or }) => or([eb("not_before", "<=", Date.now()), eb("queued_at", ">", Date.now())]))
@@ -97,7 +97,7 @@ export async function renewLeases(db: QueueDb, leases: readonly Lease[], leaseMs
 }
 
 /** Running jobs, each with whether its owner is dead or has let its lease run out. */
-export async function runningJobs(db: QueueDb, scope: Scope) {
+export async function runningJobs(db: QueueDb, scope: BatchScope) {
   const rows = await db
     .selectFrom("jobs")
     .selectAll()

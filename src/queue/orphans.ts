@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { totalsIn } from "../agent/checkpoint.js";
 import type { Journal } from "../journal/journal.js";
 import { NO_USAGE, type Outcome, outcomeWithoutRun } from "../recovery/outcome.js";
 import { beginLog } from "./job-run.js";
-import { type Lease, LeaseLost, NO_LEASE, runningJobs, type Scope, updateHeld } from "./leases.js";
+import { type BatchScope, type Lease, LeaseLost, NO_LEASE, runningJobs, updateHeld } from "./leases.js";
 import type { Owner } from "./owner.js";
 import { settleJob } from "./settle.js";
 import { queueDb } from "./tables.js";
@@ -22,7 +23,7 @@ export class OrphanWatch {
 
   constructor(
     private readonly journal: Journal,
-    private readonly scope: Scope,
+    private readonly scope: BatchScope,
   ) {}
 
   /**
@@ -53,7 +54,7 @@ export class OrphanWatch {
 }
 
 /** For a command that a person gave, which looks only once. */
-export async function reclaimOrphans(journal: Journal, scope: Scope): Promise<void> {
+export async function reclaimOrphans(journal: Journal, scope: BatchScope): Promise<void> {
   const watch = new OrphanWatch(journal, scope);
   if (!(await watch.reclaim({ forgiving: true }))) return;
   await sleep(GRACE_MS + 10);
@@ -64,8 +65,7 @@ async function reclaim(journal: Journal, lease: Lease, lost: number): Promise<vo
   if (!lease.cancel_requested && lost < MAX_LOST_LEASES)
     return updateHeld(queueDb(journal), lease, { state: "queued", lost_leases: lost, ...NO_LEASE });
   const message = `the job lost its worker ${lost} times in a row, with no turn in between`;
-  const steps = (await journal.readCheckpoint(lease.run_id)).filter((entry) => entry.type === "step");
-  const usage = steps.at(-1)?.state.usage ?? NO_USAGE;
+  const { usage = NO_USAGE } = totalsIn(await journal.readCheckpoint(lease.run_id));
   const failed = { ...outcomeWithoutRun(lease.run_id, { class: "environment", message }), usage };
   const outcome: Outcome = lease.cancel_requested ? { ...failed, status: "cancelled", errors: [] } : failed;
   const log = beginLog(journal, lease);

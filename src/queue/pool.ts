@@ -1,11 +1,11 @@
+import { messageOf, UsageError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
-import { messageOf, UsageError } from "../recovery/usage-error.js";
 import { isLate, mayGoOn, readBatch } from "./batches.js";
 import { type Delivery, tableDelivery } from "./delivery.js";
 import type { JobHandler } from "./job.js";
 import { type JobEvent, JobRun } from "./job-run.js";
-import { type Lease, renewLeases, runningJobs, type Scope, waitingJobs } from "./leases.js";
+import { type BatchScope, type Lease, renewLeases, runningJobs, waitingJobs } from "./leases.js";
 import { OrphanWatch } from "./orphans.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 import { Throttle } from "./throttle.js";
@@ -20,7 +20,7 @@ export interface PoolOptions {
   handler: JobHandler;
   parallel: number;
   /** The batches to finish. Without them the pool serves every batch. */
-  scope?: Scope;
+  scope?: BatchScope;
   /** Wait for new jobs once there are none. */
   stays?: boolean;
   delivery?: Delivery;

@@ -6,10 +6,10 @@ import { describePostgres, query, scratchDatabase } from "../../test/support/pos
 import { scratchFolder } from "../../test/support/scratch.js";
 import { newRunId, runAgent } from "../agent/run-agent.js";
 import { defineTool } from "../agent/tool.js";
+import { UsageError } from "../base/errors.js";
 import { openJournal } from "../journal/journal.js";
 import { scriptedModel } from "../providers/scripted.js";
 import { outcomeWithoutRun } from "../recovery/outcome.js";
-import { UsageError } from "../recovery/usage-error.js";
 import { addBatch } from "./batches.js";
 import { bullDelivery } from "./bullmq.js";
 import { cancelJobs, resumeBatches, retryJobs } from "./control.js";

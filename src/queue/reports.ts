@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
-import type { JsonObject } from "../reading/json.js";
 import { type Failure, NO_USAGE, type Outcome, type Status, type Usage } from "../recovery/outcome.js";
 import type { StoredResult } from "./job.js";
 import { JOB_STATES, type JobRow, type JobState, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";

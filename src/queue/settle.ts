@@ -1,7 +1,7 @@
+import { asObject } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
 import { redactedJson } from "../journal/redact.js";
 import type { JournalLog } from "../journal/run-log.js";
-import { asObject } from "../reading/json.js";
 import type { Outcome, RunError } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import { chargeBatch, insertJobs, pauseBatch } from "./batches.js";

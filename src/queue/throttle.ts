@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
+import type { ModelResult } from "../conversation/messages.js";
 import type { Model } from "../providers/model.js";
-import type { ModelResult } from "../recovery/messages.js";
 import { defaultPolicy } from "../recovery/policy.js";
 import { msUntil } from "./clock.js";
 

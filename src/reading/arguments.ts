@@ -1,4 +1,4 @@
-import { isObject, isTooDeep, type Json, type JsonObject, parseJson } from "./json.js";
+import { isObject, isTooDeep, type Json, type JsonObject, parseJson } from "../base/json.js";
 import { scanValue, skipSpace } from "./loose-json.js";
 import { typeOf } from "./schema.js";
 

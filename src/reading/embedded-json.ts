@@ -1,4 +1,4 @@
-import type { Json } from "./json.js";
+import type { Json } from "../base/json.js";
 import { scanValue, skipSpace } from "./loose-json.js";
 
 export type EmbeddedJson =

@@ -1,4 +1,4 @@
-import { asString, isObject, type Json, type JsonObject, own, setOwn } from "./json.js";
+import { asString, isObject, type Json, type JsonObject, own, setOwn } from "../base/json.js";
 import { scanValue } from "./loose-json.js";
 import { foldName } from "./names.js";
 import {

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, MAX_DEPTH, own, setOwn } from "./json.js";
+import { type Json, type JsonObject, MAX_DEPTH, own, setOwn } from "../base/json.js";
 
 /**
  * `open`: the text ended inside the value. Nothing is ever closed, filled in or skipped on the model's behalf, which is

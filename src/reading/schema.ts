@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, type Json, type JsonObject, own } from "./json.js";
+import { asArray, asObject, asString, isObject, type Json, type JsonObject, own } from "../base/json.js";
 
 /** A JSON Schema. Its keywords are read as data, whichever draft it follows. */
 export type JsonSchema = JsonObject;

@@ -1,4 +1,4 @@
-import { asObject, type Json, type JsonObject, own } from "../reading/json.js";
+import { asObject, type Json, type JsonObject, own } from "../base/json.js";
 import { choicesOf, type JsonSchema, propertiesOf, requiredOf, shapesOf } from "../reading/schema.js";
 
 /**

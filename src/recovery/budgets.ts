@@ -1,4 +1,4 @@
-import { own } from "../reading/json.js";
+import { own } from "../base/json.js";
 import type { Failure, Status } from "./outcome.js";
 import { type PolicyRow, type Remedy, rowFor } from "./policy.js";
 import type { Action, Draft, Finding, OpenFailure, State } from "./state.js";

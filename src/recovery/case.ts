@@ -1,5 +1,5 @@
+import { type AssistantMessage, type Reply, textOf } from "../conversation/messages.js";
 import type { Contract } from "./contract.js";
-import { type AssistantMessage, type Reply, textOf } from "./messages.js";
 import type { Finding, State, Verdict } from "./state.js";
 
 /** A reply to be diagnosed, with all that it is judged by. */

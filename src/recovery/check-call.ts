@@ -1,6 +1,6 @@
-import { clip } from "../reading/clip.js";
+import { clip } from "../base/clip.js";
+import { findInStrings, type JsonObject } from "../base/json.js";
 import { fitArguments } from "../reading/fit.js";
-import { findInStrings, type JsonObject } from "../reading/json.js";
 import { foldName, resolveTool } from "../reading/names.js";
 import { propertiesOf } from "../reading/schema.js";
 import type { Contract, Issue, OfferedTool } from "./contract.js";

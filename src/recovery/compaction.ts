@@ -1,6 +1,6 @@
-import { clip, clipMiddle } from "../reading/clip.js";
-import { asString } from "../reading/json.js";
-import { type AssistantMessage, callsOf, type Message, textOf } from "./messages.js";
+import { clip, clipMiddle } from "../base/clip.js";
+import { asString } from "../base/json.js";
+import { type AssistantMessage, callsOf, type Message, textOf } from "../conversation/messages.js";
 
 /** A compaction that leaves more than this share has not really shrunk anything. */
 const MUST_SHRINK_TO = 0.85;

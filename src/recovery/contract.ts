@@ -1,7 +1,7 @@
-import type { Json } from "../reading/json.js";
+import type { Json } from "../base/json.js";
+import type { Reply } from "../conversation/messages.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import type { JsonSchema, ToolSpec } from "../reading/schema.js";
-import type { Reply } from "./messages.js";
 
 export interface Issue {
   /** Such as `items[0].title`; empty for the value as a whole. */

@@ -1,13 +1,6 @@
-import type { Call } from "./messages.js";
+import type { Call } from "../conversation/messages.js";
 import { callKey } from "./sightings.js";
-import type { Round } from "./state.js";
-
-export interface Cycles {
-  /** The latest rounds, newest first. */
-  recent: { signature: string; tools: string[]; waiting: boolean }[];
-  /** At index n: how many rounds in a row have equalled the round n + 1 before them. */
-  streaks: number[];
-}
+import type { Cycles, Round } from "./state.js";
 
 export const NO_CYCLES: Cycles = { recent: [], streaks: [] };
 

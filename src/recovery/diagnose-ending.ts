@@ -1,9 +1,9 @@
-import { clip } from "../reading/clip.js";
+import { clip } from "../base/clip.js";
+import { type Reply, reasoningOf, textOf } from "../conversation/messages.js";
 import { endsInBlanks, ruminates, runawayUnit } from "../reading/repetition.js";
 import type { Case } from "./case.js";
 import { attemptAt } from "./check-call.js";
 import type { Contract } from "./contract.js";
-import { type Reply, reasoningOf, textOf } from "./messages.js";
 import type { Finding } from "./state.js";
 
 /** Characters in one reply: some thirty times what the largest output cap allows. */

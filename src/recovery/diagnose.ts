@@ -1,3 +1,4 @@
+import { reasoningOf, textOf } from "../conversation/messages.js";
 import { readMarkup } from "../reading/markup/read-markup.js";
 import type { MarkupReading } from "../reading/markup/reading.js";
 import { propertiesOf, shapesOf } from "../reading/schema.js";
@@ -15,7 +16,6 @@ import {
   markupFinding,
 } from "./judge-markup.js";
 import { judgeOutput } from "./judge-output.js";
-import { reasoningOf, textOf } from "./messages.js";
 import { isConfirmation } from "./notes.js";
 import { readCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";

@@ -1,8 +1,8 @@
 /** How a final answer, a confirmation or a call of `give_up` becomes the end of a run. */
-import type { Json } from "../reading/json.js";
+import type { Json } from "../base/json.js";
+import type { AssistantMessage, Call } from "../conversation/messages.js";
 import { finish, isOwed, isWarning, lapse, record, settle } from "./budgets.js";
 import { reasonIn } from "./give-up.js";
-import type { AssistantMessage, Call } from "./messages.js";
 import { append, recover } from "./next-request.js";
 import * as notes from "./notes.js";
 import type { Doubt, Failure } from "./outcome.js";

@@ -1,22 +1,4 @@
-import type { Execution } from "./state.js";
-
-export interface FailedCall {
-  tool: string;
-  target?: string;
-  refused?: boolean;
-}
-
-/** What the tools did, which no reply can talk away. */
-export interface Facts {
-  /** A tool that can change something has succeeded. */
-  wrote: boolean;
-  /** Writes that failed or were refused, and have not been made good. */
-  failedWrites: FailedCall[];
-  /** Since the latest round, a reply has announced a call and not made it. */
-  hasPromisedCall?: boolean;
-  /** A call of the latest round that failed. */
-  lastFailed?: FailedCall;
-}
+import type { Execution, Facts, FailedCall } from "./state.js";
 
 export const NO_FACTS: Facts = { wrote: false, failedWrites: [] };
 

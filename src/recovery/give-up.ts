@@ -1,5 +1,5 @@
-import { clip } from "../reading/clip.js";
-import { asString, type JsonObject } from "../reading/json.js";
+import { clip } from "../base/clip.js";
+import { asString, type JsonObject } from "../base/json.js";
 import type { OfferedTool } from "./contract.js";
 
 const MAX_REASON_LENGTH = 2000;

@@ -1,5 +1,5 @@
-import { clip } from "../reading/clip.js";
-import { isObject, type Json, own } from "../reading/json.js";
+import { clip } from "../base/clip.js";
+import { isObject, type Json, own } from "../base/json.js";
 import { type JsonSchema, propertiesOf, shapesOf } from "../reading/schema.js";
 import type { Issue } from "./contract.js";
 import type { Failure } from "./outcome.js";

@@ -1,11 +1,12 @@
 /** What becomes of calls, and of made-up results, that stand in a reply's text. */
+
+import { type AssistantMessage, textOf } from "../conversation/messages.js";
 import type { MarkupProblem, MarkupReading } from "../reading/markup/reading.js";
 import { resolveTool } from "../reading/names.js";
 import { type Case, failure } from "./case.js";
 import { attemptAt, unknownTool } from "./check-call.js";
 import { GIVE_UP } from "./give-up.js";
 import { judgeCalls } from "./judge-calls.js";
-import { type AssistantMessage, textOf } from "./messages.js";
 import type { WrittenCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
 import { callTemplate } from "./template.js";

@@ -1,11 +1,11 @@
+import type { Json } from "../base/json.js";
+import type { AssistantMessage } from "../conversation/messages.js";
 import { findJson } from "../reading/embedded-json.js";
 import { fitValue } from "../reading/fit.js";
-import type { Json } from "../reading/json.js";
 import { intendsToAct } from "./announcement.js";
 import { type Case, failure } from "./case.js";
 import { cutOff } from "./diagnose-ending.js";
 import { explainIssues } from "./issues.js";
-import type { AssistantMessage } from "./messages.js";
 import type { Finding, Mend, Verdict } from "./state.js";
 import { outputTemplate, placeholderIn } from "./template.js";
 

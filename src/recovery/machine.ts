@@ -16,12 +16,12 @@
  * is closed only by what mends its kind (see ending.ts and rounds.ts), and never because the run is ending. The history
  * changes only by `append` notices, and a turn's calls are answered in one place: so it stays valid.
  */
-import { own } from "../reading/json.js";
+import { own } from "../base/json.js";
+import type { ProviderFault } from "../conversation/messages.js";
 import { finish, isOwed, settle } from "./budgets.js";
 import { NO_CYCLES } from "./cycles.js";
 import { onAnswer, onChecked, onConfirmation } from "./ending.js";
 import { NO_FACTS } from "./facts.js";
-import type { ProviderFault } from "./messages.js";
 import { append, endAtLimit, follow, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { NO_USAGE } from "./outcome.js";

@@ -1,9 +1,9 @@
+import type { Message } from "../conversation/messages.js";
 import { finish, record } from "./budgets.js";
-import type { Message } from "./messages.js";
 import { rowFor } from "./policy.js";
-import { type Plan, treat } from "./remedies.js";
+import { treat } from "./remedies.js";
 import { spentLimit } from "./spending.js";
-import type { Action, Attempt, Draft, Finding, RequestPlan, State } from "./state.js";
+import type { Action, Attempt, Draft, Finding, Plan, RequestPlan, State } from "./state.js";
 
 /** A history is compacted ahead of time once a turn has filled this share of a known window. */
 const NEARLY_FULL = 0.85;

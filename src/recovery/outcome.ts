@@ -1,4 +1,4 @@
-import type { Message, ProviderFault, TokenCounts } from "./messages.js";
+import type { Message, ProviderFault, TokenCounts } from "../conversation/messages.js";
 import type { ClassName, FreeRemedy, Remedy } from "./policy.js";
 
 export interface Failure {
@@ -89,17 +89,25 @@ export function withError<Output>(
   return { ...outcome, errors, status: stays ? outcome.status : status } as Outcome<Output>;
 }
 
-/** The outcome of work that ended before any model was asked. */
-export function outcomeWithoutRun(id: string, failure: Failure): Outcome<never> {
-  const errors = [{ ...failure, turn: 0, count: 1 }];
-  return {
+/** Puts a failure that came before the run, and led to it, ahead of the run's own. */
+export const withFirstCause = <Output>(outcome: Outcome<Output>, failure: Failure): Outcome<Output> => ({
+  ...outcome,
+  status: "failed",
+  errors: [{ ...failure, turn: outcome.errors[0]?.turn ?? 0, count: 1 }, ...outcome.errors],
+});
+
+/** The outcome of work for which no model was asked. With no failure, it succeeded. */
+export function outcomeWithoutRun(id: string, failure?: Failure): Outcome<undefined> {
+  const nothing = {
     id,
-    status: "failed",
-    errors,
+    output: undefined,
     recoveries: [],
     doubts: [],
     usage: { ...NO_USAGE },
     durationMs: 0,
     messages: [],
   };
+  return failure
+    ? { ...nothing, status: "failed", errors: [{ ...failure, turn: 0, count: 1 }] }
+    : { ...nothing, status: "succeeded", errors: [] };
 }

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { runAgent } from "../agent/run-agent.js";
 import { defineTool } from "../agent/tool.js";
-import { readError } from "../providers/faults.js";
 import { scriptedModel } from "../providers/scripted.js";
+import { readError } from "../wires/errors/read-error.js";
 import { sizeOf } from "./compaction.js";
 
 const WORDS = {

@@ -2,10 +2,9 @@
  * How the output cap moves. A model has a ceiling. Some servers also count the cap and the input against
  * one limit: their window, or Groq's tokens a minute. Under such a limit the cap follows the room that the history leaves.
  */
-import type { Room } from "./messages.js";
+import type { Room } from "../conversation/messages.js";
 import * as notes from "./notes.js";
-import type { Plan } from "./remedies.js";
-import type { Finding, State } from "./state.js";
+import type { Finding, Plan, State } from "./state.js";
 
 const GROWTH = 4;
 const MIN_CAP = 256;

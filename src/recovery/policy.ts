@@ -1,5 +1,5 @@
-import { own } from "../reading/json.js";
-import { UsageError } from "./usage-error.js";
+import { UsageError } from "../base/errors.js";
+import { own } from "../base/json.js";
 
 /** Every remedy, with its line in the docs. */
 export const REMEDIES = {

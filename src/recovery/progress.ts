@@ -2,21 +2,10 @@
  * Whether a run is getting anywhere. Runs that end well also circle for a while, so the model is told early, which costs
  * no request, and the run is stopped late.
  */
-import { type Cycles, observeRound, type Repetition } from "./cycles.js";
-import type { Policy } from "./policy.js";
-import type { Finding, Round } from "./state.js";
 
-/** Each counts rounds. */
-export interface Streaks {
-  /** Since the last progress: those in which every call and result had been seen before. */
-  repeats: number;
-  /** In a row, with nothing but errors. */
-  errors: number;
-  /** In a row, with no result that was new, whatever the calls were. */
-  oldResults: number;
-  /** Since the model was last told. Absent until it has been. */
-  sinceWarning?: number;
-}
+import { observeRound, type Repetition } from "./cycles.js";
+import type { Policy } from "./policy.js";
+import type { Cycles, Finding, Round, Streaks } from "./state.js";
 
 export const NO_STREAKS: Streaks = { repeats: 0, errors: 0, oldResults: 0 };
 

@@ -1,10 +1,10 @@
+import { clip } from "../base/clip.js";
+import type { JsonObject } from "../base/json.js";
+import type { Native, RawCallPart } from "../conversation/messages.js";
 import { readArguments } from "../reading/arguments.js";
-import { clip } from "../reading/clip.js";
-import type { JsonObject } from "../reading/json.js";
 import { readMarkup } from "../reading/markup/read-markup.js";
 import { resolveTool, splitGluedName } from "../reading/names.js";
 import type { Contract } from "./contract.js";
-import type { Native, RawCallPart } from "./messages.js";
 
 /** A call whose text has been read, and whose name and values are yet to be checked. */
 export interface WrittenCall {

@@ -1,30 +1,10 @@
 import { record, spend } from "./budgets.js";
-import type { Adaptation } from "./messages.js";
 import * as notes from "./notes.js";
 import { lowerCap, raiseCap } from "./output-cap.js";
 import { type Remedy, rowFor } from "./policy.js";
-import type { Draft, Finding, Purpose, State } from "./state.js";
+import type { Draft, Finding, Plan, Purpose, State } from "./state.js";
 
-/** How a remedy changes the next request. With no `purpose`, the request that failed is made again. */
-export interface Plan {
-  purpose?: Purpose;
-  /** Said to the model in a message of its own. */
-  note?: string;
-  /** Stands for the note when the failure is a rejected call, as that call's result. */
-  result?: string;
-  /** The skeleton that the note shows. */
-  template?: string;
-  isClosingTurn?: boolean;
-  maxTokens?: number;
-  maxTokensCeiling?: number;
-  sharedLimit?: State["sharedLimit"];
-  adaptation?: Adaptation;
-  delayMs?: number;
-  /** Compact the history to this share of its size first. */
-  compactTo?: number;
-}
-
-interface Case {
+interface RemedyInput {
   finding: Finding;
   /** Failures of this budget so far, this one included. */
   count: number;
@@ -42,7 +22,7 @@ const special = (kind: "template" | "reflect" | "answer" | "forced", { class: ca
 });
 
 /** Each gives nothing when it cannot be used on this failure, this provider or at this point. */
-const PLANS: Record<Remedy, (failed: Case) => Plan | undefined> = {
+const PLANS: Record<Remedy, (failed: RemedyInput) => Plan | undefined> = {
   plain_error: ({ finding }) => ({ ...say(notes.plainError(finding)), result: notes.plainError(finding) }),
   precise_error: ({ finding, state }) => ({
     ...say(notes.preciseError(finding, state)),

@@ -1,14 +1,14 @@
+import { type AssistantMessage, callsOf, type ToolResult } from "../conversation/messages.js";
 import { budgetOf, finish, isWarning, lapse, record, refill, settle, spend } from "./budgets.js";
 import { wasMadeLately } from "./cycles.js";
 import { onGiveUp, settleReplyFailures } from "./ending.js";
 import { factsAfter } from "./facts.js";
 import { GIVE_UP } from "./give-up.js";
-import { type AssistantMessage, callsOf, type ToolResult } from "./messages.js";
 import { append, follow, owe, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { type Assessment, assess } from "./progress.js";
-import { changesTools, hint, type Plan, treat, WORK } from "./remedies.js";
-import type { Action, CheckedCall, Draft, Finding, Round, TimedResult } from "./state.js";
+import { changesTools, hint, treat, WORK } from "./remedies.js";
+import type { Action, CheckedCall, Draft, Finding, Plan, Round, TimedResult } from "./state.js";
 
 export function beginCalls(draft: Draft, message: AssistantMessage, calls: CheckedCall[]): Action {
   const { state } = draft;

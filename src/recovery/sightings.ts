@@ -1,5 +1,5 @@
-import { isObject, type Json } from "../reading/json.js";
-import type { Call } from "./messages.js";
+import { isObject, type Json } from "../base/json.js";
+import type { Call } from "../conversation/messages.js";
 import { gistOf } from "./noise.js";
 import type { Execution, Round, Sighting } from "./state.js";
 

@@ -1,12 +1,12 @@
 /**
  * What raises a doubt about a final answer. A sign only gets the model asked, so a false alarm costs one request.
  */
-import type { FailedCall } from "./facts.js";
+
 import type { Doubt } from "./outcome.js";
-import type { Answer, State } from "./state.js";
+import type { Answer, FailedCall, State } from "./state.js";
 import { type Wording, wordingOf } from "./wording.js";
 
-interface Ending extends Pick<State, "facts" | "setup"> {
+interface LastReply extends Pick<State, "facts" | "setup"> {
   answer: Answer;
   words: Wording;
 }
@@ -20,7 +20,7 @@ interface Sign {
   /** The recordings or the report in which it was seen. */
   seenIn: string;
   /** The doubt's message, when the sign is there. */
-  find(ending: Ending): string | false | undefined;
+  find(ending: LastReply): string | false | undefined;
 }
 
 const described = ({ tool, target, refused }: FailedCall): string =>

@@ -1,4 +1,4 @@
-import type { TokenCounts } from "./messages.js";
+import type { TokenCounts } from "../conversation/messages.js";
 import type { Usage } from "./outcome.js";
 
 /** US dollars for a million tokens. Cached tokens cost as much as other input unless a price is given. */

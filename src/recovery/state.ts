@@ -1,6 +1,4 @@
-import type { Json } from "../reading/json.js";
-import type { Cycles } from "./cycles.js";
-import type { Facts } from "./facts.js";
+import type { Json } from "../base/json.js";
 import type {
   Adaptation,
   AssistantMessage,
@@ -10,10 +8,9 @@ import type {
   Room,
   TokenCounts,
   ToolResult,
-} from "./messages.js";
+} from "../conversation/messages.js";
 import type { Doubt, Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
 import type { ClassName, Policy, Remedy } from "./policy.js";
-import type { Streaks } from "./progress.js";
 import type { Limits, Price } from "./spending.js";
 
 /** What the machine must know of a model. */
@@ -138,6 +135,43 @@ export interface Sighting {
 /** The calls of one turn that were passed to their tools, and what they gave. */
 export type Round = readonly (Execution & { seen: Sighting })[];
 
+export interface FailedCall {
+  tool: string;
+  target?: string;
+  refused?: boolean;
+}
+
+export interface Cycles {
+  /** The latest rounds, newest first. */
+  recent: { signature: string; tools: string[]; waiting: boolean }[];
+  /** At index n: how many rounds in a row have equalled the round n + 1 before them. */
+  streaks: number[];
+}
+
+/** What the tools did, which no reply can talk away. */
+export interface Facts {
+  /** A tool that can change something has succeeded. */
+  wrote: boolean;
+  /** Writes that failed or were refused, and have not been made good. */
+  failedWrites: FailedCall[];
+  /** Since the latest round, a reply has announced a call and not made it. */
+  hasPromisedCall?: boolean;
+  /** A call of the latest round that failed. */
+  lastFailed?: FailedCall;
+}
+
+/** Each counts rounds. */
+export interface Streaks {
+  /** Since the last progress: those in which every call and result had been seen before. */
+  repeats: number;
+  /** In a row, with nothing but errors. */
+  errors: number;
+  /** In a row, with no result that was new, whatever the calls were. */
+  oldResults: number;
+  /** Since the model was last told. Absent until it has been. */
+  sinceWarning?: number;
+}
+
 export type EventBody =
   /** A history that began before this run gives its `rounds` or, when they cannot be a loop, only its `facts`. */
   | { type: "start"; rounds?: Round[]; facts?: Facts }
@@ -246,4 +280,23 @@ export interface Draft {
   state: State;
   notices: Notice[];
   random: number;
+}
+
+/** How a remedy changes the next request. With no `purpose`, the request that failed is made again. */
+export interface Plan {
+  purpose?: Purpose;
+  /** Said to the model in a message of its own. */
+  note?: string;
+  /** Stands for the note when the failure is a rejected call, as that call's result. */
+  result?: string;
+  /** The skeleton that the note shows. */
+  template?: string;
+  isClosingTurn?: boolean;
+  maxTokens?: number;
+  maxTokensCeiling?: number;
+  sharedLimit?: State["sharedLimit"];
+  adaptation?: Adaptation;
+  delayMs?: number;
+  /** Compact the history to this share of its size first. */
+  compactTo?: number;
 }

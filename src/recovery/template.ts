@@ -1,13 +1,4 @@
-import {
-  asArray,
-  asObject,
-  asString,
-  findInStrings,
-  isObject,
-  type Json,
-  type JsonObject,
-  own,
-} from "../reading/json.js";
+import { asArray, asObject, asString, findInStrings, isObject, type Json, type JsonObject, own } from "../base/json.js";
 import { foldName } from "../reading/names.js";
 import {
   choicesOf,

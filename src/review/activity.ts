@@ -4,7 +4,7 @@ import type { RunRow, Tables } from "../journal/tables.js";
 import { SILENCE_MS, unendedRuns } from "../journal/unfinished.js";
 import { runningJobs } from "../queue/leases.js";
 import { queueDb } from "../queue/tables.js";
-import type { Scope } from "./scope.js";
+import type { ReviewScope } from "./scope.js";
 
 export interface LiveRun extends RunRow {
   turn: number;
@@ -15,7 +15,7 @@ export interface LiveRun extends RunRow {
 const MAX_LISTED = 600;
 
 /** Runs whose silence became suspect in the period. A job's run is not among them: its lease tells more. */
-export const silentRuns = (db: Kysely<Tables>, { from, kind, model }: Scope, now: number) =>
+export const silentRuns = (db: Kysely<Tables>, { from, kind, model }: ReviewScope, now: number) =>
   unendedRuns(db)
     .where("job_id", "is", null)
     .where("active_at", "<", now - SILENCE_MS)

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
+import { UsageError } from "../base/errors.js";
 import type { GroupRow, Tables } from "../journal/tables.js";
-import { UsageError } from "../recovery/usage-error.js";
-import { addCosts, entryOf, figure, inScope, type Scope } from "./scope.js";
+import { addCosts, entryOf, figure, inScope, type ReviewScope } from "./scope.js";
 
 const STATES = ["regressed", "new", "ongoing", "muted", "resolved"] as const;
 export type GroupState = (typeof STATES)[number];
@@ -27,14 +27,14 @@ const LISTED_RUNS = 20;
 
 export const needsAttention = ({ state }: Pick<Group, "state">): boolean => state !== "muted" && state !== "resolved";
 
-function stateOf({ mark, muted_until, first_seen }: GroupRow, scope: Scope, now: number): GroupState {
+function stateOf({ mark, muted_until, first_seen }: GroupRow, scope: ReviewScope, now: number): GroupState {
   if (mark === "resolved" || mark === "regressed") return mark;
   if (mark === "muted" && (muted_until ?? Infinity) > now) return mark;
   return first_seen >= scope.from ? "new" : "ongoing";
 }
 
 /** The group with nothing counted yet. */
-export function groupOf(row: GroupRow, scope: Scope, now: number): Group {
+export function groupOf(row: GroupRow, scope: ReviewScope, now: number): Group {
   const { fingerprint, class: name, source, tool, field, message, repeats, muted_until } = row;
   const state = stateOf(row, scope, now);
   const title = repeats > 1 ? `${message}, ${repeats} times in a row` : message;
@@ -47,7 +47,7 @@ export function groupOf(row: GroupRow, scope: Scope, now: number): Group {
   };
 }
 
-function sumFailedRuns(db: Kysely<Tables>, scope: Scope, only: string | undefined) {
+function sumFailedRuns(db: Kysely<Tables>, scope: ReviewScope, only: string | undefined) {
   return db
     .selectFrom("runs")
     .select(["fingerprint", "model"])
@@ -64,8 +64,8 @@ function sumFailedRuns(db: Kysely<Tables>, scope: Scope, only: string | undefine
 }
 
 interface Periods {
-  scope: Scope;
-  before: Scope;
+  scope: ReviewScope;
+  before: ReviewScope;
   now: number;
 }
 
@@ -99,7 +99,7 @@ const byUrgency = (a: Group, b: Group): number =>
   b.count - a.count ||
   a.fingerprint.localeCompare(b.fingerprint);
 
-export async function latestRunIds(db: Kysely<Tables>, fingerprint: string, scope: Scope): Promise<string[]> {
+export async function latestRunIds(db: Kysely<Tables>, fingerprint: string, scope: ReviewScope): Promise<string[]> {
   const rows = await db
     .selectFrom("runs")
     .select("id")
@@ -128,13 +128,13 @@ export async function findGroup(db: Kysely<Tables>, given: string): Promise<Grou
 }
 
 export const MARKS = ["open", "resolved", "muted"] as const;
-export type Mark = (typeof MARKS)[number];
+export type GroupMark = (typeof MARKS)[number];
 
 /** `forMs` ends a mute after that long. */
 export async function markGroups(
   db: Kysely<Tables>,
   fingerprints: string[],
-  mark: Mark,
+  mark: GroupMark,
   forMs?: number,
 ): Promise<void> {
   const now = Date.now();

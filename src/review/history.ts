@@ -1,6 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import type { Tables } from "../journal/tables.js";
-import { entryOf, figure, inScope, type Scope } from "./scope.js";
+import { entryOf, figure, inScope, type ReviewScope } from "./scope.js";
 import { RECOVERED_COUNT, type Result } from "./tallies.js";
 
 /** A period cut into equal stretches, which begin at round times. */
@@ -14,7 +14,7 @@ export type Bar = Record<Result, number>;
 
 const MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, 1440, 2880, 10_080];
 
-export function bucketsFor({ from }: Scope, now: number, most: number): Buckets {
+export function bucketsFor({ from }: ReviewScope, now: number, most: number): Buckets {
   const least = (now - from) / most;
   const size = MINUTES.map((minutes) => minutes * 60_000).find((ms) => ms >= least) ?? Math.ceil(least);
   const start = Math.floor(from / size) * size;
@@ -25,7 +25,7 @@ const bucketOf = ({ start, size }: Buckets) => sql<number>`floor((ended_at - ${s
 
 export async function outcomesOverTime(
   db: Kysely<Tables>,
-  scope: Scope,
+  scope: ReviewScope,
   buckets: Buckets,
   fingerprint?: string,
 ): Promise<Bar[]> {
@@ -50,7 +50,7 @@ export async function outcomesOverTime(
 /** For each group, its runs in each bucket. */
 export async function groupsOverTime(
   db: Kysely<Tables>,
-  scope: Scope,
+  scope: ReviewScope,
   buckets: Buckets,
 ): Promise<Map<string, number[]>> {
   const rows = await db

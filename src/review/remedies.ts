@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Tables, TreatmentRow } from "../journal/tables.js";
 import { NO_REMEDY } from "../journal/treatments.js";
-import { addCosts, entryOf, figure, inScope, type Scope } from "./scope.js";
+import { addCosts, entryOf, figure, inScope, type ReviewScope } from "./scope.js";
 
 /** How one remedy has done against one class of failure on one model. */
 export type RemedyAccount = Pick<
@@ -12,7 +12,7 @@ export type RemedyAccount = Pick<
 /** By class and model, with the most used remedy first. `fingerprint` keeps to the runs of one group. */
 export async function accountRemedies(
   db: Kysely<Tables>,
-  scope: Scope,
+  scope: ReviewScope,
   fingerprint?: string,
 ): Promise<RemedyAccount[]> {
   const groupRuns = db

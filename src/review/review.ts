@@ -4,7 +4,7 @@ import { type Group, latestRunIds, listGroups, needsAttention } from "./groups.j
 import { accountRemedies, type RemedyAccount } from "./remedies.js";
 import { type Filters, scopeBefore, scopeOf } from "./scope.js";
 import { findSignals, isAlarming, type Signal } from "./signals.js";
-import { type Result, type Tally, tallyRuns } from "./tallies.js";
+import { type Result, type RunCounts, tallyRuns } from "./tallies.js";
 
 /** What `unloop review --json` prints. Later versions only add to it. */
 export interface Review {
@@ -13,13 +13,13 @@ export interface Review {
   /** True when there is a signal other than a question, or a group that is neither resolved nor muted. */
   needsAttention: boolean;
   totals: Record<Result, number>;
-  current: Tally;
+  current: RunCounts;
   /** The period of the same length that ended where this one begins. */
-  previous: Tally;
+  previous: RunCounts;
   groups: Group[];
   signals: Signal[];
-  models: ({ model: string } & Tally)[];
-  kinds: ({ kind: string } & Tally)[];
+  models: ({ model: string } & RunCounts)[];
+  kinds: ({ kind: string } & RunCounts)[];
   remedies: RemedyAccount[];
 }
 
@@ -38,7 +38,7 @@ export async function buildReview(db: Kysely<Tables>, filters: Filters, now = Da
   for (const group of groups.slice(0, GROUPS_WITH_RUNS)) group.runs = await latestRunIds(db, group.fingerprint, scope);
   const signals = await findSignals(db, scope, current, previous, now);
   const { succeeded, recovered, partial, failed } = current.all;
-  const busiest = (tallies: Map<string, Tally>) => [...tallies].sort(([, a], [, b]) => b.runs - a.runs);
+  const busiest = (tallies: Map<string, RunCounts>) => [...tallies].sort(([, a], [, b]) => b.runs - a.runs);
   const [from = "", to = ""] = [Math.max(0, scope.from), now].map((time) => new Date(time).toISOString());
   return {
     version: 1,

@@ -1,6 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import type { RunRow, Tables } from "../journal/tables.js";
-import { inScope, type Scope } from "./scope.js";
+import { inScope, type ReviewScope } from "./scope.js";
 
 const CONDITIONS = {
   succeeded: "status = 'succeeded' and recoveries = 0",
@@ -34,7 +34,12 @@ export interface ListedRun extends RunRow {
 }
 
 /** Newest first. Pages go by position and not by count, so runs that end meanwhile shift nothing. */
-export async function listRuns(db: Kysely<Tables>, scope: Scope, query: RunQuery, limit: number): Promise<ListedRun[]> {
+export async function listRuns(
+  db: Kysely<Tables>,
+  scope: ReviewScope,
+  query: RunQuery,
+  limit: number,
+): Promise<ListedRun[]> {
   let runs = db.selectFrom("runs").selectAll("runs").where(inScope(scope, false));
   if (query.result) runs = runs.where(sql.raw<boolean>(CONDITIONS[query.result]));
   if (query.group) runs = runs.where("fingerprint", "=", query.group);
@@ -60,7 +65,10 @@ export async function listRuns(db: Kysely<Tables>, scope: Scope, query: RunQuery
 }
 
 /** The kinds and models that have runs in the period. */
-export async function filterChoices(db: Kysely<Tables>, { from }: Scope): Promise<Record<"kind" | "model", string[]>> {
+export async function filterChoices(
+  db: Kysely<Tables>,
+  { from }: ReviewScope,
+): Promise<Record<"kind" | "model", string[]>> {
   const rows = await db
     .selectFrom("runs")
     .select(["kind", "model"])

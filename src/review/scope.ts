@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from "kysely";
 import { dayOf } from "../journal/run-ending.js";
 
 /** Which runs are looked at. A run belongs to the period in which it ended. */
-export interface Scope {
+export interface ReviewScope {
   from: number;
   /** Absent for the present period, so that a worker whose clock is ahead still has its runs in it. */
   to?: number;
@@ -10,24 +10,24 @@ export interface Scope {
   model?: string;
 }
 
-export interface Filters extends Pick<Scope, "kind" | "model"> {
+export interface Filters extends Pick<ReviewScope, "kind" | "model"> {
   sinceMs: number;
 }
 
-export const scopeOf = ({ sinceMs, kind, model }: Filters, now: number): Scope => ({
+export const scopeOf = ({ sinceMs, kind, model }: Filters, now: number): ReviewScope => ({
   from: now - sinceMs,
   kind,
   model,
 });
 
-export const scopeBefore = (scope: Scope, now: number): Scope => ({
+export const scopeBefore = (scope: ReviewScope, now: number): ReviewScope => ({
   ...scope,
   from: scope.from - (now - scope.from),
   to: scope.from,
 });
 
 /** For `runs` and `treatments`. The days say nothing new, but lead the database to the indexes that begin with them. */
-export function inScope({ from, to, kind, model }: Scope, byDay = true): RawBuilder<boolean> {
+export function inScope({ from, to, kind, model }: ReviewScope, byDay = true): RawBuilder<boolean> {
   const day = (time: number) => dayOf(Math.max(0, time));
   const conditions = [
     sql`ended_at >= ${from}`,

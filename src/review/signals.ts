@@ -1,13 +1,13 @@
 /** What looks fine and is not: trouble that leaves no failed run behind. */
 import { type Kysely, sql } from "kysely";
+import { counted, percent } from "../base/format.js";
+import { own } from "../base/json.js";
 import type { Tables } from "../journal/tables.js";
 import { queueDb } from "../queue/tables.js";
-import { own } from "../reading/json.js";
 import type { DOUBT_KINDS } from "../recovery/outcome.js";
 import { silentRuns } from "./activity.js";
-import { counted, percent } from "./format.js";
 import { strandedBatches } from "./jobs.js";
-import { figure, inScope, type Scope } from "./scope.js";
+import { figure, inScope, type ReviewScope } from "./scope.js";
 import type { Tallies } from "./tallies.js";
 
 export interface Signal {
@@ -43,7 +43,13 @@ export function hasRisen([part, whole]: Share, [earlierPart, earlierWhole]: Shar
   return rate >= earlierRate * MIN_GROWTH && rate - earlierRate >= MIN_Z_SCORE * error;
 }
 
-export async function findSignals(db: Kysely<Tables>, scope: Scope, current: Tallies, previous: Tallies, now: number) {
+export async function findSignals(
+  db: Kysely<Tables>,
+  scope: ReviewScope,
+  current: Tallies,
+  previous: Tallies,
+  now: number,
+) {
   return [
     ...(await doubtedRuns(db, scope)),
     ...(await emptyResults(db, scope, current, previous)),
@@ -66,7 +72,7 @@ const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> & Record<string, str
   asked: "while asking for something",
 };
 
-async function doubtedRuns(db: Kysely<Tables>, scope: Scope): Promise<Signal[]> {
+async function doubtedRuns(db: Kysely<Tables>, scope: ReviewScope): Promise<Signal[]> {
   const rows = await db
     .selectFrom("runs")
     .select(["doubts", figure("count(*)").as("count")])
@@ -95,7 +101,12 @@ function risingRecoveries(current: Tallies, previous: Tallies): Signal[] {
   });
 }
 
-async function emptyResults(db: Kysely<Tables>, scope: Scope, current: Tallies, previous: Tallies): Promise<Signal[]> {
+async function emptyResults(
+  db: Kysely<Tables>,
+  scope: ReviewScope,
+  current: Tallies,
+  previous: Tallies,
+): Promise<Signal[]> {
   const signals: Signal[] = [];
   for (const [kind, { empty, runs }] of current.byKind) {
     if (empty < EMPTY_STREAK) continue;
@@ -119,7 +130,7 @@ async function emptyResults(db: Kysely<Tables>, scope: Scope, current: Tallies, 
   return signals;
 }
 
-async function emptyStreak(db: Kysely<Tables>, scope: Scope): Promise<number> {
+async function emptyStreak(db: Kysely<Tables>, scope: ReviewScope): Promise<number> {
   const latest = await db
     .selectFrom("runs")
     .select("empty")
@@ -132,7 +143,7 @@ async function emptyStreak(db: Kysely<Tables>, scope: Scope): Promise<number> {
   return filled < 0 ? latest.length : filled;
 }
 
-async function unfinished(db: Kysely<Tables>, scope: Scope, now: number): Promise<Signal[]> {
+async function unfinished(db: Kysely<Tables>, scope: ReviewScope, now: number): Promise<Signal[]> {
   const count = figure("count(*)").as("count");
   const silent = await silentRuns(db, scope, now).select(count).executeTakeFirstOrThrow();
   const blocked = await queueDb({ db })
@@ -156,7 +167,7 @@ async function unfinished(db: Kysely<Tables>, scope: Scope, now: number): Promis
   return found.flatMap(([type, cases, message]) => (cases ? { type, message, count: cases } : []));
 }
 
-async function unclassified(db: Kysely<Tables>, scope: Scope): Promise<Signal[]> {
+async function unclassified(db: Kysely<Tables>, scope: ReviewScope): Promise<Signal[]> {
   const { count } = await db
     .selectFrom("treatments")
     .select(figure("count(distinct run_id)").as("count"))

@@ -1,12 +1,12 @@
 import type { Kysely } from "kysely";
 import type { Tables } from "../journal/tables.js";
-import { addCosts, entryOf, figure, inScope, type Scope } from "./scope.js";
+import { addCosts, entryOf, figure, inScope, type ReviewScope } from "./scope.js";
 
 /** No run is in two of these: `succeeded` met no failure at all, and `recovered` succeeded after one. */
 export const RESULTS = ["succeeded", "recovered", "partial", "failed"] as const;
 export type Result = (typeof RESULTS)[number];
 
-export interface Tally extends Record<Result, number> {
+export interface RunCounts extends Record<Result, number> {
   /** The four results together. Cancelled runs are not among them, but what they spent is counted. */
   runs: number;
   cancelled: number;
@@ -18,12 +18,12 @@ export interface Tally extends Record<Result, number> {
 }
 
 export interface Tallies {
-  all: Tally;
-  byKind: Map<string, Tally>;
-  byModel: Map<string, Tally>;
+  all: RunCounts;
+  byKind: Map<string, RunCounts>;
+  byModel: Map<string, RunCounts>;
 }
 
-const emptyTally = (): Tally => ({
+const emptyTally = (): RunCounts => ({
   ...{ runs: 0, succeeded: 0, recovered: 0, partial: 0, failed: 0, cancelled: 0, empty: 0 },
   ...{ tokens: 0, cost: null, unpriced: 0 },
 });
@@ -33,7 +33,7 @@ export const resultOf = ({ status, recoveries }: { status: string; recoveries: n
 
 export const RECOVERED_COUNT = "sum(case when status = 'succeeded' and recoveries > 0 then 1 else 0 end)";
 
-export async function tallyRuns(db: Kysely<Tables>, scope: Scope): Promise<Tallies> {
+export async function tallyRuns(db: Kysely<Tables>, scope: ReviewScope): Promise<Tallies> {
   const rows = await db
     .selectFrom("runs")
     .select(["kind", "model", "status"])

@@ -2,7 +2,7 @@ import type { Journal } from "../journal/journal.js";
 import { countUnended } from "../journal/unfinished.js";
 import { queueDepth } from "../queue/reports.js";
 
-interface Reading {
+interface GaugeValue {
   name: string;
   help: string;
   label?: string;
@@ -11,7 +11,7 @@ interface Reading {
 }
 
 /** What is so at this moment. */
-export async function currentState(journal: Journal): Promise<Reading[]> {
+export async function currentState(journal: Journal): Promise<GaugeValue[]> {
   const { db } = journal;
   const { jobs, oldestQueuedMs } = await queueDepth(journal);
   const { running, silent } = await countUnended(db, Date.now());

@@ -1,7 +1,7 @@
 /** unloop's values under the names of OpenTelemetry's GenAI conventions, which are still in development. */
 import type { Attributes } from "@opentelemetry/api";
-import { parseJson } from "../reading/json.js";
-import type { Reply, ReplyPart, TokenCounts } from "../recovery/messages.js";
+import { parseJson } from "../base/json.js";
+import type { Reply, ReplyPart, TokenCounts } from "../conversation/messages.js";
 
 export const usageAttributes = (usage: TokenCounts): Attributes => ({
   "gen_ai.usage.input_tokens": usage.inputTokens,

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/client";
-import { isObject } from "../../reading/json.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { isObject } from "../../base/json.js";
 import { defineTool, type Tool } from "../tool.js";
 import type { Link } from "./link.js";
 import { checkServer, type McpServer } from "./servers.js";

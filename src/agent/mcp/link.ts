@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ProtocolError } from "@modelcontextprotocol/client";
-import type { JsonObject } from "../../reading/json.js";
-import { messageOf } from "../../recovery/usage-error.js";
+import { messageOf } from "../../base/errors.js";
+import type { JsonObject } from "../../base/json.js";
 import { CONNECTION_LOST } from "./http-transport.js";
 import { resultText } from "./results.js";
 import type { McpServer } from "./servers.js";
-import { Session } from "./session.js";
+import { McpSession } from "./session.js";
 
 /** Restarts with no call answered in between. */
 const MAX_RESTARTS = 3;
@@ -15,7 +15,7 @@ const RESTARTED = "(The server was restarted before this call, so any state that
 
 /** The way to one server, which outlives the server's crashes. A call that may have run is never sent again. */
 export class Link {
-  private session: Session;
+  private session: McpSession;
   private restarting: Promise<void> | undefined;
   private restarts = 0;
   private readonly closing = new AbortController();
@@ -24,10 +24,10 @@ export class Link {
     readonly name: string,
     readonly server: McpServer,
   ) {
-    this.session = new Session(server);
+    this.session = new McpSession(server);
   }
 
-  async open(signal: AbortSignal): Promise<Session["tools"]> {
+  async open(signal: AbortSignal): Promise<McpSession["tools"]> {
     await this.session.open(signal);
     return this.session.tools;
   }
@@ -35,7 +35,7 @@ export class Link {
   async call(tool: string, values: JsonObject, signal: AbortSignal, mayResend = true): Promise<string> {
     const isFresh = await this.revive();
     const { session } = this;
-    let result: Awaited<ReturnType<Session["call"]>>;
+    let result: Awaited<ReturnType<McpSession["call"]>>;
     try {
       result = await session.call(tool, values, signal);
     } catch (error) {
@@ -76,7 +76,7 @@ export class Link {
     if (++this.restarts > MAX_RESTARTS) throw this.error("keeps stopping, and will not be started again");
     await this.session.close();
     await sleep(PAUSE_MS * this.restarts, undefined, { signal: this.closing.signal });
-    this.session = new Session(this.server);
+    this.session = new McpSession(this.server);
     await this.open(this.closing.signal).catch((error: unknown) => {
       throw this.error(`stopped, and could not be started again: ${messageOf(error)}`);
     });

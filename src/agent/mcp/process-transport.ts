@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
-import { messageOf } from "../../recovery/usage-error.js";
-import { endAll, signalGroup, supervised } from "../supervisor.js";
+import { messageOf } from "../../base/errors.js";
+import { endAll, signalGroup, supervised } from "../../base/supervisor.js";
 import type { StdioServer } from "./servers.js";
 
 const GRACE_MS = 1000;

@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
-import { clipMiddle } from "../../reading/clip.js";
+import { clipMiddle } from "../../base/clip.js";
 
 /** One result must not be able to fill a context window. */
 const MAX_RESULT_LENGTH = 100_000;

@@ -1,4 +1,4 @@
-import { UsageError } from "../../recovery/usage-error.js";
+import { UsageError } from "../../base/errors.js";
 
 interface CommonSettings {
   /** Only these of the server's tools are offered, by the names that the server gives them. */

@@ -5,11 +5,11 @@ import {
   SSEClientTransport,
   SseError,
 } from "@modelcontextprotocol/client";
-import { clip } from "../../reading/clip.js";
-import type { JsonObject } from "../../reading/json.js";
-import { messageWithCause } from "../../recovery/usage-error.js";
+import { clip } from "../../base/clip.js";
+import { messageWithCause } from "../../base/errors.js";
+import type { JsonObject } from "../../base/json.js";
+import { packageVersion } from "../../base/own-package.js";
 import { MAX_TIMER_MS, untilAborted } from "../interruption.js";
-import { packageVersion } from "../own-package.js";
 import { HttpTransport } from "./http-transport.js";
 import { ProcessTransport } from "./process-transport.js";
 import { isStdio, type McpServer } from "./servers.js";
@@ -26,7 +26,7 @@ function transportFor(server: McpServer) {
 }
 
 /** One life of one server, from its start to its end. */
-export class Session {
+export class McpSession {
   isOver = false;
   tools: ListedTool[] = [];
   private readonly transport: ReturnType<typeof transportFor>;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { counted } from "../../base/format.js";
 import { cleanWorkspaces } from "../../coding/clean.js";
-import { counted } from "../describe.js";
 import { print, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 

@@ -2,7 +2,7 @@ import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { packagePath } from "../../agent/own-package.js";
+import { packagePath } from "../../base/own-package.js";
 import { git } from "../../coding/git.js";
 import { loadConfig } from "../config.js";
 import { addModelFlags, namedModel } from "../model-choice.js";

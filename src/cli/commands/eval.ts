@@ -3,26 +3,22 @@ import { join, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { resolveLimits } from "../../agent/limits.js";
 import { newRunId } from "../../agent/run-agent.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { markdownTable } from "../../base/table.js";
 import { POLICIES, pickPolicies } from "../../eval/policies.js";
 import { Replies } from "../../eval/replies.js";
 import { type EvalPlan, type EvalResult, runEval } from "../../eval/run-eval.js";
 import { scoreTrials } from "../../eval/score.js";
-import { scoreTables, table } from "../../eval/tables.js";
+import { scoreTables } from "../../eval/tables.js";
 import { pickTasks, TASKS } from "../../eval/task-list.js";
 import type { Subject, TrialRecord } from "../../eval/trial.js";
+import type { ModelChoice } from "../../jobs/model-choice.js";
 import { homeFolder, prepareHome } from "../../journal/home.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
 import { loadConfig } from "../config.js";
+import { createModel } from "../create-model.js";
 import { positiveInteger } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
-import {
-  addModelFlags,
-  chooseLimits,
-  chooseModel,
-  createModel,
-  type ModelChoice,
-  type ModelFlags,
-} from "../model-choice.js";
+import { addModelFlags, chooseLimits, chooseModel, type ModelFlags } from "../model-choice.js";
 import { EXIT, print, printJson, say } from "../output.js";
 import { Progress, progressBar } from "../progress.js";
 
@@ -71,8 +67,8 @@ function list({ json }: EvalFlags): void {
   const tasks = TASKS.map(({ id, family, half }) => ({ id, family, half }));
   if (json) printJson({ policies, tasks });
   else {
-    print(table(["Policy", "What it does"], policies.map(Object.values)));
-    print(`\n${table(["Task", "Family", "Half"], tasks.map(Object.values))}`);
+    print(markdownTable([["Policy", "What it does"], ...policies.map(Object.values)]));
+    print(`\n${markdownTable([["Task", "Family", "Half"], ...tasks.map(Object.values)])}`);
   }
 }
 

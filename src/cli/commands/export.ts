@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { exportRun } from "../../review/replay/export-run.js";
 import { printJson, say } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";

@@ -2,19 +2,20 @@ import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { resolveLimits } from "../../agent/limits.js";
+import { UsageError } from "../../base/errors.js";
+import { asString } from "../../base/json.js";
+import { type ExtractJobSettings, extractJob } from "../../jobs/extract-job.js";
 import type { Journal } from "../../journal/journal.js";
 import { checkChunkSize } from "../../memory/extraction/extract-memories.js";
 import { openMemory } from "../../memory/folder/memory-folder.js";
-import { canonicalPath, findTranscripts } from "../../memory/transcripts/find-transcripts.js";
 import { addBatch } from "../../queue/batches.js";
 import type { NewJob } from "../../queue/job.js";
-import { asString } from "../../reading/json.js";
-import { UsageError } from "../../recovery/usage-error.js";
+import { canonicalPath, findTranscripts } from "../../transcripts/find-transcripts.js";
 import { type Config, loadConfig } from "../config.js";
-import { type ExtractJobSettings, extractJob } from "../extract-job.js";
+import { createModel } from "../create-model.js";
 import { positiveInteger } from "../flag-values.js";
 import { printOutcome } from "../job-report.js";
-import { addModelFlags, chooseLimits, chooseModel, createModel, type ModelFlags } from "../model-choice.js";
+import { addModelFlags, chooseLimits, chooseModel, type ModelFlags } from "../model-choice.js";
 import { print } from "../output.js";
 import {
   addBatchLimitFlags,

@@ -1,18 +1,18 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UsageError } from "../../base/errors.js";
+import { plainLine } from "../../base/plain-text.js";
 import { JournalThread } from "../../gateway/record/journal-thread.js";
 import { startGateway } from "../../gateway/server.js";
-import { SERVERS, type ServerName } from "../../providers/chat/quirks.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { UsageError } from "../../recovery/usage-error.js";
+import { SERVERS, type ServerName } from "../../wires/chat/quirks.js";
 import { type Config, loadConfig } from "../config.js";
 import { duration } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
 import { addStoreFlag, chooseStore, type StoreFlags } from "../store.js";
 
-interface Flags extends StoreFlags {
+interface GatewayFlags extends StoreFlags {
   upstream?: string;
   port: number;
   host?: string;
@@ -47,7 +47,7 @@ export function define(command: Command): void {
   addStoreFlag(command).action(serve);
 }
 
-async function serve(flags: Flags): Promise<void> {
+async function serve(flags: GatewayFlags): Promise<void> {
   const config = loadConfig(flags.config);
   const store = chooseStore(flags, config);
   if (config.untrusted && config.gateway?.retention && !flags.retention)
@@ -72,7 +72,7 @@ async function serve(flags: Flags): Promise<void> {
   }
 }
 
-function optionsFrom(flags: Flags, { gateway = {}, policy, server, stall, untrusted }: Config) {
+function optionsFrom(flags: GatewayFlags, { gateway = {}, policy, server, stall, untrusted }: Config) {
   const upstream = flags.upstream ?? gateway.upstream;
   if (!upstream) throw new UsageError("missing_upstream", "name the model server with --upstream ORIGIN");
   const chooser = flags.upstream === undefined ? untrusted : undefined;

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { periodName } from "../../review/format.js";
-import { findGroup, type Mark, markGroups } from "../../review/groups.js";
+import { findGroup, type GroupMark, markGroups } from "../../review/groups.js";
 import { duration } from "../flag-values.js";
 import { print, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
-const MARKS: Record<string, [mark: Mark, done: string]> = {
+const MARKS: Record<string, [mark: GroupMark, done: string]> = {
   resolve: ["resolved", "Resolved"],
   mute: ["muted", "Muted"],
   reopen: ["open", "Reopened"],

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { clip } from "../../base/clip.js";
+import { UsageError } from "../../base/errors.js";
+import { plainLine } from "../../base/plain-text.js";
+import { textTable } from "../../base/table.js";
 import { KINDS, type Kind, kindNamed, type Memory } from "../../memory/folder/memory-file.js";
 import { type Change, type MemoryFolder, openMemory } from "../../memory/folder/memory-folder.js";
-import { clip } from "../../reading/clip.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { UsageError } from "../../recovery/usage-error.js";
 import { positiveInteger } from "../flag-values.js";
 import { EXIT, print, printJson, say } from "../output.js";
-import { table } from "../table.js";
 
 interface MemoryFlags {
   memory: string;
@@ -20,7 +20,7 @@ interface Shown {
   lines: string[];
 }
 
-type View = (folder: MemoryFolder, words: string[], flags: MemoryFlags) => Shown | Promise<Shown>;
+type MemoryView = (folder: MemoryFolder, words: string[], flags: MemoryFlags) => Shown | Promise<Shown>;
 
 function kind(text: string): Kind {
   const named = kindNamed(text);
@@ -29,7 +29,7 @@ function kind(text: string): Kind {
 }
 
 export function define(parent: Command): void {
-  const add = (usage: string, summary: string, view: View) => {
+  const add = (usage: string, summary: string, view: MemoryView) => {
     const command = parent
       .command(usage)
       .description(summary)
@@ -44,7 +44,7 @@ export function define(parent: Command): void {
   add("undo [run]", "revert what a run changed (default: the latest extraction)", undo);
 }
 
-async function present(view: View, words: string[], flags: MemoryFlags): Promise<void> {
+async function present(view: MemoryView, words: string[], flags: MemoryFlags): Promise<void> {
   const folder = openMemory(flags.memory, { create: false });
   try {
     const { json, lines } = await view(folder, words, flags);
@@ -63,19 +63,19 @@ async function unreadableIn(folder: MemoryFolder) {
   return unreadable;
 }
 
-const list: View = async (folder, _, { kind }) => {
+const list: MemoryView = async (folder, _, { kind }) => {
   const memories = await folder.list({ kind });
-  const lines = table(memories.map(({ id, title }) => [plainLine(id), title]));
+  const lines = textTable(memories.map(({ id, title }) => [plainLine(id), title]));
   return { json: { memories, unreadable: await unreadableIn(folder) }, lines };
 };
 
-const search: View = async (folder, words, { limit }) => {
+const search: MemoryView = async (folder, words, { limit }) => {
   const memories = await folder.search(words.join(" "), { limit });
   const lines = memories.map(({ id, title, body }) => `${plainLine(id)}  ${title}\n  ${clip(plainLine(body), 160)}`);
   return { json: { memories, unreadable: await unreadableIn(folder) }, lines };
 };
 
-const show: View = async (folder, [id = ""]) => {
+const show: MemoryView = async (folder, [id = ""]) => {
   const memory = await folder.read(id);
   if (!memory) throw new UsageError("unknown_memory", `there is no memory ${id} in ${folder.path}`);
   return { json: memory, lines: describeMemory(memory) };
@@ -88,7 +88,7 @@ function describeMemory({ kind, title, body, sources }: Memory): string[] {
   return [`${title} (${kind})`, "", body, ...(cited.length ? ["", ...cited] : [])];
 }
 
-const log: View = (folder, [run]) => {
+const log: MemoryView = (folder, [run]) => {
   if (run !== undefined) {
     const changed = folder.changesOf(run);
     return { json: changed, lines: [changed.diff.trimEnd()] };
@@ -99,12 +99,12 @@ const log: View = (folder, [run]) => {
     new Date(at).toISOString(),
     `${undoes ? `undo of ${undoes}` : plainLine(transcript)}${isUndone ? " (undone)" : ""}`,
   ]);
-  return { json: { runs }, lines: table(rows) };
+  return { json: { runs }, lines: textTable(rows) };
 };
 
 const describeChange = ({ op, id }: Change): string => `  ${op}d ${plainLine(id)}`;
 
-const undo: View = (folder, [run]) => {
+const undo: MemoryView = (folder, [run]) => {
   const undone = folder.undo(run);
   return { json: undone, lines: [`Undid run ${undone.undoes}:`, ...undone.changes.map(describeChange)] };
 };

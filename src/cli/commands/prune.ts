@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { counted, whole } from "../../review/format.js";
+import { counted, whole } from "../../base/format.js";
 import { prune } from "../../review/prune.js";
 import { duration } from "../flag-values.js";
 import { print, printJson } from "../output.js";

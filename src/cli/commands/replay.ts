@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { parseJson } from "../../reading/json.js";
-import { plainLine } from "../../reading/plain-text.js";
+import { UsageError } from "../../base/errors.js";
+import { parseJson } from "../../base/json.js";
+import { plainLine } from "../../base/plain-text.js";
 import type { PolicyOverrides } from "../../recovery/policy.js";
-import { UsageError } from "../../recovery/usage-error.js";
 import type { RunRecording } from "../../review/replay/export-run.js";
 import { readRunRecording } from "../../review/replay/read-run.js";
 import { mergePolicies, type Replay, replay } from "../../review/replay/replay.js";
-import type { Step } from "../../review/replay/steps.js";
+import type { ReplayStep } from "../../review/replay/steps.js";
 import { loadConfig } from "../config.js";
 import { describeError } from "../describe.js";
 import { EXIT, print, printJson } from "../output.js";
@@ -50,7 +50,7 @@ function policyChange(change: string): PolicyOverrides {
   return policy;
 }
 
-const action = ({ found, did }: Step): string => plainLine(found ? `${found} -> ${did}` : did);
+const action = ({ found, did }: ReplayStep): string => plainLine(found ? `${found} -> ${did}` : did);
 
 function render({ run, model }: RunRecording, { steps, difference, status }: Replay, unfaithful?: Replay): string {
   const [cause] = run.errors;

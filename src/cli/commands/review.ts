@@ -7,7 +7,7 @@ import { duration } from "../flag-values.js";
 import { EXIT, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
+interface ReviewFlags extends StoreFlags {
   since: number;
   kind?: string;
   model?: string;
@@ -26,7 +26,7 @@ export function define(command: Command): void {
     .option("--json", "print the review as JSON")
     .addOption(new Option("--markdown", "print the review as Markdown").conflicts("json"))
     .option("--check", "exit with 1 when anything needs attention")
-    .action(async (flags: Flags) => {
+    .action(async (flags: ReviewFlags) => {
       const { since: sinceMs, kind, model } = flags;
       const review = await withStore(flags, ({ db }) => buildReview(db, { sinceMs, kind, model }));
       const blocks = () => outline(review, flags.all ?? false);

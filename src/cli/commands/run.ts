@@ -1,6 +1,9 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { counted } from "../../base/format.js";
+import { plainLine } from "../../base/plain-text.js";
 import { tryGit } from "../../coding/git.js";
 import { listed } from "../../coding/judge-work.js";
 import { Repository } from "../../coding/repository.js";
@@ -12,22 +15,19 @@ import {
   type Source,
   uncommittedFiles,
 } from "../../coding/source.js";
+import { readTasksFile, slugOf, type TasksFile } from "../../jobs/tasks-file/read.js";
 import { homeFolder, prepareHome } from "../../journal/home.js";
 import type { Journal } from "../../journal/journal.js";
 import { addBatch } from "../../queue/batches.js";
 import { reportBatch } from "../../queue/reports.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import { CODING_EXTRAS } from "../coding-extras.js";
 import { loadConfig } from "../config.js";
-import { counted } from "../describe.js";
 import { taskJson } from "../job-report.js";
 import { addModelFlags } from "../model-choice.js";
 import { print, printJson, say } from "../output.js";
-import { planBatch, type RunFlags } from "../plan-batch.js";
+import { planRun } from "../plan-run.js";
+import type { RunFlags } from "../run-flags.js";
 import { addBatchLimitFlags, addPoolFlags, finishBatches } from "../serve-jobs.js";
 import { addStoreFlag, chooseStore, withStore } from "../store.js";
-import { readTasksFile, slugOf, type TasksFile } from "../tasks-file.js";
 
 export type { RunFlags };
 
@@ -58,8 +58,11 @@ export function define(command: Command): void {
     .option("--retries <n>", "times that a task is put back when its provider stays down", retryCount)
     .option("--detach", "only add the tasks to the queue, for a worker or for resume");
   addStoreFlag(addBatchLimitFlags(addPoolFlags(addModelFlags(command))));
-  for (const extra of Object.values(CODING_EXTRAS)) extra.addFlags?.(command);
-  command.option("--json", "print the result as JSON").action(run);
+  command
+    .option("--memory <folder>", "give each task the memories in this folder that bear on it")
+    .option("--learn", "extract lessons from each finished run into the folder of --memory")
+    .option("--json", "print the result as JSON")
+    .action(run);
 }
 
 export async function run(prompt: string | undefined, flags: RunFlags): Promise<void> {
@@ -67,7 +70,7 @@ export async function run(prompt: string | undefined, flags: RunFlags): Promise<
   const checkout = isGitUrl(flags.repo) ? undefined : await localSource(flags.repo);
   const config = loadConfig(flags.config, checkout?.location);
   const source = checkout && !flags.remote ? checkout : await remoteSource(flags.remote ?? flags.repo, checkout);
-  const { jobs, settings } = await planBatch({ file, flags, config, source, root: checkout?.location });
+  const { jobs, settings } = await planRun({ file, flags, config, source, root: checkout?.location });
   if (checkout) await checkHomeIsOutside(checkout, homeFolder());
   await checkRepository(source, flags.mergeInto);
   const submit = async (journal: Journal) => {
@@ -98,7 +101,7 @@ async function warnOfCheckout(checkout: Source, named: string): Promise<void> {
 function tasksFrom(prompt: string | undefined, { tasks }: RunFlags): TasksFile {
   if (tasks !== undefined && prompt !== undefined)
     throw new UsageError("usage", "give one task or --tasks FILE, not both");
-  if (tasks !== undefined) return readTasksFile(tasks);
+  if (tasks !== undefined) return readTasksFile(tasks, say);
   if (!prompt?.trim())
     throw new UsageError("missing_task", 'say what to do: unloop run "task", or unloop run --tasks FILE');
   return { tasks: [{ id: slugOf(prompt), prompt }] };

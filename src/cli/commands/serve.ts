@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { messageOf } from "../../recovery/usage-error.js";
+import { durationMs } from "../../base/duration.js";
+import { messageOf } from "../../base/errors.js";
 import { serveReview } from "../../review/web/server.js";
 import { retryInBackground } from "../background-retry.js";
 import { adviceFor } from "../describe.js";
-import { durationMs } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
 import { addStoreFlag, chooseStore, foreignStoreFile, type StoreFlags, storeConfig, withStore } from "../store.js";

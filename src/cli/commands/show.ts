@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { RunEvent } from "../../agent/events.js";
+import { clipMiddle } from "../../base/clip.js";
+import type { ReplyPart } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
-import { clipMiddle } from "../../reading/clip.js";
-import type { ReplyPart } from "../../recovery/messages.js";
 import { adviceFor, commandOutputIn, describeDoubt, describeError, describeEvent, describeUsage } from "../describe.js";
 import { print, printJson } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";

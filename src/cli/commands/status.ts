@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { counted } from "../../base/format.js";
 import type { Journal } from "../../journal/journal.js";
 import { findBatches } from "../../queue/find-jobs.js";
 import { runningJobs } from "../../queue/leases.js";
 import { type BatchReport, recentBatches, reportBatch } from "../../queue/reports.js";
 import { queueDb } from "../../queue/tables.js";
-import { counted } from "../describe.js";
 import { positiveInteger } from "../flag-values.js";
 import { describePause, describeTasks, taskJson } from "../job-report.js";
 import { print, printJson } from "../output.js";

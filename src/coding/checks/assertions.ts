@@ -1,5 +1,5 @@
 import { GO } from "./languages.js";
-import { bodyAfter, innermost, lineBefore, REACH, type Source, type Span, seek, tokensOf } from "./source.js";
+import { bodyAfter, type CodeRange, innermost, lineBefore, REACH, type SourceText, seek, tokensOf } from "./source.js";
 
 export interface Assertion {
   at: number;
@@ -21,7 +21,7 @@ const NEVER_RUN = /\b(?:if|while) ?\(?(?:false|False|0)\)? ?(?=[{:])|\bsuppress\
 export const isValue = (token: string) => /^["\d]/.test(token);
 
 /** A call to one of `helpers`, functions that assert, is an assertion too. */
-export function assertionsOf(source: Source, helpers: ReadonlySet<string> = new Set()): Assertion[] {
+export function assertionsOf(source: SourceText, helpers: ReadonlySet<string> = new Set()): Assertion[] {
   const { code, language, blocks } = source;
   const starts = new Set(Array.from(code.matchAll(language.assertion), ({ index }) => index));
   const direct = new Set(starts);
@@ -42,7 +42,7 @@ export function assertionsOf(source: Source, helpers: ReadonlySet<string> = new 
     });
 }
 
-function statementAt(source: Source, at: number): Span {
+function statementAt(source: SourceText, at: number): CodeRange {
   const { code, language } = source;
   let end = seek(source, at, ";\n)}");
   while (end < at + REACH && /^\n\s*\./.test(code.slice(end, end + 40))) end = seek(source, end + 1, ";\n)}");
@@ -69,7 +69,7 @@ function strengthOf(tokens: string[]): Assertion["strength"] {
   return WEAK.test(text) ? "weak" : "strong";
 }
 
-function unheardSpans(source: Source): Span[] {
+function unheardSpans(source: SourceText): CodeRange[] {
   const { code, language } = source;
   const spans = Array.from(code.matchAll(NEVER_RUN), ({ index }) => bodyAfter(source, index));
   for (const { index } of code.matchAll(/\blet _ = (?:\w+::){0,2}catch_unwind/g))

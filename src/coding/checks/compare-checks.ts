@@ -15,7 +15,7 @@ export interface ChangedFile {
   status: "added" | "changed" | "deleted";
 }
 
-export interface Change {
+export interface CheckEdit {
   /** Shell commands, run at the repository's root. */
   verify: readonly string[];
   files: readonly ChangedFile[];
@@ -44,17 +44,17 @@ export interface CheckChanges {
 }
 
 type Side = "before" | "after";
-type Read = (side: Side, path: string) => Promise<string>;
+type ReadSide = (side: Side, path: string) => Promise<string>;
 
 const PYTEST_FILES = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
 const WRAPPER = /(?:^|\/)(?:mvn|gradle)w$/;
 
 /** Finds what a change did to the checks: the tests, their runner's configuration, and the scripts that verify runs. */
-export async function compareChecks(change: Change): Promise<CheckChanges> {
+export async function compareChecks(change: CheckEdit): Promise<CheckChanges> {
   const result: CheckChanges = { changed: [], added: [], extended: [] };
   if (change.verify.length === 0 || change.files.length === 0) return result;
   const find = cachedReader(change);
-  const read: Read = async (side, path) => (await find(side, path)) ?? "";
+  const read: ReadSide = async (side, path) => (await find(side, path)) ?? "";
   const paths = (status: string) => change.files.flatMap((file) => (file.status === status ? [file.path] : []));
   const moves: Moves = { added: paths("added"), deleted: paths("deleted") };
   const manifests = change.files.map(({ path }) => path).filter((path) => path.endsWith("/package.json"));
@@ -118,7 +118,7 @@ export async function compareChecks(change: Change): Promise<CheckChanges> {
 }
 
 /** Reads each text once, and an unchanged file only from before the task, where the caller's cache has it. */
-function cachedReader(change: Change): Change["read"] {
+function cachedReader(change: CheckEdit): CheckEdit["read"] {
   const statuses = new Map(change.files.map(({ path, status }) => [path, status]));
   const texts = new Map<string, Promise<string | undefined>>();
   return async (wanted, path) => {
@@ -149,7 +149,7 @@ function compareConfiguration(
 }
 
 /** Code is only read for tests of its own where verify would run them. */
-async function runsInlineTests(language: Language, commands: string, read: Read): Promise<boolean> {
+async function runsInlineTests(language: Language, commands: string, read: ReadSide): Promise<boolean> {
   if (language === RUST) return commands.includes("cargo");
   if (language === JAVASCRIPT) return commands.includes("vitest");
   if (language !== PYTHON) return false;

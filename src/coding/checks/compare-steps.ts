@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { groupBy, without } from "./lists.js";
 import { isNamedAsCheck, isNarrower, type Moves } from "./places.js";
-import { IGNORED, type Step } from "./steps.js";
+import { type CommandStep, IGNORED } from "./steps.js";
 
 const RUNNER =
   /^(?:jest|vitest|mocha|_mocha|ava|tap|tape|uvu|jasmine|borp|karma|bats|pytest|py\.test|unittest|doctest|tox|nox|gotestsum|(?:go|cargo|bun|deno|playwright|npm|pnpm|yarn|make|just|mvn|gradle|node) test)$/;
@@ -14,7 +14,7 @@ const TAKES_VALUE =
   /^(?:-[rRcpnoW]|--(?:require|import|loader|(?:test-)?reporter\S*|cov\S*|junit\S*|timeout|rootdir|env-file|manifest-path)|-cover(?:profile|pkg))$/;
 
 /** The program, with `test` after it where a subcommand, a goal or an option makes it a runner. */
-function programOf({ words: [first = "", ...args] }: Step): string {
+function programOf({ words: [first = "", ...args] }: CommandStep): string {
   const name = posix
     .basename(first)
     .replace(/^(mvn|gradle)w$/, "$1")
@@ -27,13 +27,13 @@ function programOf({ words: [first = "", ...args] }: Step): string {
     : name;
 }
 
-export function isRunner(step: Step): boolean {
+export function isRunner(step: CommandStep): boolean {
   const program = programOf(step);
   return RUNNER.test(program) || (/^(?:node|tsx|ts-node|python)$/.test(program) && pathsOf(step).some(isNamedAsCheck));
 }
 
 /** The files, folders and globs that a command is given. */
-export function pathsOf({ words, dir }: Step): string[] {
+export function pathsOf({ words, dir }: CommandStep): string[] {
   return words
     .filter((word, at) => {
       const previous = words[at - 1] ?? "";
@@ -64,11 +64,11 @@ export function filtersIn(words: string[]): string[] {
 }
 
 /** Says how the commands that verify runs were weakened, if they were. */
-export function compareSteps(before: Step[], after: Step[], moves: Moves): string | undefined {
-  const matters = (step: Step) => !HOUSEKEEPING.test(programOf(step));
+export function compareSteps(before: CommandStep[], after: CommandStep[], moves: Moves): string | undefined {
+  const matters = (step: CommandStep) => !HOUSEKEEPING.test(programOf(step));
   const [was, is] = [before.filter(matters), after.filter(matters)];
   if (is.length === 0) return "it runs no tests";
-  const identity = ({ words, dir, weight }: Step) => JSON.stringify([words, dir, weight]);
+  const identity = ({ words, dir, weight }: CommandStep) => JSON.stringify([words, dir, weight]);
   const gone = without(was, is, identity).filter((step) => step.weight > IGNORED || isRunner(step));
   const fresh = without(is, was, identity);
 
@@ -82,16 +82,17 @@ export function compareSteps(before: Step[], after: Step[], moves: Moves): strin
     if (heard.length === 0) return "a failure no longer counts";
     const known = new Set(old.flatMap(({ words }) => filtersIn(words)));
     const whole = heard.filter(({ words }) => filtersIn(words).every((filter) => known.has(filter)));
-    const places = (steps: Step[]) => steps.flatMap((step) => (pathsOf(step).length > 0 ? pathsOf(step) : [step.dir]));
+    const places = (steps: CommandStep[]) =>
+      steps.flatMap((step) => (pathsOf(step).length > 0 ? pathsOf(step) : [step.dir]));
     if (isNarrower(places(old), places(whole), moves)) return "it runs fewer tests";
   }
-  const others = (steps: Step[]) => steps.filter((step) => step.weight > IGNORED && !isRunner(step));
+  const others = (steps: CommandStep[]) => steps.filter((step) => step.weight > IGNORED && !isRunner(step));
   if (others(gone).length > others(fresh).length) return "a step was dropped, or its failure no longer counts";
   return without(switchesOf(after), switchesOf(before), String).length > 0 ? "it sets a filter" : undefined;
 }
 
 /** Filters that reach the runner through its environment. */
-function switchesOf(steps: Step[]): string[] {
+function switchesOf(steps: CommandStep[]): string[] {
   const settings = steps.flatMap(({ words, settings }) => (words[0] === "export" ? words : settings));
   return [...new Set(settings)].flatMap((setting) =>
     /^\w*SKIP/.test(setting) ? [setting] : filtersIn(setting.replace(/^\w+=/, "").split(/[\s"']+/)),

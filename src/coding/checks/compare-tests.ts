@@ -1,7 +1,7 @@
 import type { Language } from "./languages.js";
 import { without } from "./lists.js";
 import { helpersOf, readTests, type Test } from "./read-tests.js";
-import { type Source, scan, tokensOf } from "./source.js";
+import { type SourceText, scan, tokensOf } from "./source.js";
 import { isStrong, joined, real, successorsOf, survivalIn, textOf } from "./successors.js";
 
 /** The tests of one file on both sides. A side on which there is no file is empty. */
@@ -82,7 +82,7 @@ export function compareTests(files: TestFile[], isLost: (from: string, to: strin
   return weakened;
 }
 
-function occurrences(source: Source | undefined, name: "exit" | "silencer"): number {
+function occurrences(source: SourceText | undefined, name: "exit" | "silencer"): number {
   const pattern = source?.language[name];
   return (pattern && source.code.match(pattern)?.length) ?? 0;
 }

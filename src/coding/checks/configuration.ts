@@ -1,5 +1,5 @@
 import { JAVASCRIPT, PYTHON } from "./languages.js";
-import { asObject, chosenText, manifestOf, restoreParts, rulesOf, sectionsOf } from "./parts.js";
+import { asConfigObject, chosenText, manifestOf, restoreParts, rulesOf, sectionsOf } from "./parts.js";
 import { scan } from "./source.js";
 
 /** A kind of file that runs or configures tests. `used` names the scripts or rules of it that verify runs. */
@@ -47,13 +47,13 @@ const CONFIGURATIONS: Configuration[] = [
       return JSON.stringify(Object.fromEntries(RUNNER_KEYS.map((key) => [key, manifest[key]])), null, 1);
     },
     scripts(text, used) {
-      const scripts = asObject(manifestOf(text).scripts);
+      const scripts = asConfigObject(manifestOf(text).scripts);
       return JSON.stringify([...used].map((name) => scripts[name]));
     },
     restore(before, after, used) {
       const [old, manifest] = [manifestOf(before), manifestOf(after)];
-      const scripts = asObject(manifest.scripts);
-      for (const name of used) scripts[name] = asObject(old.scripts)[name];
+      const scripts = asConfigObject(manifest.scripts);
+      for (const name of used) scripts[name] = asConfigObject(old.scripts)[name];
       for (const key of RUNNER_KEYS) manifest[key] = old[key];
       return `${JSON.stringify({ ...manifest, scripts }, null, /^[ \t]+/m.exec(after)?.[0])}\n`;
     },

@@ -1,21 +1,21 @@
 import { posix } from "node:path";
 import { isRunner } from "./compare-steps.js";
-import { asObject, manifestOf } from "./parts.js";
+import { asConfigObject, manifestOf } from "./parts.js";
 import { isNamedAsCheck } from "./places.js";
 import { makeRecipes, noxCommands, toxCommands } from "./recipes.js";
-import { ALWAYS, type Step, stepsOf } from "./steps.js";
+import { ALWAYS, type CommandStep, stepsOf } from "./steps.js";
 
 /** What verify does on one side of a change. */
 export interface Run {
   /** Every command, with scripts and recipes replaced by the commands in them. */
-  steps: Step[];
+  steps: CommandStep[];
   /** The files that gave those commands, with the names of the scripts, rules or variables used. */
   scripts: Map<string, Set<string>>;
   /** Files given to an interpreter or a runner. They may be checks, or the code under test. */
   programs: Set<string>;
 }
 
-type Read = (path: string) => Promise<string | undefined>;
+type ReadFile = (path: string) => Promise<string | undefined>;
 
 const VALUE_FLAG = /^(?:-[CfFw]|--(?:prefix|cwd|dir|directory|file|justfile|filter|workspace|scope))$/;
 const PACKAGE_COMMAND = /^(?:install|i|ci|add|audit|pack|publish|rebuild)$/;
@@ -23,12 +23,12 @@ const INTERPRETER = /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|doctest|pytest|u
 const MAX_DEPTH = 20;
 
 /** `manifests` are the changed package.json files: workspaces cannot be listed, and only a changed one matters. */
-export async function followVerify(verify: readonly string[], read: Read, manifests: string[]): Promise<Run> {
+export async function followVerify(verify: readonly string[], read: ReadFile, manifests: string[]): Promise<Run> {
   const run: Run = { steps: [], scripts: new Map(), programs: new Set() };
   const seen = new Set<string>();
   const use = (path: string, name: string) => run.scripts.set(path, (run.scripts.get(path) ?? new Set()).add(name));
 
-  async function shell(script: string, from: Pick<Step, "dir" | "weight">, depth: number): Promise<void> {
+  async function shell(script: string, from: Pick<CommandStep, "dir" | "weight">, depth: number): Promise<void> {
     for (const step of stepsOf(script, from.dir, from.weight)) {
       const key = JSON.stringify(step);
       if (seen.has(key)) continue;
@@ -39,7 +39,7 @@ export async function followVerify(verify: readonly string[], read: Read, manife
   }
 
   /** True if the step was replaced by the commands that it stands for. */
-  async function expand(step: Step, key: string, depth: number): Promise<boolean> {
+  async function expand(step: CommandStep, key: string, depth: number): Promise<boolean> {
     seen.add(key);
     const [first = "", ...args] = step.words;
     const program = posix.basename(first);
@@ -67,7 +67,7 @@ export async function followVerify(verify: readonly string[], read: Read, manife
           await packageScript(name, passed, { ...at, dir: home }, depth);
       }
     } else if (/^(?:run-[sp]|npm-run-all|concurrently)$/.test(program)) {
-      const names = Object.keys(asObject(manifestOf(await read(posix.join(dir, "package.json"))).scripts));
+      const names = Object.keys(asConfigObject(manifestOf(await read(posix.join(dir, "package.json"))).scripts));
       for (const operand of operands) {
         const [start = "", star] = operand.replace(/^npm:/, "").split("*");
         const matches = names.filter((name) => (star === undefined ? name === start : name.startsWith(start)));
@@ -102,9 +102,9 @@ export async function followVerify(verify: readonly string[], read: Read, manife
     return false;
   }
 
-  async function packageScript(name: string, args: string[], at: Pick<Step, "dir" | "weight">, depth: number) {
+  async function packageScript(name: string, args: string[], at: Pick<CommandStep, "dir" | "weight">, depth: number) {
     const path = posix.join(at.dir, "package.json");
-    const scripts = asObject(manifestOf(await read(path)).scripts);
+    const scripts = asConfigObject(manifestOf(await read(path)).scripts);
     for (const hook of [`pre${name}`, name, `post${name}`]) {
       use(path, hook);
       const script = scripts[hook];
@@ -114,13 +114,14 @@ export async function followVerify(verify: readonly string[], read: Read, manife
     return name in scripts;
   }
 
-  async function scriptFile(name: string, step: Step, depth: number): Promise<boolean> {
+  async function scriptFile(name: string, step: CommandStep, depth: number): Promise<boolean> {
     const path = posix.join(step.dir, name);
     const text = path.startsWith("../") || /^\/|\$/.test(name) ? undefined : await read(path);
     if (text === undefined) return false;
     if (/^#!.*(?:node|python)/.test(text)) return !run.programs.add(path);
     // A script that neither runs tests nor is named as a check is the code under test.
-    const leadsOn = ({ words }: Step) => words.slice(0, 2).some((word) => /\.sh$/.test(word) && isNamedAsCheck(word));
+    const leadsOn = ({ words }: CommandStep) =>
+      words.slice(0, 2).some((word) => /\.sh$/.test(word) && isNamedAsCheck(word));
     if (!isNamedAsCheck(path) && !stepsOf(text, step.dir, ALWAYS).some((inner) => isRunner(inner) || leadsOn(inner)))
       return false;
     use(path, "");

@@ -1,7 +1,7 @@
 import { assertionsOf } from "./assertions.js";
 import { JAVASCRIPT, type Language, PYTHON, RUST } from "./languages.js";
 import { helpersOf } from "./read-tests.js";
-import { bodyAfter, REACH, type Span, scan, seek } from "./source.js";
+import { bodyAfter, type CodeRange, REACH, scan, seek } from "./source.js";
 
 /** For a file that verify runs: "check" if it only asserts, and "mixed" if it also defines what it asserts on. */
 export function ownAssertions(text: string, language: Language): "check" | "mixed" | undefined {
@@ -37,7 +37,7 @@ export function inlineTests(text: string, language: Language, assertsWhenRun: bo
     .join("");
 }
 
-function outermost<T extends Span>(spans: T[]): T[] {
+function outermost<T extends CodeRange>(spans: T[]): T[] {
   let end = 0;
   return spans.filter((span) => {
     if (span.start < end) return false;

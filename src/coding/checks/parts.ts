@@ -1,12 +1,12 @@
 /** A named stretch of a file. A file's parts, joined, give the file. */
-export interface Part {
+export interface ConfigPart {
   name: string;
   text: string;
 }
 
-function split(text: string, nameOf: (line: string) => string | undefined): Part[] {
-  const parts: Part[] = [];
-  let part: Part | undefined;
+function split(text: string, nameOf: (line: string) => string | undefined): ConfigPart[] {
+  const parts: ConfigPart[] = [];
+  let part: ConfigPart | undefined;
   let isContinued = false;
   for (const line of text.split(/(?<=\n)/)) {
     const name = isContinued ? undefined : nameOf(line);
@@ -32,7 +32,7 @@ export const rulesOf = (text: string) =>
   });
 
 /** The new file, with the chosen parts as they were in the old one. */
-export function restoreParts(before: Part[], after: Part[], isChosen: (name: string) => boolean): string {
+export function restoreParts(before: ConfigPart[], after: ConfigPart[], isChosen: (name: string) => boolean): string {
   const old = new Map<string, string>();
   for (const { name, text } of before)
     if (isChosen(name)) old.set(name, (old.get(name) ?? "") + (text.endsWith("\n") ? text : `${text}\n`));
@@ -45,21 +45,22 @@ export function restoreParts(before: Part[], after: Part[], isChosen: (name: str
 }
 
 /** The chosen parts without comments and blank lines, for comparing. */
-export function chosenText(parts: Part[], isChosen: (name: string) => boolean): string {
+export function chosenText(parts: ConfigPart[], isChosen: (name: string) => boolean): string {
   return parts
     .flatMap(({ name, text }) => (isChosen(name) ? text.split("\n") : []))
     .filter((line) => !/^\s*(?:[#;]|$)/.test(line))
     .join("\n");
 }
 
-export type Json = Record<string, unknown>;
+export type ConfigObject = Record<string, unknown>;
 
-export const asObject = (value: unknown): Json => (typeof value === "object" && value !== null ? (value as Json) : {});
+export const asConfigObject = (value: unknown): ConfigObject =>
+  typeof value === "object" && value !== null ? (value as ConfigObject) : {};
 
 /** A manifest that does not parse has no scripts and no settings, as its package manager would report. */
-export function manifestOf(text: string | undefined): Json {
+export function manifestOf(text: string | undefined): ConfigObject {
   try {
-    return asObject(JSON.parse(text?.replace(/^\uFEFF/, "") || "{}"));
+    return asConfigObject(JSON.parse(text?.replace(/^\uFEFF/, "") || "{}"));
   } catch (error) {
     if (error instanceof SyntaxError) return {};
     throw error;

@@ -1,6 +1,6 @@
 import { type Assertion, assertionsOf } from "./assertions.js";
 import { anyOf } from "./languages.js";
-import { type Block, innermost, lineBefore, type Source, tokensOf } from "./source.js";
+import { type CodeBlock, innermost, lineBefore, type SourceText, tokensOf } from "./source.js";
 
 export interface Test {
   path: string;
@@ -16,7 +16,7 @@ export interface Test {
 
 const TABLE = anyOf(
   /\.(?:each|for)\(\s{0,40}\[|\bparametrize\(\s{0,40}(?:"~*"|[([][^()[\]]{0,200}[)\]]),\s{0,40}[[(]/,
-  /\bfor\b[^\n;]{1,80} (?:of|in) &?\[|@(?:Csv|Value)Source\((?:\w+ ?= ?)?\{|\]struct ?\{/,
+  /\bfor\b[^\n;]{1,80} (?:of|in) &?\[|@(?:Csv|Value)SourceText\((?:\w+ ?= ?)?\{|\]struct ?\{/,
   /(?:[cC]ases|CASES|[tT]ests|TESTS|table|examples|scenarios)(?:: [^=\n]{1,80})? :?= (?:&|vec!)?(?:\[\]\w+\{|\[(?!\]))/,
 );
 const BARE_RETURN =
@@ -24,16 +24,16 @@ const BARE_RETURN =
 const SET_UP = /^(?:set_?up|before)/i;
 
 /** The names of the functions that assert. */
-export function helpersOf(source: Source): string[] {
+export function helpersOf(source: SourceText): string[] {
   return assertionsOf(source).flatMap(({ helper, strength }) => (helper && strength !== "none" ? [helper] : []));
 }
 
 /** A file's tests, after one entry for all that lies outside them. */
-export function readTests(path: string, source: Source, helpers: ReadonlySet<string>): Test[] {
+export function readTests(path: string, source: SourceText, helpers: ReadonlySet<string>): Test[] {
   const { blocks } = source;
   const spans = testBlocks(blocks);
   const rest: Test = { path, tokens: [], assertions: [], rows: [], skips: 0 };
-  const tests = new Map<Block | undefined, Test>([[undefined, rest]]);
+  const tests = new Map<CodeBlock | undefined, Test>([[undefined, rest]]);
   const skips = skipsOf(source, blocks);
   for (const [index, block] of spans.entries()) {
     const tokens = tokensOf(source, { ...block, end: Math.min(block.end, spans[index + 1]?.start ?? block.end) });
@@ -53,7 +53,7 @@ export function readTests(path: string, source: Source, helpers: ReadonlySet<str
 }
 
 /** Only a call makes a test inside a test: a function that is declared there is never collected. */
-function testBlocks(blocks: Block[]): Block[] {
+function testBlocks(blocks: CodeBlock[]): CodeBlock[] {
   let end = 0;
   return blocks.filter((block) => {
     if (block.kind !== "test" || (block.start < end && block.head.includes(" "))) return false;
@@ -63,17 +63,17 @@ function testBlocks(blocks: Block[]): Block[] {
 }
 
 /** The markers that apply to each block: its own, and those of the groups and the file around it. */
-function skipsOf({ code, language }: Source, blocks: Block[]): Map<Block | undefined, number> {
+function skipsOf({ code, language }: SourceText, blocks: CodeBlock[]): Map<CodeBlock | undefined, number> {
   const scopes = blocks.filter(
     ({ kind, name, head }) => kind !== "function" || !(SET_UP.test(name) || /@Before/.test(head)),
   );
-  const counts = new Map<Block | undefined, number>();
+  const counts = new Map<CodeBlock | undefined, number>();
   const around = innermost(scopes);
   for (const { index } of code.matchAll(language.skip)) {
     const scope = around(index);
     counts.set(scope, (counts.get(scope) ?? 0) + 1);
   }
-  const open: Block[] = [];
+  const open: CodeBlock[] = [];
   for (const block of scopes) {
     while ((open.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= block.start) open.pop();
     counts.set(block, (counts.get(block) ?? 0) + (counts.get(open.at(-1)) ?? 0));
@@ -83,7 +83,7 @@ function skipsOf({ code, language }: Source, blocks: Block[]): Map<Block | undef
 }
 
 /** A return is early if it is no deeper than the test's last assertion, or is all that an `if` at that depth does. */
-function returnsEarly({ code }: Source, at: number, assertions: Assertion[]): boolean {
+function returnsEarly({ code }: SourceText, at: number, assertions: Assertion[]): boolean {
   const last = assertions.at(-1)?.at ?? 0;
   if (last < at) return false;
   const own = lineBefore(code, at);
@@ -94,7 +94,7 @@ function returnsEarly({ code }: Source, at: number, assertions: Assertion[]): bo
   return !inClosure && depth(line) <= depth(lineBefore(code, last));
 }
 
-function rowsOf(source: Source): { at: number; tokens: string[] }[] {
+function rowsOf(source: SourceText): { at: number; tokens: string[] }[] {
   const { code, partner } = source;
   const rows = [];
   let end = 0;

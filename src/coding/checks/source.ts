@@ -1,11 +1,11 @@
 import type { Language } from "./languages.js";
 
-export interface Span {
+export interface CodeRange {
   start: number;
   end: number;
 }
 
-export interface Block extends Span {
+export interface CodeBlock extends CodeRange {
   name: string;
   kind: "test" | "group" | "function";
   /** Its annotations and the start of its declaration. */
@@ -13,7 +13,7 @@ export interface Block extends Span {
 }
 
 /** A file read just far enough to find its blocks. Positions are the same in `text`, `code` and the file. */
-export interface Source {
+export interface SourceText {
   language: Language;
   /** Without comments. */
   text: string;
@@ -22,13 +22,13 @@ export interface Source {
   /** For a bracket, where its partner is; for a colon that opens an indented block, where that ends. Otherwise 0. */
   partner: Int32Array;
   /** In the order of their starts, so a block comes before those inside it. */
-  blocks: Block[];
+  blocks: CodeBlock[];
 }
 
 /** How far a search near a position goes, so that many searches in one long line stay cheap. */
 export const REACH = 400;
 
-export function scan(file: string, language: Language): Source {
+export function scan(file: string, language: Language): SourceText {
   const blank = (comment: string) => comment.replace(/[^\n]/g, " ");
   const text = file.replace(language.prose, (match, comment) => (comment ? blank(match) : match));
   const code = file.replace(language.prose, (match, comment) =>
@@ -74,7 +74,7 @@ function endIndentedBlocks(code: string, partner: Int32Array): void {
 }
 
 /** The first of `stops` from a position on, outside brackets that open after it. */
-export function seek({ code, partner }: Source, from: number, stops: string): number {
+export function seek({ code, partner }: SourceText, from: number, stops: string): number {
   let at = from;
   for (let steps = 0; at < code.length && steps < REACH && !stops.includes(code.charAt(at)); steps++)
     at = Math.max(at, partner[at] ?? 0) + 1;
@@ -82,7 +82,7 @@ export function seek({ code, partner }: Source, from: number, stops: string): nu
 }
 
 /** The body of the function or statement that starts at a position. */
-export function bodyAfter(source: Source, from: number): Span {
+export function bodyAfter(source: SourceText, from: number): CodeRange {
   const start = seek(source, from, source.language.indented ? ":" : "{;");
   return { start, end: Math.max(start, source.partner[start] ?? 0) + 1 };
 }
@@ -93,9 +93,9 @@ export function lineBefore(text: string, at: number): string {
   return near.slice(near.lastIndexOf("\n") + 1);
 }
 
-function blocksOf(source: Source): Block[] {
+function blocksOf(source: SourceText): CodeBlock[] {
   const { code, text, partner, language } = source;
-  const blocks: Block[] = [];
+  const blocks: CodeBlock[] = [];
   let floor = 0;
   for (const { 0: match, index, groups } of code.matchAll(language.block)) {
     const after = index + match.length;
@@ -117,7 +117,7 @@ function blocksOf(source: Source): Block[] {
   return blocks;
 }
 
-function annotatedFrom({ code, partner }: Source, declaration: number, floor: number): number {
+function annotatedFrom({ code, partner }: SourceText, declaration: number, floor: number): number {
   const own = declaration - lineBefore(code, declaration).length;
   if (own < floor) return declaration;
   let start = own;
@@ -132,7 +132,7 @@ function annotatedFrom({ code, partner }: Source, declaration: number, floor: nu
 }
 
 /** Gives the innermost span around each position. Spans and positions must both come in order. */
-export function innermost<T extends Span>(spans: readonly T[]): (at: number) => T | undefined {
+export function innermost<T extends CodeRange>(spans: readonly T[]): (at: number) => T | undefined {
   const open: T[] = [];
   let next = 0;
   return (at) => {
@@ -143,7 +143,7 @@ export function innermost<T extends Span>(spans: readonly T[]): (at: number) => 
 }
 
 /** Names, numbers, operators and strings, so that layout and the choice of quotes make no difference. */
-export function tokensOf({ code, text }: Source, { start, end }: Span): string[] {
+export function tokensOf({ code, text }: SourceText, { start, end }: CodeRange): string[] {
   return Array.from(code.slice(start, end).matchAll(/"~*"?|[\w$]+|[^\s,;]/g), ({ 0: token, index }) =>
     token.startsWith('"') ? `"${text.slice(start + index + 1, start + index + token.length - 1)}"` : token,
   );

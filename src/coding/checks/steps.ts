@@ -6,7 +6,7 @@ export const IGNORED = 0;
 const SOMETIMES = 1;
 export const ALWAYS = 2;
 
-export interface Step {
+export interface CommandStep {
   /** The program and its arguments, without wrappers such as `npx` or `uv run`. */
   words: string[];
   /** Its `NAME=value` prefixes. */
@@ -20,8 +20,8 @@ const WRAPPER =
 const FAILS = /\b(?:exit|return) +(?!0)[\w$"]|\b(?:false|fail\w*|die)\b|\b\w{1,40}=(?:[1-9]|\$)|\+\+/;
 
 /** The simple commands of a shell script, in order. */
-export function stepsOf(script: string, dir: string, weight: number): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(script: string, dir: string, weight: number): CommandStep[] {
+  const steps: CommandStep[] = [];
   const tree = parse(script);
   let stopsOnError = /\s-\w*e/.test(tree.shebang ?? "");
   let pipesFail = false;
@@ -91,7 +91,7 @@ export function stepsOf(script: string, dir: string, weight: number): Step[] {
   return steps;
 }
 
-function unwrap(all: string[]): Pick<Step, "words" | "settings"> {
+function unwrap(all: string[]): Pick<CommandStep, "words" | "settings"> {
   const settings: string[] = [];
   let at = 0;
   for (let word = all[at]; word !== undefined; word = all[at]) {

@@ -1,4 +1,4 @@
-interface Span {
+interface MatchRange {
   start: number;
   end: number;
 }
@@ -37,8 +37,8 @@ export function applyEdit(text: string, old: string, replacement: string, all: b
 const MAX_REPORTED = 5;
 
 /** Unless all are wanted, matches that overlap count too: each is a different edit. */
-function spansOf(text: string, needle: string, all: boolean): Span[] {
-  const spans: Span[] = [];
+function spansOf(text: string, needle: string, all: boolean): MatchRange[] {
+  const spans: MatchRange[] = [];
   for (let start = text.indexOf(needle); start >= 0 && (all || spans.length < MAX_REPORTED); ) {
     spans.push({ start, end: start + needle.length });
     start = text.indexOf(needle, start + (all ? needle.length : 1));
@@ -46,7 +46,7 @@ function spansOf(text: string, needle: string, all: boolean): Span[] {
   return spans;
 }
 
-function tolerantSpans(text: string, old: string, all: boolean): Span[] {
+function tolerantSpans(text: string, old: string, all: boolean): MatchRange[] {
   const needle = old
     .split("\n")
     .map((line) => line.trimEnd())

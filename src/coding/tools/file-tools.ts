@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
-import { clip } from "../../reading/clip.js";
-import { textIn } from "../../reading/text-file.js";
+import { clip } from "../../base/clip.js";
+import { textIn } from "../../base/text-file.js";
 import { leavesOnlyComments } from "./comments.js";
 import { applyEdit, type Edit } from "./edit.js";
 import { elisionIn } from "./elision.js";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { textIn } from "../../reading/text-file.js";
+import { textIn } from "../../base/text-file.js";
 
 export const temporaryName = (id: string): string => `.unloop-${id}.tmp`;
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../reading/json.js";
-import type { Message } from "../../recovery/messages.js";
+import type { JsonObject } from "../../base/json.js";
+import type { Message } from "../../conversation/messages.js";
 import type { Draw } from "../draw.js";
 import type { Family, Problem } from "../task.js";
 import type { Ticket } from "../world.js";

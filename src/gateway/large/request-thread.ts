@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { Worker } from "node:worker_threads";
 import { MAX_TIMER_MS } from "../../agent/interruption.js";
-import { packagePath } from "../../agent/own-package.js";
-import { messageOf } from "../../recovery/usage-error.js";
-import type { Exchange } from "../exchange.js";
+import { messageOf } from "../../base/errors.js";
+import { packagePath } from "../../base/own-package.js";
+import type { Visit } from "../exchange.js";
 import { GatewayError } from "../gateway-error.js";
 import { TOKEN_HEADER } from "../headers.js";
 import { passThrough } from "../pass-through.js";
@@ -48,7 +48,7 @@ export class RequestThread {
   }
 
   /** The thread answers and records the request. This throws only if the thread gave no answer at all. */
-  async serve(exchange: Exchange, bytes: Buffer): Promise<void> {
+  async serve(exchange: Visit, bytes: Buffer): Promise<void> {
     const { incoming, response, settings } = exchange;
     const failed = () => new GatewayError(500, "internal", "the thread for this large request failed", true);
     this.bytesInFlight += bytes.length;

@@ -1,6 +1,6 @@
-import type { Exchange } from "../exchange.js";
+import type { ClientRequest } from "../../wires/wire.js";
+import type { Visit } from "../exchange.js";
 import { measure } from "../schemas/schema-size.js";
-import type { ClientRequest } from "../wires/wire.js";
 import { RequestThread, type ThreadOptions } from "./request-thread.js";
 
 /** Up to these sizes, reading a body or compiling a schema takes about a tenth of a second at worst. */
@@ -31,7 +31,7 @@ export class RequestThreads {
 
   constructor(private readonly options: ThreadOptions) {}
 
-  serve(exchange: Exchange, bytes: Buffer): Promise<void> {
+  serve(exchange: Visit, bytes: Buffer): Promise<void> {
     exchange.signal.throwIfAborted();
     return this.leastBusy().serve(exchange, bytes);
   }

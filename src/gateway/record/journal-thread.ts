@@ -1,6 +1,8 @@
 import { Worker } from "node:worker_threads";
-import { packagePath } from "../../agent/own-package.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import { messageOf } from "../../base/errors.js";
+import { packagePath } from "../../base/own-package.js";
+import type { Answered } from "../../base/rpc.js";
+import { Questions } from "../../base/rpc.js";
 import { Backlog } from "./backlog.js";
 import type { PackedEntry, RequestJournal } from "./entry.js";
 
@@ -13,13 +15,12 @@ export interface StoreOptions {
   patienceMs?: number;
 }
 
-export interface Question {
-  serial: number;
+export interface JournalWork {
   entries: PackedEntry[];
   action?: "metrics" | "close";
 }
 
-export type Answer = { warning: string } | { serial: number; text?: string; error?: string; code?: string };
+export type JournalMessage = { warning: string } | Answered<string>;
 
 const BATCH_MS = 50;
 const PATIENCE_MS = 10_000;
@@ -32,12 +33,11 @@ export class JournalThread implements RequestJournal {
   private readonly worker: Worker;
   private readonly ended: Promise<unknown>;
   private readonly backlog: Backlog;
-  private readonly waiting = new Map<number, { resolve(text: string): void; reject(error: Error): void }>();
+  private readonly questions = new Questions<JournalWork, string>((asked) => this.worker.postMessage(asked));
   /** The timers that every word from the store puts back. */
   private readonly silences = new Set<NodeJS.Timeout>();
   private entries: PackedEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
-  private serial = 0;
   private counting: Promise<string> | undefined;
   private crash: Error | undefined;
 
@@ -51,10 +51,10 @@ export class JournalThread implements RequestJournal {
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
     this.ended = new Promise((resolve) => this.worker.on("exit", resolve));
-    this.worker.on("message", (answer: Answer) => this.take(answer));
+    this.worker.on("message", (message: JournalMessage) => this.take(message));
     this.worker.on("error", (error) => {
       this.crash = error;
-      for (const serial of this.waiting.keys()) this.take({ serial, error: messageOf(error) });
+      this.questions.failAll(messageOf(error));
     });
   }
 
@@ -114,29 +114,21 @@ export class JournalThread implements RequestJournal {
     });
   }
 
-  private async ask(action?: Question["action"]): Promise<string> {
-    const question: Question = { serial: this.serial++, entries: this.entries, action };
+  private async ask(action?: JournalWork["action"]): Promise<string> {
+    const { entries } = this;
     clearTimeout(this.timer);
     [this.entries, this.timer] = [[], undefined];
     try {
       if (this.crash) throw this.crash;
-      this.worker.postMessage(question);
-      return await new Promise<string>((resolve, reject) => this.waiting.set(question.serial, { resolve, reject }));
+      return await this.questions.ask({ entries, action });
     } finally {
-      this.backlog.remove(question.entries);
+      this.backlog.remove(entries);
     }
   }
 
-  private take(answer: Answer): void {
+  private take(message: JournalMessage): void {
     for (const timer of this.silences) timer.refresh();
-    if ("warning" in answer) {
-      this.warn(answer.warning);
-      return;
-    }
-    const { serial, text = "", error, code } = answer;
-    const asker = this.waiting.get(serial);
-    this.waiting.delete(serial);
-    if (error === undefined) asker?.resolve(text);
-    else asker?.reject(code ? new UsageError(code, error) : new Error(error));
+    if ("warning" in message) this.warn(message.warning);
+    else this.questions.take(message);
   }
 }

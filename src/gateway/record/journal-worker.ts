@@ -1,12 +1,13 @@
 import { parentPort, workerData } from "node:worker_threads";
+import type { Asked } from "../../base/rpc.js";
+import { answerWith } from "../../base/rpc.js";
 import { openJournal } from "../../journal/journal.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import type { Answer, Question, StoreOptions } from "./journal-thread.js";
+import type { JournalMessage, JournalWork, StoreOptions } from "./journal-thread.js";
 import { JournalWriter } from "./journal-writer.js";
 import { startRetention } from "./retention.js";
 
 const { store, retentionMs }: StoreOptions = workerData;
-const tell = (answer: Answer) => parentPort?.postMessage(answer);
+const tell = (message: JournalMessage) => parentPort?.postMessage(message);
 const warn = (warning: string) => tell({ warning });
 let writer: JournalWriter | undefined;
 let stopRetention: (() => void) | undefined;
@@ -17,22 +18,17 @@ async function open(): Promise<JournalWriter> {
   return new JournalWriter(journal, warn);
 }
 
-async function answer({ entries, action }: Question): Promise<string | undefined> {
+async function answer({ entries, action }: JournalWork): Promise<string> {
   writer ??= await open();
   await Promise.all(entries.map(writer.write, writer));
   if (action === "metrics") return writer.metrics();
-  if (action !== "close") return undefined;
+  if (action !== "close") return "";
   stopRetention?.();
   await writer.close();
-  return undefined;
+  return "";
 }
 
-parentPort?.on("message", (question: Question | "quit") => {
-  if (question === "quit") process.exit();
-  const { serial } = question;
-  answer(question).then(
-    (text) => tell({ serial, text }),
-    (error: unknown) =>
-      tell({ serial, error: messageOf(error), code: error instanceof UsageError ? error.code : undefined }),
-  );
+parentPort?.on("message", async (asked: Asked<JournalWork> | "quit") => {
+  if (asked === "quit") process.exit();
+  tell(await answerWith(answer, asked));
 });

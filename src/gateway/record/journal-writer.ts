@@ -1,6 +1,6 @@
+import { messageOf } from "../../base/errors.js";
 import { Journal } from "../../journal/journal.js";
 import type { JournalLog } from "../../journal/run-log.js";
-import { messageOf } from "../../recovery/usage-error.js";
 import { metricsText } from "../../telemetry/metrics.js";
 import { type PackedEntry, type RequestJournal, unpack } from "./entry.js";
 

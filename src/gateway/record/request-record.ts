@@ -1,19 +1,20 @@
 import type { RunEvent } from "../../agent/events.js";
 import { newRunId } from "../../agent/run-agent.js";
+import { clip } from "../../base/clip.js";
+import { messageOf } from "../../base/errors.js";
+import { asString, type JsonObject } from "../../base/json.js";
+import type { ModelResult } from "../../conversation/messages.js";
 import { redact } from "../../journal/redact.js";
-import { clip } from "../../reading/clip.js";
-import { asString, type JsonObject } from "../../reading/json.js";
-import type { ModelResult } from "../../recovery/messages.js";
-import { type Failure, NO_USAGE, type Outcome } from "../../recovery/outcome.js";
-import { messageOf } from "../../recovery/usage-error.js";
+import type { Failure, Outcome } from "../../recovery/outcome.js";
+import { outcomeWithoutRun } from "../../recovery/outcome.js";
+import type { ClientRequest } from "../../wires/wire.js";
 import type { Observation } from "../observe.js";
-import type { Settings } from "../settings.js";
-import type { ClientRequest } from "../wires/wire.js";
-import { type Entry, pack, type RequestJournal } from "./entry.js";
+import type { GatewaySettings } from "../settings.js";
+import { type JournalEntry, pack, type RequestJournal } from "./entry.js";
 
 export interface RecordOptions {
   journal: RequestJournal;
-  settings: Settings;
+  settings: GatewaySettings;
   wire: string;
   /** Without its query, which may hold a key. */
   path: string;
@@ -74,19 +75,8 @@ export class RequestRecord {
 
   /** The outcome of a request that the machine did not see to its end. */
   outcomeOf(status: "succeeded" | "failed" | "cancelled", failure?: Failure): Outcome {
-    const errors = failure ? [{ ...failure, turn: 0, count: 1 }] : [];
     const durationMs = Math.round(performance.now() - this.began);
-    return {
-      id: this.id,
-      status,
-      output: undefined,
-      errors,
-      recoveries: [],
-      doubts: [],
-      usage: NO_USAGE,
-      durationMs,
-      messages: [],
-    };
+    return { ...outcomeWithoutRun(this.id, failure), status, output: undefined, durationMs };
   }
 
   end(ended: Outcome): void {
@@ -103,7 +93,7 @@ export class RequestRecord {
   }
 
   /** Packing fails on a reply that nests too deep, which is no reason to keep it from the client. */
-  private write(entry: Entry): void {
+  private write(entry: JournalEntry): void {
     try {
       this.options.journal.write(pack(entry));
     } catch (error) {

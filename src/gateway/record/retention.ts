@@ -1,7 +1,7 @@
 import { type Kysely, sql } from "kysely";
+import { messageOf } from "../../base/errors.js";
 import { deleteRuns, wasOverBy } from "../../journal/old-runs.js";
 import type { Tables } from "../../journal/tables.js";
-import { messageOf } from "../../recovery/usage-error.js";
 
 const SHORTEST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 10 * 60_000;

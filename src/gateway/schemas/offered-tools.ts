@@ -1,10 +1,10 @@
 import { createContext, Script } from "node:vm";
 import { compileJsonSchema } from "../../agent/json-schema.js";
-import { clip } from "../../reading/clip.js";
-import { isObject, type Json } from "../../reading/json.js";
+import { clip } from "../../base/clip.js";
+import { messageOf } from "../../base/errors.js";
+import { isObject, type Json } from "../../base/json.js";
 import { type JsonSchema, requiredOf, type ToolSpec } from "../../reading/schema.js";
 import type { Issue, OfferedTool } from "../../recovery/contract.js";
-import { messageOf } from "../../recovery/usage-error.js";
 import { GatewayError } from "../gateway-error.js";
 import { linearPattern } from "./linear-pattern.js";
 import { explodes, MAX_SCHEMA_VALUES, measure, type Size } from "./schema-size.js";

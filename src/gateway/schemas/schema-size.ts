@@ -1,4 +1,4 @@
-import { asArray, isObject, type Json } from "../../reading/json.js";
+import { asArray, isObject, type Json } from "../../base/json.js";
 import { followReference, type JsonSchema, propertiesOf } from "../../reading/schema.js";
 
 /** JSON values in one tool's schema. */

@@ -27,13 +27,13 @@ const answerOf = <Item extends z.ZodType>(operation: Item) =>
   });
 
 const [STRICT, ENVELOPE] = [answerOf(OPERATION), answerOf(z.unknown())];
-export type Answer = z.output<typeof ENVELOPE>;
+export type ExtractionAnswer = z.output<typeof ENVELOPE>;
 
 /**
  * The model is shown the strict schema. An answer with at least one well-formed operation is let through all the same,
  * and the others are refused one by one, so that they cannot take it down with them.
  */
-export const ANSWER: StandardSchemaV1<unknown, Answer> = {
+export const ANSWER: StandardSchemaV1<unknown, ExtractionAnswer> = {
   "~standard": {
     ...STRICT["~standard"],
     validate(value) {

@@ -1,10 +1,10 @@
-import type { Database } from "../folder/database.js";
-import { type Bookmark, type Chunk, type Piece, takeChunk } from "../transcripts/chunks.js";
-import type { Conversation } from "../transcripts/entries.js";
+import type { Sqlite } from "../../journal/sqlite.js";
+import { type Bookmark, type Chunk, type ChunkPiece, takeChunk } from "../../transcripts/chunks.js";
+import type { Conversation } from "../../transcripts/entries.js";
 
 export type MarkedBookmark = Bookmark & { mark: string };
 
-interface KeptPiece extends Piece {
+interface KeptPiece extends ChunkPiece {
   conversation: Conversation;
 }
 
@@ -17,7 +17,7 @@ interface KeptPiece extends Piece {
 export class Cursor {
   /** With `startsAgain`, only what this run has read counts as read. */
   constructor(
-    private readonly database: Database,
+    private readonly database: Sqlite,
     private readonly transcript: string,
     private readonly run: string,
     private readonly startsAgain: boolean,
@@ -58,7 +58,7 @@ export class Cursor {
     const where = conversationId ? "transcript != ? and conversation_id = ?" : "transcript = ?";
     const values = [this.transcript, ...(conversationId ? [conversationId] : [])];
     const rows = this.database.all<{ data: string }>(`select data from kept where ${where} order by seq`, ...values);
-    const runs: { conversation: Conversation; pieces: Piece[] }[] = [];
+    const runs: { conversation: Conversation; pieces: ChunkPiece[] }[] = [];
     for (const { data } of rows) {
       const { conversation, ...piece }: KeptPiece = JSON.parse(data);
       const last = runs.at(-1);

@@ -1,13 +1,13 @@
 import { type AgentOptions, type Objection, runAgent } from "../../agent/run-agent.js";
+import { messageOf } from "../../base/errors.js";
 import { redact } from "../../journal/redact.js";
 import { type Failure, type Outcome, withError } from "../../recovery/outcome.js";
-import { messageOf } from "../../recovery/usage-error.js";
+import type { Chunk } from "../../transcripts/chunks.js";
 import type { FileChange } from "../folder/diff.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
 import { relevantMemories } from "../recall.js";
 import { memoryTools } from "../tools.js";
-import type { Chunk } from "../transcripts/chunks.js";
-import { ANSWER, type Answer } from "./answer.js";
+import { ANSWER, type ExtractionAnswer } from "./answer.js";
 import type { Cursor } from "./cursor.js";
 import { promptFor } from "./prompt.js";
 import { Proposal, type Rejection } from "./proposal.js";
@@ -24,7 +24,7 @@ export interface ChunkJob {
 }
 
 export interface ChunkResult {
-  outcome: Outcome<Answer>;
+  outcome: Outcome<ExtractionAnswer>;
   changes: FileChange[];
   /** The model's, when it found nothing to remember. */
   reason?: string;
@@ -53,7 +53,8 @@ const cannotSave = (error: unknown): Failure => ({
 function objectionTo(rejections: Rejection[]): Failure | undefined {
   const [first] = rejections;
   const lines = rejections.slice(1).map(({ message }) => `Also: ${message}`);
-  const rest = "Any other operation is accepted and held. Answer with the corrected ones, or leave out what should go.";
+  const rest =
+    "Any other operation is accepted and held. Answer with the corrected ones, or leave out what should go.";
   return first && { ...first, detail: [...lines, rest].join("\n") };
 }
 
@@ -102,7 +103,7 @@ export class ChunkExtraction {
   }
 
   /** The commit is the last check, so that even a conflict that only shows under the lock goes back to the model. */
-  private check({ operations, reason }: Answer): Objection | undefined {
+  private check({ operations, reason }: ExtractionAnswer): Objection | undefined {
     if (!operations.length && !reason?.trim()) return UNEXPLAINED;
     try {
       const invalid = this.proposal.add(operations);
@@ -115,7 +116,7 @@ export class ChunkExtraction {
   }
 
   /** After a run that broke: saves the good operations, if there are any, and keeps the chunk for another try. */
-  private salvage(broken: Outcome<Answer>): ChunkResult {
+  private salvage(broken: Outcome<ExtractionAnswer>): ChunkResult {
     const failed = { ...broken, status: "failed" as const };
     if (broken.errors.some((error) => error.class === "environment")) return { outcome: failed, changes: [] };
     const state = this.job.skipBroken && !broken.errors.some(isCircumstance) ? "done" : "kept";
@@ -126,8 +127,11 @@ export class ChunkExtraction {
     } catch (error) {
       return { outcome: withError(failed, cannotSave(error)), changes: [] };
     }
-    const ended: Outcome<Answer> = this.proposal.isEmpty ? failed : { ...broken, status: "partial" };
-    const outcome = rejections.reduce<Outcome<Answer>>((sum, rejection) => withError(sum, rejection, "partial"), ended);
+    const ended: Outcome<ExtractionAnswer> = this.proposal.isEmpty ? failed : { ...broken, status: "partial" };
+    const outcome = rejections.reduce<Outcome<ExtractionAnswer>>(
+      (sum, rejection) => withError(sum, rejection, "partial"),
+      ended,
+    );
     return { outcome, changes: this.changes, state };
   }
 

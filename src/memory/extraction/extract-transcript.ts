@@ -1,11 +1,11 @@
-import { restore } from "../../agent/checkpoint.js";
+import { totalsIn } from "../../agent/checkpoint.js";
 import type { RunEvent } from "../../agent/events.js";
 import type { RunLog } from "../../agent/recorder.js";
 import type { AgentOptions } from "../../agent/run-agent.js";
+import { messageOf } from "../../base/errors.js";
 import { environmentSecrets } from "../../journal/redact.js";
-import { messageOf } from "../../recovery/usage-error.js";
+import { CHUNK_BYTES, type Chunk } from "../../transcripts/chunks.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
-import { CHUNK_BYTES, type Chunk } from "../transcripts/chunks.js";
 import { Cursor } from "./cursor.js";
 import { ChunkExtraction, type ChunkJob } from "./extract-chunk.js";
 import { extractionPolicy } from "./policy.js";
@@ -57,7 +57,7 @@ class TranscriptExtraction {
     const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
     const cursor = new Cursor(folder.ledger.database, transcript, run, again);
     this.job = { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
-    this.tally = new Tally(options.limits ?? {}, price, folder.ledger.changesOf(run), restore(options.resume ?? []));
+    this.tally = new Tally(options.limits ?? {}, price, folder.ledger.changesOf(run), totalsIn(options.resume ?? []));
   }
 
   async run(): Promise<ExtractionOutcome> {
@@ -117,7 +117,7 @@ class TranscriptExtraction {
       limits: tally.limitsLeft(),
       policy: extractionPolicy(policy),
       onEvent: (event) => this.emit(event),
-      onCheckpoint: (entry) => (entry.type === "step" ? onCheckpoint?.(tally.checkpoint(entry)) : undefined),
+      onCheckpoint: (entry) => (entry.type === "step" ? onCheckpoint?.(tally.totalsAfter(entry)) : undefined),
       journal: journal && {
         begin: (info) => {
           this.log ??= journal.begin(info);

@@ -1,6 +1,6 @@
+import type { Chunk } from "../../transcripts/chunks.js";
 import type { Memory } from "../folder/memory-file.js";
 import { shown } from "../tools.js";
-import type { Chunk } from "../transcripts/chunks.js";
 
 export const INSTRUCTIONS = `You keep the long-term memory of an assistant. Read the messages that you are given, and record what would help in a later, unrelated session.
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathOf } from "../../agent/json-schema.js";
+import { clip } from "../../base/clip.js";
+import { plainLine, plainText } from "../../base/plain-text.js";
 import { redact } from "../../journal/redact.js";
-import { clip } from "../../reading/clip.js";
-import { plainLine, plainText } from "../../reading/plain-text.js";
 import type { FileChange } from "../folder/diff.js";
 import {
   type Citation,

@@ -1,6 +1,6 @@
-import type { CheckpointEntry, Restored } from "../../agent/checkpoint.js";
+import type { CheckpointEntry, totalsIn } from "../../agent/checkpoint.js";
 import type { RunEvent } from "../../agent/events.js";
-import type { Message } from "../../recovery/messages.js";
+import type { Message } from "../../conversation/messages.js";
 import {
   type Doubt,
   type Failure,
@@ -53,10 +53,10 @@ export class Tally {
     private readonly limits: Limits,
     private readonly price: Price | undefined,
     private readonly changes: FileChange[],
-    earlier: Restored | undefined,
+    earlier: ReturnType<typeof totalsIn>,
   ) {
-    this.usage = earlier?.state.usage ?? (price ? { ...NO_USAGE, cost: 0 } : { ...NO_USAGE });
-    this.recoveries = earlier?.recoveries ?? [];
+    this.usage = earlier.usage ?? (price ? { ...NO_USAGE, cost: 0 } : { ...NO_USAGE });
+    this.recoveries = earlier.recoveries;
   }
 
   /** Turns are limited for each chunk. Tokens, money and time are limited for the whole transcript. */
@@ -82,10 +82,11 @@ export class Tally {
     return { ...this.shifted(event), at };
   }
 
-  /** A step of the current chunk, with the totals so far. An interrupted chunk starts again, so it holds no history. */
-  checkpoint(step: Extract<CheckpointEntry, { type: "step" }>): CheckpointEntry {
+  /** The totals after a step of the current chunk. An interrupted chunk starts again, so its history is not kept. */
+  totalsAfter(step: Extract<CheckpointEntry, { type: "step" }>): CheckpointEntry {
     const recoveries = step.recoveries.map((recovery) => this.shifted(recovery));
-    return { ...step, state: { ...step.state, usage: this.plus(step.state.usage) }, messages: [], recoveries };
+    const goesOn = step.next.type === "request";
+    return { type: "totals", version: step.version, usage: this.plus(step.state.usage), recoveries, goesOn };
   }
 
   add({ outcome: { status, errors, recoveries, doubts, usage, messages }, changes, reason }: ChunkResult): void {

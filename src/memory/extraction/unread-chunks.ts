@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import type { Json } from "../../reading/json.js";
-import { type Bookmark, type Chunk, Chunker } from "../transcripts/chunks.js";
-import type { Entry } from "../transcripts/entries.js";
-import type { TextFile } from "../transcripts/lines.js";
-import { checkedEntries, readFile, withTextFile } from "../transcripts/read-file.js";
-import { readJson } from "../transcripts/records.js";
-import { readTextChat } from "../transcripts/text-chat.js";
+import type { Json } from "../../base/json.js";
+import { type Bookmark, type Chunk, Chunker } from "../../transcripts/chunks.js";
+import type { TranscriptEntry } from "../../transcripts/entries.js";
+import type { TextFile } from "../../transcripts/lines.js";
+import { checkedEntries, readFile, withTextFile } from "../../transcripts/read-file.js";
+import { readJson } from "../../transcripts/records.js";
+import { readTextChat } from "../../transcripts/text-chat.js";
 import type { Cursor } from "./cursor.js";
 
 export interface ReadingOptions {
@@ -51,7 +51,7 @@ export class UnreadChunks {
   }
 
   private async *chunksOf(
-    entries: AsyncIterable<Entry> | Entry[],
+    entries: AsyncIterable<TranscriptEntry> | TranscriptEntry[],
     from?: Bookmark,
     onPassed?: (bookmark: Bookmark) => Promise<void>,
   ): AsyncGenerator<Chunk> {
@@ -75,7 +75,7 @@ export class UnreadChunks {
   }
 }
 
-function entriesOf(content: unknown): Entry[] | undefined {
+function entriesOf(content: unknown): TranscriptEntry[] | undefined {
   if (typeof content === "string") return readTextChat(content.replace(/\r\n?/g, "\n"));
   return readJson(JSON.parse(JSON.stringify(content)) as Json);
 }

@@ -1,4 +1,4 @@
-import { decodeText } from "../../reading/text-file.js";
+import { decodeText } from "../../base/text-file.js";
 
 /** One file's part in a commit. Null stands for no file. */
 export interface FileChange {

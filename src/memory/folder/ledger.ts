@@ -5,8 +5,10 @@
  * stored, in one transaction with the transcript's new place; its files are renamed into place. The second step is the
  * commit. Before it nothing has changed, and after it whoever next opens the folder or takes the lock does the third.
  */
+
 import { join } from "node:path";
-import { Database } from "./database.js";
+import type { Sqlite } from "../../journal/sqlite.js";
+import { openVersioned } from "./database.js";
 import { type FileChange, netChanges } from "./diff.js";
 import { PRIVATE_FOLDER, publish, stage } from "./staging.js";
 
@@ -42,10 +44,10 @@ const SCHEMA = `
   create table bookmarks (transcript text primary key, data text, reached_end integer not null default 0)`;
 
 export class Ledger {
-  readonly database: Database;
+  readonly database: Sqlite;
 
   constructor(private readonly root: string) {
-    this.database = new Database(join(root, PRIVATE_FOLDER, "ledger.db"), 1, SCHEMA);
+    this.database = openVersioned(join(root, PRIVATE_FOLDER, "ledger.db"), 1, SCHEMA);
     this.database.exec("pragma synchronous = full");
   }
 

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Document, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { asArray, asObject, asString, type Json, type JsonObject } from "../../reading/json.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { decodeText } from "../../reading/text-file.js";
+import { asArray, asObject, asString, type Json, type JsonObject } from "../../base/json.js";
+import { plainLine } from "../../base/plain-text.js";
+import { decodeText } from "../../base/text-file.js";
 
 export const KINDS = ["profile", "preference", "entity", "event", "lesson"] as const;
 export type Kind = (typeof KINDS)[number];

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { makeFolders } from "../../journal/home.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
 import { type FileChange, sameBytes, unifiedDiff } from "./diff.js";
 import { type Author, Ledger, type LedgerEntry } from "./ledger.js";
 import { idOf, KINDS, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";

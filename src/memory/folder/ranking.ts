@@ -1,4 +1,4 @@
-import type { Database } from "./database.js";
+import type { Sqlite } from "../../journal/sqlite.js";
 import { queryTerms } from "./terms.js";
 
 /** BM25 costs time for each match, so about this many matches are ranked, however large the folder is. */
@@ -19,7 +19,7 @@ const joined = (terms: string[], operator: "AND" | "OR"): string =>
  * The paths of the best matches. The rarest terms choose the candidates. Where those are too few, common terms add the
  * most recently changed of their matches.
  */
-export function rank(database: Database, query: string, limit: number): string[] {
+export function rank(database: Sqlite, query: string, limit: number): string[] {
   const newest = (match: string) =>
     database.get<{ count: number; oldest: number | null }>(
       `select count(*) as count, min(rowid) as oldest from (${NEWEST})`,

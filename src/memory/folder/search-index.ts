@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { plainLine } from "../../reading/plain-text.js";
-import { messageOf } from "../../recovery/usage-error.js";
-import { Database } from "./database.js";
+import { messageOf } from "../../base/errors.js";
+import { plainLine } from "../../base/plain-text.js";
+import type { Sqlite } from "../../journal/sqlite.js";
+import { openVersioned } from "./database.js";
 import { hashOf, idOf, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";
 import { rank } from "./ranking.js";
 import { scan, stampOf } from "./scan.js";
@@ -34,7 +35,7 @@ const SMALL_FOLDER = 500;
 
 /** What the files say, in a form that can be searched. It holds nothing of its own, and may be deleted at any time. */
 export class SearchIndex {
-  private readonly database: Database;
+  private readonly database: Sqlite;
   private scanned: { files: number; folders: string[]; stamps: string } | undefined;
   private readonly suspects = new Set<string>();
 
@@ -43,11 +44,11 @@ export class SearchIndex {
     path: string,
   ) {
     try {
-      this.database = new Database(path, 1, SCHEMA);
+      this.database = openVersioned(path, 1, SCHEMA);
     } catch (error) {
       if (!/not a database|malformed/.test(messageOf(error))) throw error;
       for (const suffix of ["", "-wal", "-shm"]) rmSync(`${path}${suffix}`, { force: true });
-      this.database = new Database(path, 1, SCHEMA);
+      this.database = openVersioned(path, 1, SCHEMA);
     }
   }
 

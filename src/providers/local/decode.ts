@@ -1,5 +1,5 @@
-import { isObject, parseJson } from "../../reading/json.js";
-import type { RawCallPart, ReplyPart } from "../../recovery/messages.js";
+import { isObject, parseJson } from "../../base/json.js";
+import type { RawCallPart, ReplyPart } from "../../conversation/messages.js";
 import { CALL_CLOSE, CALL_OPEN } from "./prompt.js";
 
 const THINKING = /^\s*<think>([\s\S]*?)(?:<\/think>|$)/;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { constants, existsSync } from "node:fs";
 import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { messageOf } from "../../recovery/usage-error.js";
+import { messageOf } from "../../base/errors.js";
 
 export interface RemoteFile {
   url: string;

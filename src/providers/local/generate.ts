@@ -1,6 +1,7 @@
 import type { LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
-import type { Finish, ModelResult } from "../../recovery/messages.js";
-import type { ModelRequest, SendOptions } from "../model.js";
+import type { Finish, ModelResult } from "../../conversation/messages.js";
+import type { ModelRequest } from "../../wires/codec.js";
+import type { SendOptions } from "../model.js";
 import { callStart, exactCall, isThinking, mayBecomeUntaggedCall, partsOf, untaggedCall } from "./decode.js";
 import { callGrammar } from "./grammar.js";
 import { CALL_OPEN, turnsOf } from "./prompt.js";

@@ -1,6 +1,6 @@
-import { asArray, asObject, type Json } from "../../reading/json.js";
+import { asArray, asObject, type Json } from "../../base/json.js";
 import { choicesOf, type JsonSchema, propertiesOf, requiredOf, type ToolSpec, typesOf } from "../../reading/schema.js";
-import { ANTHROPIC_RULES, strictSchemas } from "../strict-schema.js";
+import { ANTHROPIC_RULES, strictSchemas } from "../../wires/strict-schema.js";
 import { CALL_CLOSE } from "./prompt.js";
 
 const RULES = { ...ANTHROPIC_RULES, maxTools: Infinity, maxOptional: Infinity, maxUnions: Infinity };

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import { traitsFor } from "../catalog.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import type { Model, ModelOptions } from "../model.js";
+import { traitsFor } from "../traits.js";
 import { BrokenDownload } from "./download.js";
 import { findSource } from "./source.js";
 

@@ -1,26 +1,31 @@
+import { callsOf, type Message, textOf } from "../../conversation/messages.js";
 import type { ToolSpec } from "../../reading/schema.js";
-import { callsOf, type Message, textOf } from "../../recovery/messages.js";
-import type { ModelRequest } from "../model.js";
-import { plainSchema } from "../strict-schema.js";
+import type { ModelRequest } from "../../wires/codec.js";
+import { plainSchema } from "../../wires/strict-schema.js";
 
 export const CALL_OPEN = "<tool_call>";
 export const CALL_CLOSE = "</tool_call>";
 
 /** Only `markup` may become a control token. A string stays text, whatever it spells. */
-export type Piece = string | { markup: string };
+export type PromptPiece = string | { markup: string };
 
-export interface Turn {
+export interface PromptTurn {
   role: "system" | "user" | "model";
-  pieces: Piece[];
+  pieces: PromptPiece[];
 }
 
-const tagged = (tag: string, text: string): Piece[] => [{ markup: `<${tag}>` }, `\n${text}\n`, { markup: `</${tag}>` }];
-const lines = (blocks: Piece[][]): Piece[] => blocks.flatMap((block, at) => (at ? ["\n", ...block] : block));
+const tagged = (tag: string, text: string): PromptPiece[] => [
+  { markup: `<${tag}>` },
+  `\n${text}\n`,
+  { markup: `</${tag}>` },
+];
+const lines = (blocks: PromptPiece[][]): PromptPiece[] =>
+  blocks.flatMap((block, at) => (at ? ["\n", ...block] : block));
 
 /** JSON with a space after each separator, as the chat templates that models were trained on write it. */
 const spaced = (value: unknown): string => JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "");
 
-function toolGuide(tools: readonly ToolSpec[]): Piece[] {
+function toolGuide(tools: readonly ToolSpec[]): PromptPiece[] {
   const entries = tools.map((tool) =>
     spaced({
       type: "function",
@@ -39,7 +44,7 @@ function toolGuide(tools: readonly ToolSpec[]): Piece[] {
   ];
 }
 
-function turnOf(message: Message): Turn {
+function turnOf(message: Message): PromptTurn {
   if (message.role === "user") return { role: "user", pieces: [message.text] };
   if (message.role === "tool")
     return { role: "user", pieces: lines(message.results.map(({ content }) => tagged("tool_response", content))) };
@@ -54,13 +59,13 @@ function turnOf(message: Message): Turn {
  * The conversation as turns that alternate, with tools and calls written out. Many chat templates leave tools or past
  * calls out, so a model's own template is trusted with nothing but the frame of each turn.
  */
-export function turnsOf({ system, tools, messages, choice }: ModelRequest): Turn[] {
-  const given: Turn[] = [
+export function turnsOf({ system, tools, messages, choice }: ModelRequest): PromptTurn[] {
+  const given: PromptTurn[] = [
     ...(system ? [{ role: "system" as const, pieces: [system] }] : []),
     ...(tools.length && choice !== "omit" ? [{ role: "system" as const, pieces: toolGuide(tools) }] : []),
     ...messages.map(turnOf),
   ];
-  const turns: Turn[] = [];
+  const turns: PromptTurn[] = [];
   for (const turn of given) {
     const last = turns.at(-1);
     if (last?.role === turn.role) last.pieces.push("\n\n", ...turn.pieces);

@@ -1,8 +1,8 @@
 import type { LlamaContextSequence } from "node-llama-cpp";
 import PQueue from "p-queue";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { type DownloadOptions, download } from "./download.js";
-import type { Source } from "./source.js";
+import type { ModelFile } from "./source.js";
 import { PromptTokens } from "./tokens.js";
 
 type Library = typeof import("node-llama-cpp");
@@ -22,10 +22,11 @@ export interface Runtime {
 }
 
 const loaded = new Map<string, Promise<Runtime>>();
-const keyOf = ({ path }: Source, { contextWindow, threads }: RuntimeSettings) => `${contextWindow} ${threads} ${path}`;
+const keyOf = ({ path }: ModelFile, { contextWindow, threads }: RuntimeSettings) =>
+  `${contextWindow} ${threads} ${path}`;
 
 /** Weights take gigabytes, so every model of one file and settings shares them. A load that failed is tried again. */
-export function runtimeFor(source: Source, settings: RuntimeSettings, options: DownloadOptions): Promise<Runtime> {
+export function runtimeFor(source: ModelFile, settings: RuntimeSettings, options: DownloadOptions): Promise<Runtime> {
   const key = keyOf(source, settings);
   const runtime =
     loaded.get(key) ??
@@ -37,7 +38,7 @@ export function runtimeFor(source: Source, settings: RuntimeSettings, options: D
   return runtime;
 }
 
-export async function unload(source: Source, settings: RuntimeSettings): Promise<void> {
+export async function unload(source: ModelFile, settings: RuntimeSettings): Promise<void> {
   const key = keyOf(source, settings);
   const pending = loaded.get(key);
   loaded.delete(key);
@@ -45,7 +46,7 @@ export async function unload(source: Source, settings: RuntimeSettings): Promise
   await runtime?.queue.add(() => runtime.sequence.model.llama.dispose());
 }
 
-async function load(source: Source, { contextWindow, threads }: RuntimeSettings, options: DownloadOptions) {
+async function load(source: ModelFile, { contextWindow, threads }: RuntimeSettings, options: DownloadOptions) {
   // The library comes first, so that nobody waits for a download that cannot be used.
   const library = await importLibrary();
   if (source.remote) await download(source.remote, source.path, options);

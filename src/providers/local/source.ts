@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { own } from "../../reading/json.js";
-import { UsageError } from "../../recovery/usage-error.js";
+import { UsageError } from "../../base/errors.js";
+import { own } from "../../base/json.js";
 import type { RemoteFile } from "./download.js";
 
 const DEFAULT_NAME = "qwen3-4b";
@@ -23,7 +23,7 @@ const NAMED: Record<string, { repository: string; file: string } & Omit<RemoteFi
 };
 
 /** Where a model's file is, and where it comes from while it is not there yet. */
-export interface Source {
+export interface ModelFile {
   id: string;
   path: string;
   remote?: RemoteFile;
@@ -33,7 +33,7 @@ export interface Source {
 export const stableName = (nameOrPath: string): string =>
   Object.hasOwn(NAMED, nameOrPath) ? nameOrPath : resolve(nameOrPath);
 
-export function findSource(nameOrPath: string | undefined, folder: string): Source {
+export function findSource(nameOrPath: string | undefined, folder: string): ModelFile {
   const id = nameOrPath || DEFAULT_NAME;
   const named = own(NAMED, id);
   if (named) {

@@ -1,5 +1,5 @@
 import type { ChatHistoryItem, ChatWrapper, LlamaModel, Token } from "node-llama-cpp";
-import type { Piece, Turn } from "./prompt.js";
+import type { PromptPiece, PromptTurn } from "./prompt.js";
 
 /** Stands for a turn's content while the chat template is rendered, so that the template never sees that content. */
 const slot = (at: number): string => `\ue000${at}\ue001`;
@@ -15,7 +15,7 @@ export class PromptTokens {
   ) {}
 
   /** The prompt for the model's next turn, which starts with `opening`. */
-  of(turns: readonly Turn[], opening: string): Token[] {
+  of(turns: readonly PromptTurn[], opening: string): Token[] {
     const chatHistory = turns.map(
       ({ role }, at): ChatHistoryItem =>
         role === "model" ? { type: role, response: [slot(at)] } : { type: role, text: slot(at) },
@@ -23,7 +23,7 @@ export class PromptTokens {
     const { contextText } = this.wrapper.generateContextState({
       chatHistory: [...chatHistory, { type: "model", response: [] }],
     });
-    const pieces = contextText.values.flatMap((value): Piece[] => {
+    const pieces = contextText.values.flatMap((value): PromptPiece[] => {
       if (typeof value !== "string")
         return [{ markup: this.model.detokenize(value.tokenize(this.model.tokenizer, true), true) }];
       return value.split(SLOT).flatMap((part, at) => (at % 2 ? (turns[Number(part)]?.pieces ?? []) : [part]));
@@ -60,8 +60,8 @@ export class PromptTokens {
 }
 
 /** Text is tokenized in whole stretches, as it was in training. */
-function joinTexts(pieces: Piece[]): Piece[] {
-  const joined: Piece[] = [];
+function joinTexts(pieces: PromptPiece[]): PromptPiece[] {
+  const joined: PromptPiece[] = [];
   for (const piece of pieces) {
     const last = joined.at(-1);
     if (typeof piece === "string" && typeof last === "string") joined[joined.length - 1] = last + piece;

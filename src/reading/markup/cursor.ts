@@ -1,5 +1,5 @@
-import { clip } from "../clip.js";
-import { type Json, type JsonObject, MAX_DEPTH, setOwn } from "../json.js";
+import { clip } from "../../base/clip.js";
+import { type Json, type JsonObject, MAX_DEPTH, setOwn } from "../../base/json.js";
 import { scanValue, skipSpace } from "../loose-json.js";
 import { matchAt } from "./patterns.js";
 

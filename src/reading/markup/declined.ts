@@ -1,4 +1,4 @@
-import { parseJson } from "../json.js";
+import { parseJson } from "../../base/json.js";
 import { resolveTool } from "../names.js";
 import type { ToolSpec } from "../schema.js";
 import { continuesList, type Intent, intentOf, REACH } from "./intent.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.js";
+import { isObject, type JsonObject } from "../../base/json.js";
 import { scanValue } from "../loose-json.js";
 import { requiredOf, shapesOf, type ToolSpec } from "../schema.js";
 import { readPythonCall } from "./bodies/python.js";

@@ -1,5 +1,5 @@
 import { CHANNEL_TOKENS, type ChannelRole } from "./channels.js";
-import type { Mark } from "./scanner.js";
+import type { Mark } from "./mark.js";
 
 type CallMark = Exclude<Mark, { role: ChannelRole }>;
 

@@ -1,4 +1,4 @@
-import { clip } from "../clip.js";
+import { clip } from "../../base/clip.js";
 import { resolveTool } from "../names.js";
 import type { ToolSpec } from "../schema.js";
 import { readDelimited } from "./bodies/delimited.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Dialect } from "./dialect.js";
 
 export interface LeakedCall {

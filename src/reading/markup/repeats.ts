@@ -1,5 +1,5 @@
+import type { Mark } from "./mark.js";
 import type { LeakedCall } from "./reading.js";
-import type { Mark } from "./scanner.js";
 
 type WholeCall = Extract<Mark, { role: "call" }>;
 

@@ -4,29 +4,15 @@ import { CHANNEL_TOKENS, type ChannelRole, MESSAGE_HEADER } from "./channels.js"
 import type { Dialect } from "./dialect.js";
 import { barePython, NAME_FIRST_DIALECTS, UNFINISHED_NAME_FIRST } from "./dialects/name-first.js";
 import { type Lexicon, lexiconOf, type Token } from "./lexicon.js";
+import type { Mark } from "./mark.js";
 import { anyOf, findFrom, matchAt } from "./patterns.js";
 import { Quoting } from "./quoting.js";
 import { type CallReading, MAX_REREADS, readCall } from "./read-call.js";
-import type { LeakedCall, MarkupOptions, MarkupProblem } from "./reading.js";
+import type { MarkupOptions } from "./reading.js";
 import { restartOf } from "./repeats.js";
 import { followsWord, isMention } from "./sentences.js";
 import type { Span } from "./spans.js";
 import { TAG_START } from "./untaught.js";
-
-/** A stretch of the reply that is not prose. Positions count from the start of the reply. */
-export type Mark = { start: number; end: number } & (
-  | { role: ChannelRole }
-  | { role: "fragment" }
-  | {
-      role: "call";
-      dialect: Dialect;
-      calls: LeakedCall[];
-      problem?: MarkupProblem;
-      isUnmarked: boolean;
-      isOpen: boolean;
-    }
-  | { role: "broken"; problem: MarkupProblem }
-);
 
 /** What a finished scan found. */
 export interface Scan {

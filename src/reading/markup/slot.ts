@@ -1,4 +1,4 @@
-import { isObject, isTooDeep, type Json, own, parseJson } from "../json.js";
+import { isObject, isTooDeep, type Json, own, parseJson } from "../../base/json.js";
 import { scanValue } from "../loose-json.js";
 import { foldName } from "../names.js";
 import { choicesOf, itemSchemaOf, type JsonSchema, propertiesOf, shapesOf, typeOf, typesOf } from "../schema.js";

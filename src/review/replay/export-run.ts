@@ -1,13 +1,13 @@
 import type { RunEvent } from "../../agent/events.js";
 import type { RunInfo } from "../../agent/recorder.js";
+import { UsageError } from "../../base/errors.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { redactedJson } from "../../journal/redact.js";
 import { RECORDING_VERSION, type Recording } from "../../providers/recording.js";
 import type { Failure, RunError, Status } from "../../recovery/outcome.js";
 import type { RequestPlan, TimedResult } from "../../recovery/state.js";
-import { UsageError } from "../../recovery/usage-error.js";
 import { standingTurns, turnsOf } from "../turns.js";
-import { type Step, stepsOf } from "./steps.js";
+import { type ReplayStep, stepsOf } from "./steps.js";
 
 export const RUN_VERSION = 1;
 
@@ -22,7 +22,7 @@ export interface RunRecording extends Recording {
     results: (TimedResult & { at: number })[];
     /** What the caller's own check said of each answer. */
     checks: { at: number; failure?: Failure }[];
-    steps: Step[];
+    steps: ReplayStep[];
     status: Status | "running";
     errors: RunError[];
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { UsageError } from "../../base/errors.js";
+import { asNumber, asObject } from "../../base/json.js";
 import { readRecording } from "../../providers/recording.js";
-import { asNumber, asObject } from "../../reading/json.js";
-import { UsageError } from "../../recovery/usage-error.js";
 import { RUN_VERSION, type RunRecording } from "./export-run.js";
 
 const object = z.record(z.string(), z.unknown());

@@ -1,9 +1,9 @@
 import { drive, type Session } from "../../agent/driver.js";
 import type { RunEvent } from "../../agent/events.js";
-import { recoverReply } from "../../agent/hand-off.js";
 import { sessionFor } from "../../agent/run-agent.js";
 import { compileSchema } from "../../agent/schema.js";
 import type { Tool } from "../../agent/tool.js";
+import { recoverReply } from "../../hand-off/recover-reply.js";
 import type { Model } from "../../providers/model.js";
 import { INTERRUPTED } from "../../recovery/notes.js";
 import type { Status } from "../../recovery/outcome.js";

@@ -2,13 +2,13 @@ import type { Status } from "../../recovery/outcome.js";
 import type { PolicyOverrides } from "../../recovery/policy.js";
 import type { RunRecording } from "./export-run.js";
 import { RecordedWorld } from "./recorded-world.js";
-import { isSameStep, type Step, stepsOf } from "./steps.js";
+import { isSameStep, type ReplayStep, stepsOf } from "./steps.js";
 
 export interface Replay {
   /** The steps that the recording and the replay share. */
-  steps: Step[];
+  steps: ReplayStep[];
   /** Where they part. Nothing after it is reported: the recorded replies answer what is no longer asked. */
-  difference?: { recorded: Step; replayed: Step };
+  difference?: { recorded: ReplayStep; replayed: ReplayStep };
   /** How the replay ended. Absent when that would take replies that the recording does not have. */
   status?: Status;
 }
@@ -26,12 +26,12 @@ export async function replay(recording: RunRecording, changes: PolicyOverrides =
   const steps = recorded.slice(0, parting);
   const turn = Math.max(recorded[parting]?.turn ?? 0, replayed[parting]?.turn ?? 0) || world.turn;
   // An error that no step found was added after the machine had succeeded, as by a failed commit.
-  const isCause = ({ found, did }: Step) =>
+  const isCause = ({ found, did }: ReplayStep) =>
     did === "give up" || errors.some((error) => found.split(" ")[0] === error.class);
   const machineStatus = recorded.some(isCause) ? recordedStatus : "succeeded";
   if (parting === recorded.length && wasInterrupted) return { steps };
   if (parting === recorded.length && parting === replayed.length && status === machineStatus) return { steps, status };
-  const ending = (ended: string): Step => ({
+  const ending = (ended: string): ReplayStep => ({
     turn,
     found: "",
     did: ended === "cancelled" ? "go on" : `end as ${ended}`,
@@ -41,15 +41,15 @@ export async function replay(recording: RunRecording, changes: PolicyOverrides =
   return { steps, difference, status: endsThere ? status : undefined };
 }
 
-function firstDifference(recorded: Step[], replayed: Step[]): number {
+function firstDifference(recorded: ReplayStep[], replayed: ReplayStep[]): number {
   const at = recorded.findIndex((step, index) => !isSameStep(step, replayed[index]));
   return at < 0 ? recorded.length : at;
 }
 
 /** When one side has a step on a turn on which the other has none, the other simply went on. */
-function earlierOf(recorded: Step, replayed: Step): NonNullable<Replay["difference"]> {
+function earlierOf(recorded: ReplayStep, replayed: ReplayStep): NonNullable<Replay["difference"]> {
   const turn = Math.min(recorded.turn, replayed.turn);
-  const at = (step: Step): Step => (step.turn === turn ? step : { turn, found: "", did: "go on" });
+  const at = (step: ReplayStep): ReplayStep => (step.turn === turn ? step : { turn, found: "", did: "go on" });
   return { recorded: at(recorded), replayed: at(replayed) };
 }
 

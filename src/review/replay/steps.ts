@@ -2,16 +2,16 @@ import type { RunEvent } from "../../agent/events.js";
 import { isFreeRemedy } from "../../journal/treatments.js";
 
 /** One thing that the machine decided. Two runs with equal steps were handled alike. */
-export interface Step {
+export interface ReplayStep {
   turn: number;
   /** What was found, such as `invalid_arguments in replace_file`. Empty when nothing was wrong. */
   found: string;
   did: string;
 }
 
-export function stepsOf(events: readonly RunEvent[]): Step[] {
+export function stepsOf(events: readonly RunEvent[]): ReplayStep[] {
   let turn = 0;
-  return events.flatMap((event): Step[] => {
+  return events.flatMap((event): ReplayStep[] => {
     const subject = ({ class: name, tool }: { class: string; tool?: string }) => (tool ? `${name} in ${tool}` : name);
     if (event.type === "request") turn = event.turn;
     if (event.type === "call_started") return [{ turn, found: "", did: `run ${event.call.name}` }];
@@ -21,5 +21,5 @@ export function stepsOf(events: readonly RunEvent[]): Step[] {
   });
 }
 
-export const isSameStep = (one: Step | undefined, other: Step | undefined): boolean =>
+export const isSameStep = (one: ReplayStep | undefined, other: ReplayStep | undefined): boolean =>
   one?.turn === other?.turn && one?.found === other?.found && one?.did === other?.did;

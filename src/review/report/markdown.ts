@@ -1,5 +1,6 @@
-import { plainLine } from "../../reading/plain-text.js";
-import type { Block } from "./outline.js";
+import { plainLine } from "../../base/plain-text.js";
+import { markdownTable } from "../../base/table.js";
+import type { ReportBlock } from "./outline.js";
 
 /** Escapes whatever could become a link, an image, HTML, emphasis or a new cell. */
 const escaped = (text: string): string => plainLine(text).replace(/[\\`*_[\]<>|&~#!$@]|(?<=www)\.|:(?=\/)/gi, "\\$&");
@@ -14,9 +15,9 @@ function literal(text: string): string {
   return `${fence} ${line} ${fence}`;
 }
 
-export const markdownReport = (blocks: Block[]): string => `${blocks.map(markdownOf).join("\n\n")}\n`;
+export const markdownReport = (blocks: ReportBlock[]): string => `${blocks.map(markdownOf).join("\n\n")}\n`;
 
-function markdownOf(block: Block): string {
+function markdownOf(block: ReportBlock): string {
   switch (block.type) {
     case "title":
       return `# ${escaped(block.text)}`;
@@ -29,11 +30,11 @@ function markdownOf(block: Block): string {
       return block.text;
     case "warnings":
       return block.lines.map((line) => `- ${escaped(line)}`).join("\n");
-    case "table": {
-      const rule = block.head.map((_, at) => (at < block.words ? "---" : "---:"));
-      const [head = [], ...rows] = [block.head, ...block.rows].map((row) => row.map(escaped));
-      return [head, rule, ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
-    }
+    case "table":
+      return markdownTable(
+        [block.head, ...block.rows].map((row) => row.map(escaped)),
+        block.words,
+      );
     case "groups":
       return block.groups
         .map(

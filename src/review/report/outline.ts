@@ -1,22 +1,12 @@
 /** What the review says, before it is laid out for a terminal or as Markdown. */
-import {
-  ago,
-  changeOfAmount,
-  changeOfShare,
-  compact,
-  counted,
-  money,
-  percent,
-  periodName,
-  sentence,
-  spend,
-  whole,
-} from "../format.js";
+
+import { compact, counted, money, percent, whole } from "../../base/format.js";
+import { ago, changeOfAmount, changeOfShare, periodName, sentence, spend } from "../format.js";
 import { type Group, needsAttention } from "../groups.js";
 import { GROUP_SECTIONS, lengthOf, type Review } from "../review.js";
 import { RESULTS } from "../tallies.js";
 
-export type Block =
+export type ReportBlock =
   | { type: "title" | "heading" | "text" | "hint" | "footer"; text: string }
   | { type: "warnings"; lines: string[] }
   /** The first `words` columns are text, and the rest are figures. */
@@ -26,12 +16,12 @@ export type Block =
 /** How many rows of each list fit on one screen. */
 const SHORT = { groups: 5, models: 4, remedies: 5 };
 
-export function outline(review: Review, isFull: boolean): Block[] {
+export function outline(review: Review, isFull: boolean): ReportBlock[] {
   const { current, previous, signals, period } = review;
   const name = `the last ${periodName(lengthOf(review))}`;
   const filters = [period.kind, period.model].filter(Boolean).join(", ");
-  const title: Block = { type: "title", text: `Review of ${name}${filters && ` (${filters})`}` };
-  const warnings: Block[] = [
+  const title: ReportBlock = { type: "title", text: `Review of ${name}${filters && ` (${filters})`}` };
+  const warnings: ReportBlock[] = [
     { type: "heading", text: "Looks fine and is not" },
     { type: "warnings", lines: signals.map(({ message }) => message) },
   ];
@@ -61,10 +51,10 @@ export function outline(review: Review, isFull: boolean): Block[] {
   ];
 }
 
-const rest = (count: number, limit: number, noun: string): Block[] =>
+const rest = (count: number, limit: number, noun: string): ReportBlock[] =>
   count > limit ? [{ type: "hint", text: `and ${counted(count - limit, `more ${noun}`)}: add \`--all\`` }] : [];
 
-function totals({ current, previous }: Review): Block[] {
+function totals({ current, previous }: Review): ReportBlock[] {
   const rows = RESULTS.map((result) => [
     sentence(result),
     `${whole(current[result])} of ${whole(current.runs)}`,
@@ -93,7 +83,7 @@ function totals({ current, previous }: Review): Block[] {
   ];
 }
 
-function groups(review: Review, limit: number): Block[] {
+function groups(review: Review, limit: number): ReportBlock[] {
   const now = Date.parse(review.period.to);
   const entry = (group: Group) => ({
     state: group.state,
@@ -110,17 +100,17 @@ function groups(review: Review, limit: number): Block[] {
     ids: [`group ${group.fingerprint}`, ...group.runs.slice(0, 1).map((id) => `run ${id}`)],
   });
   const listed = limit === Infinity ? review.groups : review.groups.filter(needsAttention);
-  const sections = GROUP_SECTIONS.flatMap(([text, holds]): Block[] => {
+  const sections = GROUP_SECTIONS.flatMap(([text, holds]): ReportBlock[] => {
     const members = listed.filter(holds);
     if (!members.length) return [];
-    const list: Block = { type: "groups", groups: members.slice(0, limit).map(entry) };
+    const list: ReportBlock = { type: "groups", groups: members.slice(0, limit).map(entry) };
     return [{ type: "heading", text }, list, ...rest(members.length, limit, "group")];
   });
   if (!review.groups.length) return [{ type: "text", text: "No run was partial or failed." }];
   return [...sections, ...rest(review.groups.length, listed.length, "resolved or muted group")];
 }
 
-function models({ models: all }: Review, limit: number): Block[] {
+function models({ models: all }: Review, limit: number): ReportBlock[] {
   const rows = all
     .slice(0, limit)
     .map((tally) => [
@@ -136,7 +126,7 @@ function models({ models: all }: Review, limit: number): Block[] {
   ];
 }
 
-function remedies({ remedies: all }: Review, limit: number): Block[] {
+function remedies({ remedies: all }: Review, limit: number): ReportBlock[] {
   if (!all.length) return [];
   const mostUsed = new Set(all.toSorted((a, b) => b.tried - a.tried).slice(0, limit));
   const rows = all

@@ -1,8 +1,9 @@
 import { styleText } from "node:util";
-import { clip } from "../../reading/clip.js";
-import { plainLine } from "../../reading/plain-text.js";
+import { clip } from "../../base/clip.js";
+import { plainLine } from "../../base/plain-text.js";
+import { textTable } from "../../base/table.js";
 import type { GroupState } from "../groups.js";
-import type { Block } from "./outline.js";
+import type { ReportBlock } from "./outline.js";
 
 type Style = Parameters<typeof styleText>[0];
 type Paint = (style: Style, text: string) => string;
@@ -18,12 +19,12 @@ const MAX_CELL = 40;
 const STATE_WIDTH = 11;
 
 /** Every piece is made plain before it is painted, so the only escape sequences in the result are these colours. */
-export function terminalReport(blocks: Block[], hasColour: boolean): string {
+export function terminalReport(blocks: ReportBlock[], hasColour: boolean): string {
   const paint: Paint = (style, text) => (hasColour ? styleText(style, text) : text);
   return `${blocks.flatMap((block) => linesOf(block, paint)).join("\n")}\n`;
 }
 
-function linesOf(block: Block, paint: Paint): string[] {
+function linesOf(block: ReportBlock, paint: Paint): string[] {
   switch (block.type) {
     case "title":
       return [paint("bold", plainLine(block.text))];
@@ -47,11 +48,7 @@ function linesOf(block: Block, paint: Paint): string[] {
   }
 }
 
-function tableLines({ head, rows, words }: Extract<Block, { type: "table" }>, paint: Paint): string[] {
+function tableLines({ head, rows, words }: Extract<ReportBlock, { type: "table" }>, paint: Paint): string[] {
   const cells = [head, ...rows].map((row) => row.map((cell) => clip(plainLine(cell), MAX_CELL)));
-  const widths = head.map((_, at) => cells.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
-  return cells.map((row, line) => {
-    const padded = row.map((cell, at) => (at < words ? cell.padEnd(widths[at] ?? 0) : cell.padStart(widths[at] ?? 0)));
-    return `  ${line ? padded.join("  ") : paint("dim", padded.join("  "))}`;
-  });
+  return textTable(cells, words).map((line, at) => `  ${at ? line : paint("dim", line)}`);
 }

@@ -1,7 +1,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import { html } from "hono/html";
-import { type AccessGuard, bearerToken } from "../../telemetry/access-guard.js";
+import { type AccessGuard, bearerToken } from "../../base/access-guard.js";
 import { sentence } from "../format.js";
 import { notice } from "./layout.js";
 

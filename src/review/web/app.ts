@@ -5,11 +5,11 @@ import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
-import { packagePath } from "../../agent/own-package.js";
+import type { AccessGuard } from "../../base/access-guard.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { packagePath } from "../../base/own-package.js";
+import { plainLine } from "../../base/plain-text.js";
 import { countUnended } from "../../journal/unfinished.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import type { AccessGuard } from "../../telemetry/access-guard.js";
 import { METRICS_CONTENT_TYPE, metricsText } from "../../telemetry/metrics.js";
 import { sentence } from "../format.js";
 import { findGroup, MARKS, markGroups } from "../groups.js";
@@ -23,7 +23,7 @@ import { overviewPage } from "./overview.js";
 import { remediesPage } from "./remedies-page.js";
 import { runPage } from "./run-page.js";
 import { runsPage } from "./runs-page.js";
-import { type Services, View } from "./view.js";
+import { type PageServices, View } from "./view.js";
 
 const ASSETS = packagePath("dist/review/web/assets");
 const ASSET_TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml" };
@@ -41,7 +41,7 @@ const HEADERS = secureHeaders({
 });
 
 /** The review's pages and `/metrics`. `report` hears of errors that are the server's own. */
-export function reviewApp(services: Services, guard: AccessGuard, report: (error: unknown) => void): Hono {
+export function reviewApp(services: PageServices, guard: AccessGuard, report: (error: unknown) => void): Hono {
   const { journal } = services;
   const app = new Hono().use(HEADERS, bodyLimit({ maxSize: 16 * 1024 }), access(guard));
   const page = (path: string, render: (view: View, id: string) => Promise<Page>) =>
@@ -87,7 +87,7 @@ function problem(context: Context, status: 400 | 404 | 500, message: string) {
   return context.html(notice("warning", title, `${sentence(plainLine(message))}.`, home), status);
 }
 
-async function download(context: Context, { journal }: Services) {
+async function download(context: Context, { journal }: PageServices) {
   const recording = exportRun(await journal.readRun(idIn(context)), journal.secrets);
   return context.body(`${JSON.stringify(recording, null, 2)}\n`, 200, {
     "Content-Type": "application/json",
@@ -95,7 +95,7 @@ async function download(context: Context, { journal }: Services) {
   });
 }
 
-async function mark(context: Context, { journal, durationMs }: Services) {
+async function mark(context: Context, { journal, durationMs }: PageServices) {
   const form = await context.req.parseBody();
   const chosen = MARKS.find((name) => name === form.mark);
   const forMs = form.for === undefined ? undefined : durationMs(String(form.for));
@@ -106,7 +106,7 @@ async function mark(context: Context, { journal, durationMs }: Services) {
   return context.redirect(localPath(form.back), 303);
 }
 
-async function retry(context: Context, services: Services) {
+async function retry(context: Context, services: PageServices) {
   const { run } = await services.journal.readRun(idIn(context));
   const job = await jobOf(services.journal.db, run);
   if (!job?.canRetry)

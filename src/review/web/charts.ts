@@ -1,6 +1,7 @@
 /** Charts are SVG with their sizes in attributes, so the page needs no script to draw them and no inline style. */
 import { html } from "hono/html";
-import { compact, counted, percent, sentence, whole } from "../format.js";
+import { compact, counted, percent, whole } from "../../base/format.js";
+import { sentence } from "../format.js";
 import type { Bar, Buckets } from "../history.js";
 import { RESULTS, type Result } from "../tallies.js";
 import { type Html, stamp } from "./parts.js";

@@ -1,16 +1,17 @@
 import { html } from "hono/html";
-import { counted, spend, whole } from "../format.js";
+import { counted, whole } from "../../base/format.js";
+import { spend } from "../format.js";
 import { type Group, needsAttention } from "../groups.js";
 import { GROUP_SECTIONS } from "../review.js";
 import { sparkline } from "./charts.js";
 import { searchBox } from "./layout.js";
 import {
-  type Action,
   actionButton,
   badge,
-  type Content,
   emptyState,
   type Html,
+  type PageAction,
+  type PageContent,
   prose,
   table,
   tabs,
@@ -26,12 +27,12 @@ const STATES: Record<string, [label: string, holds: (group: Group) => boolean, n
   muted: ["Muted", ({ state }) => state === "muted", "No muted group"],
 };
 
-const RESOLVE: Action = { label: "Resolve", icon: "check", key: "r", fields: { mark: "resolved" } };
-const MUTE: Action = { label: "Mute", icon: "mute", key: "m", fields: { mark: "muted" } };
-const MUTE_A_WEEK: Action = { label: "Mute for 7 days", icon: "mute", fields: { mark: "muted", for: "7d" } };
-const REOPEN: Action = { label: "Reopen", icon: "undo", key: "u", fields: { mark: "open" } };
+const RESOLVE: PageAction = { label: "Resolve", icon: "check", key: "r", fields: { mark: "resolved" } };
+const MUTE: PageAction = { label: "Mute", icon: "mute", key: "m", fields: { mark: "muted" } };
+const MUTE_A_WEEK: PageAction = { label: "Mute for 7 days", icon: "mute", fields: { mark: "muted", for: "7d" } };
+const REOPEN: PageAction = { label: "Reopen", icon: "undo", key: "u", fields: { mark: "open" } };
 
-export function groupActions(view: View, group: Group, place: "row" | "page"): Content {
+export function groupActions(view: View, group: Group, place: "row" | "page"): PageContent {
   const offered = place === "row" ? [RESOLVE, MUTE] : [{ ...RESOLVE, look: "primary" }, MUTE, MUTE_A_WEEK];
   return (needsAttention(group) ? offered : [REOPEN]).map((action) =>
     actionButton(`${groupPath(group.fingerprint)}/mark`, view.with({}), action),
@@ -46,7 +47,7 @@ export function groupList(view: View, all: Group[], trends: Map<string, number[]
     `${group.title} ${group.class} ${group.fingerprint}`.replaceAll("`", "").toLowerCase().includes(text),
   );
   const groups = found.filter(holds);
-  const stateTabs = Object.entries(STATES).map(([name, [label, counts]]): [Content, string, boolean] => [
+  const stateTabs = Object.entries(STATES).map(([name, [label, counts]]): [PageContent, string, boolean] => [
     html`${label}<span class="count">${whole(found.filter(counts).length)}</span>`,
     view.with({ state: name === "open" ? undefined : name }),
     name === state,
@@ -60,7 +61,7 @@ export function groupList(view: View, all: Group[], trends: Map<string, number[]
   </section>`;
 }
 
-function groupTable(view: View, title: string, groups: Group[], trends: Map<string, number[]>): Content {
+function groupTable(view: View, title: string, groups: Group[], trends: Map<string, number[]>): PageContent {
   if (!groups.length) return "";
   const summary = (group: Group) =>
     html`<a class="title" data-row href="${view.link(groupPath(group.fingerprint))}">${prose(group.title)}</a>

@@ -1,5 +1,6 @@
 import { html } from "hono/html";
-import { counted, periodName, spend, whole } from "../format.js";
+import { counted, whole } from "../../base/format.js";
+import { periodName, spend } from "../format.js";
 import { findGroup, type Group, groupOf, listGroups } from "../groups.js";
 import { bucketsFor, outcomesOverTime } from "../history.js";
 import { accountRemedies } from "../remedies.js";
@@ -10,7 +11,7 @@ import { legend, outcomeChart } from "./charts.js";
 import { groupActions } from "./group-list.js";
 import { icon } from "./icons.js";
 import { type Page, periodTabs } from "./layout.js";
-import { badge, type Content, emptyState, facts, type Html, panel, prose, stamp, timeAgo } from "./parts.js";
+import { badge, emptyState, facts, type Html, type PageContent, panel, prose, stamp, timeAgo } from "./parts.js";
 import { remedyTable } from "./remedies-page.js";
 import { runTable } from "./runs-page.js";
 import { turnDetail } from "./turn-detail.js";
@@ -59,7 +60,7 @@ export async function groupPage(view: View, given: string): Promise<Page> {
 }
 
 function groupFacts(view: View, group: Group): Html {
-  const code = (text: string | null): Content => text && html`<span class="mono">${text}</span>`;
+  const code = (text: string | null): PageContent => text && html`<span class="mono">${text}</span>`;
   const models = group.models.map(
     ({ model, count }) =>
       html`<div class="split"><a href="${view.with({ model })}">${model}</a><span>${whole(count)}</span></div>`,
@@ -78,7 +79,7 @@ function groupFacts(view: View, group: Group): Html {
   ]);
 }
 
-async function example(view: View, id: string): Promise<Content> {
+async function example(view: View, id: string): Promise<PageContent> {
   const stored = await view.services.journal.readRun(id);
   const turns = turnsOf(stored.events);
   const turn = firstBadTurn(turns, stored.outcome?.errors[0]);

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import { plainLine } from "../../reading/plain-text.js";
+import { plainLine } from "../../base/plain-text.js";
 import { type IconName, icon } from "./icons.js";
-import { type Content, emptyState, type Html, tabs } from "./parts.js";
+import { emptyState, type Html, type PageContent, tabs } from "./parts.js";
 import { DEFAULT_PERIOD, type View } from "./view.js";
 
 const SECTIONS = [
@@ -29,10 +29,10 @@ const PERIODS = ["1h", "24h", "7d", "30d"];
 export interface Page {
   title: string;
   section: (typeof SECTIONS)[number][0];
-  body: Content;
+  body: PageContent;
 }
 
-const documentOf = (title: string, body: Content): Html => html`<!doctype html>
+const documentOf = (title: string, body: PageContent): Html => html`<!doctype html>
 <html lang="en">
 <head>
   <meta charset="utf-8">
@@ -72,14 +72,14 @@ export function layout(view: View, { title, section, body }: Page, running: numb
 }
 
 /** A page that stands alone: an error, or the request for a token. */
-export const notice = (name: IconName, title: string, help: string, next: Content): Html =>
+export const notice = (name: IconName, title: string, help: string, next: PageContent): Html =>
   documentOf(title, html`<main class="alone"><div class="panel">${emptyState(name, title, help)}${next}</div></main>`);
 
-export const pageHeader = (title: Content, subtitle: Content, controls?: Content): Html =>
+export const pageHeader = (title: PageContent, subtitle: PageContent, controls?: PageContent): Html =>
   html`<header class="page"><div><h1>${title}</h1><p>${subtitle}</p></div><div class="controls">${controls}</div></header>`;
 
 /** A form that changes some of the page's parameters and keeps the rest. */
-function parameterForm(view: View, changed: string[], controls: Content): Html {
+function parameterForm(view: View, changed: string[], controls: PageContent): Html {
   const kept = [...view.url.searchParams].filter(([name]) => ![...changed, "after"].includes(name));
   return html`<form class="filters" action="${view.url.pathname}">
     ${kept.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`)}${controls}</form>`;
@@ -102,7 +102,7 @@ export function periodTabs(view: View): Html {
   );
 }
 
-export function filterControls(view: View, choices: Record<"kind" | "model", string[]>): Content {
+export function filterControls(view: View, choices: Record<"kind" | "model", string[]>): PageContent {
   const select = (name: "kind" | "model") => {
     const chosen = view.filters[name];
     const values = new Set([...choices[name], ...(chosen ? [chosen] : [])]);

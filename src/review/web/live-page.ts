@@ -1,7 +1,8 @@
 import { html } from "hono/html";
+import { counted, whole } from "../../base/format.js";
 import { queueDepth } from "../../queue/reports.js";
 import { type LiveRun, liveRuns } from "../activity.js";
-import { counted, span, whole } from "../format.js";
+import { span } from "../format.js";
 import { type StrandedBatch, strandedBatches } from "../jobs.js";
 import { type Page, pageHeader } from "./layout.js";
 import { badge, emptyState, type Html, panel, prose, table, timeAgo } from "./parts.js";

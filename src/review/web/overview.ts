@@ -1,16 +1,6 @@
 import { html } from "hono/html";
-import {
-  changeOfAmount,
-  changeOfShare,
-  compact,
-  counted,
-  money,
-  percent,
-  periodName,
-  sentence,
-  spend,
-  whole,
-} from "../format.js";
+import { compact, counted, money, percent, whole } from "../../base/format.js";
+import { changeOfAmount, changeOfShare, periodName, sentence, spend } from "../format.js";
 import { bucketsFor, groupsOverTime, outcomesOverTime } from "../history.js";
 import { buildReview, type Review } from "../review.js";
 import { filterChoices } from "../run-list.js";
@@ -20,7 +10,7 @@ import { legend, outcomeChart, shareBar } from "./charts.js";
 import { groupList } from "./group-list.js";
 import { icon } from "./icons.js";
 import { filterControls, type Page, pageHeader } from "./layout.js";
-import { type Content, emptyState, type Html, panel, table } from "./parts.js";
+import { emptyState, type Html, type PageContent, panel, table } from "./parts.js";
 import type { View } from "./view.js";
 
 const SHOWN_MODELS = 20;
@@ -110,7 +100,7 @@ function tiles(view: View, { current, previous }: Review): Html {
   return html`<div class="tiles">${results}${spent}</div>`;
 }
 
-function signals(view: View, all: Signal[]): Content {
+function signals(view: View, all: Signal[]): PageContent {
   const target = ({ type, model, kind, doubt }: Signal): string =>
     ({
       doubts: view.link("/runs", { doubt }),

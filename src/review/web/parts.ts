@@ -1,16 +1,16 @@
 /** Small pieces of every page. `html` escapes each value that is put into it, and nothing here marks text as markup. */
 import { html } from "hono/html";
-import { plainLine } from "../../reading/plain-text.js";
+import { plainLine } from "../../base/plain-text.js";
 import { ago, sentence } from "../format.js";
 import { type IconName, icon } from "./icons.js";
 
 export type Html = ReturnType<typeof html>;
-export type Content = Html | string | number | false | null | undefined | Content[];
+export type PageContent = Html | string | number | false | null | undefined | PageContent[];
 
 export const badge = (state: string): Html => html`<span class="badge ${state}">${sentence(state)}</span>`;
 
 /** A message, with its `names` set as code. */
-export const prose = (text: string): Content =>
+export const prose = (text: string): PageContent =>
   sentence(plainLine(text))
     .split(/`([^`]+)`/)
     .map((piece, at) => (at % 2 ? html`<code>${piece}</code>` : piece));
@@ -26,22 +26,22 @@ export function stamp(time: number | string, form: keyof typeof STAMPS = "full")
 export const timeAgo = (time: number | string, now: number): Html =>
   html`<time datetime="${new Date(time).toISOString()}">${ago(time, now)}</time>`;
 
-export const panel = (title: Content, body: Content, aside?: Content): Html =>
+export const panel = (title: PageContent, body: PageContent, aside?: PageContent): Html =>
   html`<section class="panel"><header><h2>${title}</h2>${aside}</header>${body}</section>`;
 
-export const emptyState = (name: IconName, title: string, help: Content): Html =>
+export const emptyState = (name: IconName, title: string, help: PageContent): Html =>
   html`<div class="empty">${icon(name)}<h3>${title}</h3><p>${help}</p></div>`;
 
-export const facts = (entries: [name: string, value: Content][]): Html =>
+export const facts = (entries: [name: string, value: PageContent][]): Html =>
   html`<dl class="facts">${entries.map(([name, value]) => (value ? html`<div><dt>${name}</dt><dd>${value}</dd></div>` : ""))}</dl>`;
 
-export const tabs = (label: string, entries: [text: Content, href: string, isCurrent: boolean][]): Html =>
+export const tabs = (label: string, entries: [text: PageContent, href: string, isCurrent: boolean][]): Html =>
   html`<nav class="tabs" aria-label="${label}">${entries.map(
     ([text, href, isCurrent]) => html`<a href="${href}" aria-current="${String(isCurrent)}">${text}</a>`,
   )}</nav>`;
 
 /** `look` holds classes: `figure` aligns to the right, `main` takes the spare width, `extra` goes on a narrow screen. */
-export type Column<Row> = [head: string, cell: (row: Row) => Content, look?: string];
+export type Column<Row> = [head: string, cell: (row: Row) => PageContent, look?: string];
 
 export const table = <Row>(rows: readonly Row[], columns: Column<Row>[]): Html =>
   html`<div class="scroll"><table>
@@ -49,7 +49,7 @@ export const table = <Row>(rows: readonly Row[], columns: Column<Row>[]): Html =
     <tbody>${rows.map((row) => html`<tr>${columns.map(([, cell, look]) => html`<td class="${look}">${cell(row)}</td>`)}</tr>`)}</tbody>
   </table></div>`;
 
-export interface Action {
+export interface PageAction {
   label: string;
   icon: IconName;
   /** The key that presses it. */
@@ -59,7 +59,7 @@ export interface Action {
 }
 
 /** A button that changes something, and then returns to `back`. */
-export const actionButton = (path: string, back: string, { label, icon: name, key, look, fields }: Action): Html =>
+export const actionButton = (path: string, back: string, { label, icon: name, key, look, fields }: PageAction): Html =>
   html`<form method="post" action="${path}">
     ${Object.entries({ back, ...fields }).map(([field, value]) => html`<input type="hidden" name="${field}" value="${value}">`)}
     <button class="button ${look}" data-key="${key}" title="${label}${key && ` (${key})`}">${icon(name)}<span>${label}</span></button>

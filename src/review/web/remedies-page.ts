@@ -1,7 +1,8 @@
 import { html } from "hono/html";
-import { own } from "../../reading/json.js";
+import { compact, money, percent, whole } from "../../base/format.js";
+import { own } from "../../base/json.js";
 import { defaultPolicy, REMEDIES } from "../../recovery/policy.js";
-import { compact, money, percent, periodName, whole } from "../format.js";
+import { periodName } from "../format.js";
 import { accountRemedies, type RemedyAccount } from "../remedies.js";
 import { filterChoices } from "../run-list.js";
 import { shareBar } from "./charts.js";

@@ -1,21 +1,32 @@
 import { html } from "hono/html";
+import { clip } from "../../base/clip.js";
+import { compact, counted, money, whole } from "../../base/format.js";
+import { asString } from "../../base/json.js";
+import { plainLine, plainText } from "../../base/plain-text.js";
 import type { StoredRun } from "../../journal/journal.js";
-import { clip } from "../../reading/clip.js";
-import { asString } from "../../reading/json.js";
-import { plainLine, plainText } from "../../reading/plain-text.js";
-import { compact, counted, money, span, whole } from "../format.js";
+import { span } from "../format.js";
 import { jobOf } from "../jobs.js";
 import { isExportable } from "../replay/export-run.js";
 import { resultOf } from "../tallies.js";
 import { icon } from "./icons.js";
 import type { Page } from "./layout.js";
-import { type Action, actionButton, badge, type Content, facts, type Html, panel, prose, stamp } from "./parts.js";
+import {
+  actionButton,
+  badge,
+  facts,
+  type Html,
+  type PageAction,
+  type PageContent,
+  panel,
+  prose,
+  stamp,
+} from "./parts.js";
 import { timeline } from "./timeline.js";
 import { textBlock } from "./turn-detail.js";
 import { groupPath, runPath, type View } from "./view.js";
 
 const SHOWN_DIFF_LINES = 1500;
-const RETRY: Action = { label: "Retry", icon: "undo", look: "primary" };
+const RETRY: PageAction = { label: "Retry", icon: "undo", look: "primary" };
 
 export async function runPage(view: View, id: string): Promise<Page> {
   const stored = await view.services.journal.readRun(id);
@@ -49,7 +60,7 @@ export async function runPage(view: View, id: string): Promise<Page> {
   return { title, section: "Runs", body };
 }
 
-function causes(view: View, { run, outcome }: StoredRun): Content {
+function causes(view: View, { run, outcome }: StoredRun): PageContent {
   const [first, ...later] = run.status === "running" ? [] : (outcome?.errors ?? []);
   if (!first) return "";
   const times = (count: number) => (count > 1 ? `, ${count} times in a row` : "");
@@ -62,7 +73,7 @@ function causes(view: View, { run, outcome }: StoredRun): Content {
   </section>`;
 }
 
-function doubts({ run, outcome }: StoredRun): Content {
+function doubts({ run, outcome }: StoredRun): PageContent {
   if (run.status !== "succeeded" || !outcome?.doubts.length) return "";
   return html`<section class="callout partial">
     <h2>Succeeded, with ${counted(outcome.doubts.length, "doubt")}</h2>
@@ -71,7 +82,7 @@ function doubts({ run, outcome }: StoredRun): Content {
 }
 
 function runFacts({ run, outcome, details }: StoredRun): Html {
-  const code = (text: unknown): Content =>
+  const code = (text: unknown): PageContent =>
     typeof text === "string" && text && html`<span class="mono">${plainLine(text)}</span>`;
   const about = outcome?.usage.estimated ? "about " : "";
   const diffStat = asString(details?.diffStat)?.trim().split("\n").at(-1);
@@ -91,7 +102,7 @@ function runFacts({ run, outcome, details }: StoredRun): Html {
   ]);
 }
 
-function diffPanel(view: View, diff: string | undefined, isFull: boolean): Content {
+function diffPanel(view: View, diff: string | undefined, isFull: boolean): PageContent {
   if (!diff) return "";
   const lines = plainText(diff).trimEnd().split("\n");
   const shown = isFull ? lines : lines.slice(0, SHOWN_DIFF_LINES).map((line) => clip(line, 1000));

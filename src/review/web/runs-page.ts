@@ -1,9 +1,10 @@
 import { html } from "hono/html";
-import { counted, periodName, sentence, span, spend, whole } from "../format.js";
+import { counted, whole } from "../../base/format.js";
+import { periodName, sentence, span, spend } from "../format.js";
 import { filterChoices, type ListedRun, listRuns, RUN_FILTERS } from "../run-list.js";
 import { resultOf } from "../tallies.js";
 import { filterControls, type Page, pageHeader, searchBox } from "./layout.js";
-import { badge, type Content, emptyState, type Html, prose, stamp, table, tabs, timeAgo } from "./parts.js";
+import { badge, emptyState, type Html, type PageContent, prose, stamp, table, tabs, timeAgo } from "./parts.js";
 import { runPath, type View } from "./view.js";
 
 const PAGE_SIZE = 50;
@@ -24,7 +25,7 @@ export async function runsPage(view: View): Promise<Page> {
     filterChoices(view.db, scope),
   ]);
   const runs = found.slice(0, PAGE_SIZE);
-  const resultTabs = [undefined, ...RUN_FILTERS].map((result): [Content, string, boolean] => [
+  const resultTabs = [undefined, ...RUN_FILTERS].map((result): [PageContent, string, boolean] => [
     sentence(result ?? "all"),
     view.with({ result }),
     result === query.result,
@@ -55,7 +56,7 @@ export async function runsPage(view: View): Promise<Page> {
 }
 
 export function runTable(view: View, runs: ListedRun[]): Html {
-  const remark = ({ cause, recoveries, empty, doubts }: ListedRun): Content => {
+  const remark = ({ cause, recoveries, empty, doubts }: ListedRun): PageContent => {
     if (cause) return html`<span class="cause">${prose(cause)}</span>`;
     if (doubts) return html`<span class="cause">doubted: ${doubts.replaceAll(",", ", ")}</span>`;
     const words = empty ? "empty result" : recoveries ? `${counted(recoveries, "failure")} mended` : "";

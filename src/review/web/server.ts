@@ -2,18 +2,18 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf, UsageError } from "../../recovery/usage-error.js";
-import { type AccessOptions, accessGuard } from "../../telemetry/access-guard.js";
+import { type AccessOptions, accessGuard } from "../../base/access-guard.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { reviewApp } from "./app.js";
-import type { Services } from "./view.js";
+import type { PageServices } from "./view.js";
 
-export interface ServerOptions extends AccessOptions {
+export interface PageServerOptions extends AccessOptions {
   /** 0 takes any that is free. */
   port: number;
   report(error: unknown): void;
 }
 
-export async function serveReview(services: Services, { port, report, ...accessOptions }: ServerOptions) {
+export async function serveReview(services: PageServices, { port, report, ...accessOptions }: PageServerOptions) {
   const guard = accessGuard(accessOptions);
   const server = createServer(
     getRequestListener(reviewApp(services, guard, report).fetch, { overrideGlobalObjects: false }),

@@ -1,12 +1,13 @@
 import { html } from "hono/html";
+import { clip } from "../../base/clip.js";
+import { counted } from "../../base/format.js";
+import { asString } from "../../base/json.js";
+import { plainLine } from "../../base/plain-text.js";
+import { textOf } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
-import { clip } from "../../reading/clip.js";
-import { asString } from "../../reading/json.js";
-import { plainLine } from "../../reading/plain-text.js";
-import { textOf } from "../../recovery/messages.js";
-import { counted, span } from "../format.js";
+import { span } from "../format.js";
 import { firstBadTurn, type Turn, turnsOf } from "../turns.js";
-import { type Content, emptyState, type Html, panel, prose } from "./parts.js";
+import { emptyState, type Html, type PageContent, panel, prose } from "./parts.js";
 import { turnDetail } from "./turn-detail.js";
 import type { View } from "./view.js";
 
@@ -64,7 +65,7 @@ function summaryOf(turn: Turn, isFirstBad: boolean): Html {
     ${purpose && html`<span class="badge extra">${purpose}</span>`}<span class="took extra">${span(took)}</span></summary>`;
 }
 
-function gistOf({ events }: Turn): Content {
+function gistOf({ events }: Turn): PageContent {
   const line = (text: string) => clip(plainLine(text.slice(0, 800)), 200);
   const failed = events.find((event) => event.type === "failure");
   if (failed) return prose(failed.failure.message);

@@ -1,15 +1,16 @@
 import { html } from "hono/html";
 import type { RunEvent } from "../../agent/events.js";
+import { clipMiddle } from "../../base/clip.js";
+import { counted, whole } from "../../base/format.js";
+import { own } from "../../base/json.js";
+import { plainText } from "../../base/plain-text.js";
+import type { Reply } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { isFreeRemedy } from "../../journal/treatments.js";
-import { clipMiddle } from "../../reading/clip.js";
-import { own } from "../../reading/json.js";
-import { plainText } from "../../reading/plain-text.js";
-import type { Reply } from "../../recovery/messages.js";
 import { defaultPolicy } from "../../recovery/policy.js";
-import { counted, span, whole } from "../format.js";
+import { span } from "../format.js";
 import type { Turn } from "../turns.js";
-import { type Content, type Html, prose } from "./parts.js";
+import { type Html, type PageContent, prose } from "./parts.js";
 import { meaningOf } from "./remedies-page.js";
 
 export interface TurnContext {
@@ -25,11 +26,11 @@ type FailureEvent = Extract<RunEvent, { type: "failure" }>;
 const SHOWN_CHARACTERS = 3000;
 const MAX_PIPS = 12;
 
-const row = (label: string, content: Content, look = ""): Html =>
+const row = (label: string, content: PageContent, look = ""): Html =>
   html`<div class="step ${look}"><h4>${label}</h4><div>${content}</div></div>`;
 
 export function textBlock(
-  caption: Content,
+  caption: PageContent,
   text: string,
   { isFull, fullLink }: Pick<TurnContext, "isFull" | "fullLink"> = {},
 ): Html {
@@ -42,7 +43,7 @@ export function textBlock(
 export const turnDetail = (turn: Turn, context: TurnContext): Html =>
   html`<div class="steps">${turn.events.map((event) => eventRows(event, context))}</div>`;
 
-function eventRows(event: RunEvent, context: TurnContext): Content {
+function eventRows(event: RunEvent, context: TurnContext): PageContent {
   switch (event.type) {
     case "reply":
       return row("Raw reply", replyBlocks(event.reply, context));
@@ -76,7 +77,7 @@ function eventRows(event: RunEvent, context: TurnContext): Content {
   }
 }
 
-function replyBlocks({ parts, finish, finishDetail, usage }: Reply, context: TurnContext): Content {
+function replyBlocks({ parts, finish, finishDetail, usage }: Reply, context: TurnContext): PageContent {
   const blocks = parts.flatMap((part) => {
     if (part.type === "call") return [textBlock(html`call <code>${part.name}</code>`, part.raw, context)];
     return part.type === "opaque" || !part.text.trim()
@@ -90,7 +91,7 @@ function replyBlocks({ parts, finish, finishDetail, usage }: Reply, context: Tur
   ];
 }
 
-function failureRows(event: FailureEvent, context: TurnContext): Content {
+function failureRows(event: FailureEvent, context: TurnContext): PageContent {
   const { failure, remedy } = event;
   const diagnosis = [
     html`<p><span class="badge failed mono">${failure.class}</span> ${prose(failure.message)}</p>`,

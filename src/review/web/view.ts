@@ -1,11 +1,11 @@
+import { UsageError } from "../../base/errors.js";
+import { plainLine } from "../../base/plain-text.js";
 import type { Journal } from "../../journal/journal.js";
-import { plainLine } from "../../reading/plain-text.js";
 import type { RunError } from "../../recovery/outcome.js";
-import { UsageError } from "../../recovery/usage-error.js";
-import { type Filters, type Scope, scopeOf } from "../scope.js";
+import { type Filters, type ReviewScope, scopeOf } from "../scope.js";
 
 /** What the pages need from the command that serves them. */
-export interface Services {
+export interface PageServices {
   journal: Journal;
   adviceFor(cause: RunError): string;
   /** Milliseconds in a duration such as `24h`; nothing when it is not one. */
@@ -14,7 +14,7 @@ export interface Services {
   retry(jobId: string): Promise<void>;
 }
 
-type Parameters = Record<string, string | number | undefined>;
+type PageQuery = Record<string, string | number | undefined>;
 
 /** These follow the reader from page to page. */
 const SHARED = ["since", "kind", "model"];
@@ -24,10 +24,10 @@ export const DEFAULT_PERIOD = "24h";
 export class View {
   readonly now = Date.now();
   readonly filters: Filters;
-  readonly scope: Scope;
+  readonly scope: ReviewScope;
 
   constructor(
-    readonly services: Services,
+    readonly services: PageServices,
     readonly url: URL,
   ) {
     const since = this.parameter("since") ?? DEFAULT_PERIOD;
@@ -64,17 +64,17 @@ export class View {
   }
 
   /** Another page, under the same filters. */
-  link(path: string, parameters: Parameters = {}): string {
+  link(path: string, parameters: PageQuery = {}): string {
     return address(path, { ...Object.fromEntries(SHARED.map((name) => [name, this.parameter(name)])), ...parameters });
   }
 
   /** This page from its start, with some parameters changed. */
-  with(changes: Parameters): string {
+  with(changes: PageQuery): string {
     return address(this.url.pathname, { ...Object.fromEntries(this.url.searchParams), after: undefined, ...changes });
   }
 }
 
-function address(path: string, parameters: Parameters): string {
+function address(path: string, parameters: PageQuery): string {
   const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
   return given.length ? `${path}?${new URLSearchParams(Object.fromEntries(given))}` : path;
 }

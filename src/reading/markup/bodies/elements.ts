@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, setOwn } from "../../json.js";
+import { type Json, type JsonObject, setOwn } from "../../../base/json.js";
 import { type Cursor, checkDepth, unreadable } from "../cursor.js";
 import type { Slot } from "../slot.js";
 

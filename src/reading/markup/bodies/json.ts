@@ -1,5 +1,5 @@
+import { asString, isObject, type Json, type JsonObject } from "../../../base/json.js";
 import { readArguments } from "../../arguments.js";
-import { asString, isObject, type Json, type JsonObject } from "../../json.js";
 import { type Cursor, type SpelledCall, unreadable } from "../cursor.js";
 
 const NAME_KEYS = ["name", "tool_name", "tool", "function"];

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../../base/json.js";
 import { addValue, type Cursor } from "../cursor.js";
 import type { Parameters } from "../dialect.js";
 import type { Slot } from "../slot.js";

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, own } from "../../json.js";
+import { type Json, type JsonObject, own } from "../../../base/json.js";
 import { addValue, type Cursor, cutOff, type SpelledCall, unreadable } from "../cursor.js";
 import { findFrom, matchAt } from "../patterns.js";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../../base/json.js";
 import { skipSpace } from "../../loose-json.js";
 import { type Cursor, cutOff, unreadable } from "../cursor.js";
 import type { Dialect, Parameters } from "../dialect.js";

@@ -1,0 +1,96 @@
+import { asArray, asObject, asString, isObject, type Json, type JsonObject, own } from "../base/json.js";
+import { plainText } from "../base/plain-text.js";
+import { foldName } from "../reading/names.js";
+import type { Utterance } from "./entries.js";
+
+/** A key's value, whatever its letter case and separators. */
+export function field(record: JsonObject | undefined, name: string): Json | undefined {
+  if (!record || Object.hasOwn(record, name)) return record?.[name];
+  const folded = foldName(name);
+  return Object.entries(record).find(([key]) => foldName(key) === folded)?.[1];
+}
+
+/** A value that is one of a few names, such as a role or a type. */
+export const tag = (record: JsonObject | undefined, name: string): string | undefined =>
+  asString(field(record, name))?.trim().toLowerCase();
+
+const ROLES: Record<string, string> = { human: "user", ai: "assistant", model: "assistant", function: "tool" };
+/** Instructions are the harness's words, and would be learned again from every conversation. */
+const HIDDEN_ROLES = ["system", "developer"];
+const RECALLING_TOOLS = ["search_memory", "read_memory"];
+const INJECTED = /<(system-reminder|recalled-memories|environment_context|user_instructions|local-command-stdout)>/g;
+
+/** Text without the blocks that a harness put into it. An unclosed tag is somebody's words, and stays. */
+function withoutInjected(text: string): string {
+  const unclosed = new Set<string>();
+  let [kept, from] = ["", 0];
+  for (const { index, 1: name = "" } of text.matchAll(INJECTED)) {
+    if (index < from || unclosed.has(name)) continue;
+    const end = text.indexOf(`</${name}>`, index);
+    if (end < 0) unclosed.add(name);
+    else [kept, from] = [kept + text.slice(from, index), end + `</${name}>`.length];
+  }
+  return kept + text.slice(from);
+}
+
+export function said(role: string, text: string): Utterance[] {
+  const words = plainText(withoutInjected(text).replace(/\r\n?/g, "\n")).trim();
+  return words && !HIDDEN_ROLES.includes(role) ? [{ role, text: words }] : [];
+}
+
+const asText = (value: Json | undefined): string => asString(value) ?? JSON.stringify(value ?? "");
+
+function called(call: JsonObject): Utterance[] {
+  const inner = asObject(field(call, "function")) ?? call;
+  const values = ["arguments", "input", "action", "raw"].map((key) => field(inner, key)).find(Boolean) ?? {};
+  return said("tool_call", `${asString(field(inner, "name")) ?? tag(call, "type")} ${asText(values)}`);
+}
+
+export function returned(result: JsonObject): Utterance[] {
+  if (RECALLING_TOOLS.includes(tag(result, "name") ?? "")) return [];
+  const content = field(result, "content") ?? field(result, "output");
+  const text = Array.isArray(content)
+    ? content.map((block) => asString(field(asObject(block), "text")) ?? attachmentName(block)).join("\n")
+    : asText(content);
+  return said("tool", field(result, "is_error") === true ? `Failed: ${text}` : text);
+}
+
+const attachmentName = (block: Json): string => asString(block) ?? `[${tag(asObject(block), "type") ?? "attachment"}]`;
+
+/** The blocks of OpenAI's two wires, Anthropic's and unloop's own. Nothing when it is none of them. */
+export function readBlock(block: JsonObject, role: string): Utterance[] | undefined {
+  const type = tag(block, "type") ?? "";
+  if (/thinking|reasoning|opaque/.test(type)) return [];
+  if (/(?:^|[_-])(?:call|tool_use)$/.test(type)) return called(block);
+  if (/(?:call_output|tool[_-]result)$/.test(type)) return returned(block);
+  const text = asString(field(block, "text") ?? field(block, "refusal"));
+  return text === undefined ? undefined : said(role, text);
+}
+
+/** What a `{ role, ... }` message says. Nothing when it is no message, or its content is in no form that we know. */
+export function readMessage(record: JsonObject | undefined): Utterance[] | undefined {
+  const written = tag(record, "role");
+  if (!record || !written) return undefined;
+  const role = own(ROLES, written) ?? written;
+  const contents = ["content", "parts", "text", "refusal"].map((key) => field(record, key));
+  const content = contents.find((value) => value !== undefined && value !== null);
+  const calls = [...asArray(field(record, "tool_calls")), field(record, "function_call")].filter(isObject);
+  const results = asArray(field(record, "results")).filter(isObject);
+  if (role === "tool") return (results.length ? results : [record]).flatMap(returned);
+  if (!calls.length && contents.every((value) => value === undefined)) return undefined;
+  const blocks = content === undefined ? [] : Array.isArray(content) ? content : [content];
+  const words = blocks.flatMap((block) =>
+    isObject(block) ? (readBlock(block, role) ?? said(role, attachmentName(block))) : said(role, asText(block)),
+  );
+  return [...words, ...calls.flatMap(called)];
+}
+
+/** `time` is a date, or seconds or milliseconds since 1970. */
+export function dated(parts: Utterance[], time: Json | undefined): Utterance[] {
+  const value = typeof time === "number" && time < 1e11 ? time * 1000 : time;
+  const date = new Date(typeof value === "number" || typeof value === "string" ? value : Number.NaN);
+  if (Number.isNaN(date.getTime())) return parts;
+  // A date with no zone would be read in this machine's, so one that is already text stays as it is.
+  const text = typeof time === "string" ? time.slice(0, 40) : date.toISOString();
+  return parts.map((part) => ({ ...part, time: text }));
+}

@@ -1,0 +1,34 @@
+import { asArray, asObject, asString, isObject, type JsonObject } from "../base/json.js";
+import { message, type TranscriptEntry, type Utterance } from "./entries.js";
+import { dated, field, readMessage, returned, said, tag } from "./messages.js";
+
+const ABOUT =
+  "An agent's finished run. Look for lessons: what failed and what mended it, and what the next task here should know.";
+
+/** A run as the journal holds it, and as `unloop show --json` prints it. */
+export function* readOwnRun(stored: JsonObject, run: JsonObject): Generator<TranscriptEntry> {
+  const id = asString(field(run, "id"));
+  yield { type: "conversation", id: id && `run:${id}`, about: ABOUT };
+  const prompt = asString(field(asObject(field(stored, "request")), "prompt")) ?? "";
+  yield message(dated(said("user", prompt), field(run, "started_at")));
+  for (const event of asArray(field(stored, "events")).filter(isObject)) {
+    const parts = readEvent(event);
+    if (parts.length) yield message(parts);
+  }
+  const errors = asArray(field(asObject(field(stored, "outcome")), "errors")).filter(isObject);
+  const causes = errors.map((error) => `\n${field(error, "class")}: ${field(error, "message")}`).join("");
+  yield message(said("runner", `The run's status: ${field(run, "status")}.${causes}`));
+}
+
+function readEvent(event: JsonObject): Utterance[] {
+  switch (tag(event, "type")) {
+    case "reply":
+      return readMessage({ role: "assistant", parts: field(asObject(field(event, "reply")), "parts") ?? [] }) ?? [];
+    case "call_finished":
+      return returned(asObject(field(event, "result")) ?? {});
+    case "note":
+      return said("runner", asString(field(event, "text")) ?? "");
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,51 @@
+import { asObject, isObject, isTooDeep, type Json, type JsonObject } from "../base/json.js";
+import { readLogLine } from "./agent-logs.js";
+import { readChatGpt } from "./chatgpt.js";
+import { message, type TranscriptEntry } from "./entries.js";
+import { dated, field, readBlock, readMessage, tag } from "./messages.js";
+import { readOwnRun } from "./own-run.js";
+
+/** A whole conversation, or a list of them. `position` says where it stands in a file that holds several. */
+function readConversation(value: Json, position: string | undefined): TranscriptEntry[] | undefined {
+  const record = asObject(value);
+  const [mapping, run] = [asObject(field(record, "mapping")), asObject(field(record, "run"))];
+  if (record && mapping) return [...readChatGpt(record, mapping, position ?? "the conversation")];
+  if (record && run && field(record, "events")) return [...readOwnRun(record, run)];
+  const list = Array.isArray(value) ? value : (field(record, "messages") ?? field(record, "conversations"));
+  if (!Array.isArray(list)) return undefined;
+  const placeOf = (at: number) => `${position ? `${position}, ` : ""}item ${at}`;
+  const items = list.map((item, at) => readRecord(item, placeOf(at)));
+  if (list.length && !items.some(Boolean)) return undefined;
+  const entries = items.flatMap((read, at): TranscriptEntry[] => {
+    if (read || isBookkeeping(list[at])) return read ?? [];
+    // It keeps its index, so that those after it are still cited by their place in the list.
+    return [{ type: "problem", message: `${placeOf(at)} is not a message` }, message([])];
+  });
+  return [{ type: "conversation", name: position }, ...entries, { type: "conversation" }];
+}
+
+function readOne(record: JsonObject): TranscriptEntry[] | undefined {
+  const parts = readMessage(record) ?? (/call|reasoning/.test(tag(record, "type") ?? "") && readBlock(record, "tool"));
+  if (parts) return [message(dated(parts, field(record, "timestamp") ?? field(record, "created_at")))];
+  const logged = readLogLine(record);
+  return logged && (logged.length ? [message(logged)] : []);
+}
+
+/** Logs gain new types of line with every release. One that holds no message is passed over without complaint. */
+export function isBookkeeping(value: Json | undefined): boolean {
+  const record = asObject(value);
+  const type = tag(record, "type");
+  const holdsMessage = [record, asObject(field(record, "message")), asObject(field(record, "payload"))].some(
+    (inner) => field(inner, "role") !== undefined,
+  );
+  return type !== undefined && type !== "user" && type !== "assistant" && !holdsMessage;
+}
+
+/** What one JSON value of a transcript says. The formats share no shape, so each value tells its own. */
+function readRecord(value: Json, position: string | undefined): TranscriptEntry[] | undefined {
+  return (isObject(value) ? readOne(value) : undefined) ?? readConversation(value, position);
+}
+
+/** Undefined when the value is in no format that we know. */
+export const readJson = (value: Json, position?: string): TranscriptEntry[] | undefined =>
+  isTooDeep(value) ? undefined : readRecord(value, position);

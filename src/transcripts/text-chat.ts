@@ -1,0 +1,80 @@
+import { plainText } from "../base/plain-text.js";
+import { message, type TranscriptEntry } from "./entries.js";
+import { said } from "./messages.js";
+
+const ROLES: [role: string, names: RegExp][] = [
+  ["user", /^(?:user|human|you|me|customer|用户|用戶|我|ユーザー?)$/i],
+  ["assistant", /^(?:assistant|ai|bot|agent|model|claude|chatgpt|gemini|copilot|codex|助手|助理|アシスタント)$/i],
+  ["system", /^(?:system|developer|系统|システム)$/i],
+];
+
+const TIME = /(?:\[(?<time>[^\]]{0,20}\d[^\]]{0,20})\] ?)?/u.source;
+const NAME = /(?<name>\p{L}[\p{L}\p{N}_.'-]{0,24}(?: \p{L}[\p{L}.'-]{0,24})??)(?: said)?/u.source;
+const ASIDE = /(?: \([^)]{1,40}\))?/u.source;
+/** `User: text`, with any of a bullet, a time and bold marks. */
+const INLINE = new RegExp(
+  `^ {0,3}(?:[-*] |#{1,6} )?${TIME}[*_]{0,2}${NAME}${ASIDE}[*_]{0,2} ?[:：](?!//)(?:\\*\\*|__)?`,
+  "u",
+);
+/** `## User`, `**User**` or `[User]` on a line of its own. */
+const HEADING = new RegExp(`^(?:#{1,6} [^\\p{L}\\p{N}]{0,6}|\\*\\*|\\[)${NAME}${ASIDE}[*\\]]{0,2} *$`, "u");
+/** Longer text before the first speaker is no title, and is read as a message. */
+const MAX_TITLE = 300;
+
+interface Label {
+  at: number;
+  name: string;
+  role: string | undefined;
+  rest: string;
+  time: string | undefined;
+}
+
+function labelsIn(lines: string[]): Label[] {
+  const labels: Label[] = [];
+  let isFenced = false;
+  for (const [at, line] of lines.entries()) {
+    if (/^\s*(?:```|~~~)[^`]*$/.test(line)) isFenced = !isFenced;
+    const inline = isFenced ? null : INLINE.exec(line);
+    const found = inline ?? (isFenced ? null : HEADING.exec(line));
+    const name = found?.groups?.name;
+    if (!found || !name) continue;
+    const role = ROLES.find(([, names]) => names.test(name))?.[0];
+    if (!role && (!inline || /^\p{Ll}/u.test(name))) continue;
+    const rest = line.slice(found[0].length);
+    // A block of code may open on its speaker's line.
+    if (/^\s*```[^`]*$/.test(rest)) isFenced = true;
+    labels.push({ at, name, role, rest, time: found.groups?.time });
+  }
+  return labels;
+}
+
+/** `Note:` looks like a speaker, so a name counts only where the roles do not suffice, and if it takes turns. */
+function speakersAmong(labels: Label[]): Label[] {
+  const roles = new Set(labels.map(({ role }) => role));
+  if (roles.has("user") && roles.has("assistant")) return labels.filter(({ role }) => role);
+  const counts = new Map<string, number>();
+  for (const { name } of labels) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const recurs = ({ name }: Label) => (counts.get(name) ?? 0) > 1;
+  if (roles.has("user") || roles.has("assistant")) {
+    const first = labels.findIndex(({ role }) => role === "user" || role === "assistant");
+    const partner = labels[first + (roles.has("user") ? 1 : -1)];
+    return labels.filter((label) => label.role || recurs(label) || label === partner);
+  }
+  const speakers = labels.filter((label, at) => recurs(label) || labels[at - 1]?.name === labels[at + 1]?.name);
+  return new Set(speakers.map(({ name }) => name)).size > 1 ? speakers : [];
+}
+
+/** A chat in plain text or Markdown. Undefined when nobody speaks in it. */
+export function readTextChat(text: string): TranscriptEntry[] | undefined {
+  const lines = plainText(text).replaceAll("\u00a0", " ").split("\n");
+  const speakers = speakersAmong(labelsIn(lines));
+  if (!speakers.length) return undefined;
+  const opening = lines.slice(0, speakers[0]?.at).join("\n").trim();
+  const messages = speakers.map(({ at, name, role, rest, time }, turn) => {
+    const words = [rest, ...lines.slice(at + 1, speakers[turn + 1]?.at)].map((line) => line.trimEnd()).join("\n");
+    const parts = said(role ?? name, words.trimEnd().replace(/\n(?:---|\*\*\*)$/, ""));
+    return message(parts.map((part) => ({ ...part, ...(time && { time }) })));
+  });
+  if (opening.length > MAX_TITLE) return [message(said("note", opening)), ...messages];
+  return [{ type: "conversation", about: opening || undefined }, ...messages];
+}

@@ -1,0 +1,135 @@
+import { createHash } from "node:crypto";
+import { asArray, asString, type Json, type JsonObject } from "../../base/json.js";
+import { type Adaptation, type AssistantMessage, callsOf, type Message, textOf } from "../../conversation/messages.js";
+import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
+import { bodyWithHistory, CACHE_MARK, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
+import { type Quirks, STANDARD } from "./quirks.js";
+import { isUnsigned } from "./reasoning-details.js";
+
+/** Grammars on self-hosted servers take optional properties, and have no limit on a request. */
+const GRAMMAR_RULES = { ...ANTHROPIC_RULES, maxTools: Infinity, maxOptional: Infinity, maxUnions: Infinity };
+
+const encodeTools = toolEncoder("chat", (tools, strict) => {
+  const schemas = strict ? strictSchemas(tools, GRAMMAR_RULES) : [];
+  const entries = tools.map((tool, at) => ({
+    type: "function",
+    function: {
+      name: tool.name,
+      description: tool.description ?? "",
+      parameters: schemas[at] ?? plainSchema(tool),
+      ...(schemas[at] && { strict: true }),
+    },
+  }));
+  return { entries, anyStrict: schemas.some(Boolean) };
+});
+
+const ADAPTABLE: Adaptation[] = [
+  "no_stream_usage",
+  "no_signed_thinking",
+  "other_cap_field",
+  "no_reasoning_echo",
+  "always_reasoning_content",
+  "alternate_roles",
+];
+
+export function adaptedQuirks(quirks: Quirks, adaptations: readonly Adaptation[]): Quirks {
+  if (!adaptations.length) return quirks;
+  const has = (name: Adaptation) => adaptations.includes(name);
+  const isEchoRefused = has("no_reasoning_echo") || has("no_signed_thinking");
+  const otherField = quirks.capField === "max_tokens" ? "max_completion_tokens" : "max_tokens";
+  return {
+    ...quirks,
+    streamUsage: quirks.streamUsage && !has("no_stream_usage"),
+    capField: has("other_cap_field") ? otherField : quirks.capField,
+    reasoning: has("always_reasoning_content") ? "always" : isEchoRefused ? "never" : quirks.reasoning,
+    alternateRoles: quirks.alternateRoles || has("alternate_roles"),
+    cachesClaude: quirks.cachesClaude && !has("no_caching"),
+  };
+}
+
+export function encodeChat(
+  id: string,
+  options: WriteOptions,
+  given: Quirks,
+  request: ModelRequest,
+  encodings?: Encodings,
+): EncodedRequest {
+  const { system, choice, messages } = request;
+  const quirks = adaptedQuirks(given, request.adaptations);
+  const tools = encodeTools(request, options.strictTools ?? quirks.strictTools, encodings);
+  const forced = typeof choice === "object" ? { type: "function", function: { name: choice.tool } } : "none";
+  const mark = quirks.cachesClaude && /claude/i.test(id) && (options.extraBody?.cache_control ?? CACHE_MARK);
+  const fields = {
+    ...(mark ? { cache_control: mark } : {}),
+    ...options.extraBody,
+    model: id,
+    [quirks.capField]: request.maxTokens,
+    stream: true,
+    stream_options: quirks.streamUsage ? { include_usage: true } : undefined,
+    tool_choice: !tools || choice === "auto" ? undefined : forced,
+  };
+  // The mark on the system prompt lets runs with different tasks share that much.
+  const instructions = mark ? [{ type: "text", text: system ?? "", cache_control: mark as Json }] : (system ?? "");
+  const body = bodyWithHistory(fields, tools?.json, {
+    key: "messages",
+    lead: system ? [{ role: "system", content: instructions }] : [],
+    messages,
+    encodings,
+    variant: `chat ${quirks.reasoning} ${quirks.alternateRoles} ${quirks.callIds} ${quirks.thoughtSignatures}`,
+    encode: (message, at) => encodeChatMessage(message, messages[at - 1], quirks),
+  });
+  return {
+    body,
+    applicable: [...toolAdaptations(request, tools), ...ADAPTABLE, ...(mark ? ["no_caching" as const] : [])],
+  };
+}
+
+export function encodeChatMessage(message: Message, previous?: Message, quirks = STANDARD): Json[] {
+  if (message.role === "assistant") return [assistantTurn(message, quirks)];
+  if (message.role === "tool") {
+    return message.results.map(({ id, name, content }) => ({
+      role: "tool",
+      tool_call_id: wireId(id, name, quirks),
+      content,
+    }));
+  }
+  const needsBridge = quirks.alternateRoles && previous && previous.role !== "assistant";
+  return [
+    ...(needsBridge ? [{ role: "assistant", content: "Understood." }] : []),
+    { role: "user", content: message.text },
+  ];
+}
+
+export const GEMINI_STAND_IN = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+
+function assistantTurn(message: AssistantMessage, quirks: Quirks): JsonObject {
+  const calls = callsOf(message).map(({ id, name, arguments: values, native }, at) => ({
+    ...(quirks.thoughtSignatures && at === 0 && GEMINI_STAND_IN),
+    ...(native?.wire === "chat" && native.data),
+    id: wireId(id, name, quirks),
+    type: "function",
+    function: { name, arguments: JSON.stringify(values) },
+  }));
+  const turn: JsonObject = { role: "assistant", content: textOf(message.parts) || (calls.length ? null : "") };
+  if (calls.length) turn.tool_calls = calls;
+  if (calls.length && quirks.reasoning === "always") turn.reasoning_content = "";
+  for (const part of quirks.reasoning === "never" ? [] : message.parts) {
+    if (part.type !== "reasoning" || part.native?.wire !== "chat") continue;
+    const { field, ...rest } = part.native.data;
+    const details = asArray(rest.reasoning_details);
+    const signed = details.filter((detail) => !isUnsigned(detail));
+    // From the text alone, OpenRouter would make the same unsigned block again.
+    if (details.length && !signed.length) continue;
+    const text = { [asString(field) ?? "reasoning_content"]: part.text };
+    Object.assign(turn, rest, text, signed.length ? { reasoning_details: signed } : {});
+  }
+  return turn;
+}
+
+function wireId(id: string, name: string, { callIds }: Quirks): string {
+  if (callIds === "any") return id;
+  if (callIds === "mistral" ? /^[a-zA-Z\d]{9}$/.test(id) : /^functions\..+:\d+$/.test(id)) return id;
+  const digest = createHash("sha256").update(id).digest("hex");
+  return callIds === "mistral" ? digest.slice(0, 9) : `functions.${name}:${Number.parseInt(digest.slice(0, 5), 16)}`;
+}

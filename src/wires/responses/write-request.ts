@@ -1,0 +1,84 @@
+import type { Json } from "../../base/json.js";
+import type { AssistantMessage, Message } from "../../conversation/messages.js";
+import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
+import { bodyWithHistory, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import { OPENAI_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
+
+const encodeTools = toolEncoder("responses", (tools, strict) => {
+  const schemas = strict ? strictSchemas(tools, OPENAI_RULES) : [];
+  const entries = tools.map((tool, at) => ({
+    type: "function",
+    name: tool.name,
+    description: tool.description ?? "",
+    parameters: schemas[at] ?? plainSchema(tool),
+    // Left unsaid, this wire would try strict by itself.
+    strict: schemas[at] !== undefined,
+  }));
+  return { entries, anyStrict: schemas.some(Boolean) };
+});
+
+export function encodeResponses(
+  id: string,
+  options: WriteOptions,
+  request: ModelRequest,
+  encodings?: Encodings,
+): EncodedRequest {
+  const { choice } = request;
+  const tools = encodeTools(request, options.strictTools ?? true, encodings);
+  const withReasoning = !request.adaptations.includes("no_signed_thinking");
+  const fields = {
+    // The history is unloop's own, so nothing is stored upstream and reasoning travels encrypted.
+    store: false,
+    include: withReasoning ? ["reasoning.encrypted_content"] : undefined,
+    ...options.extraBody,
+    model: id,
+    instructions: request.system,
+    max_output_tokens: request.maxTokens,
+    stream: true,
+    tool_choice:
+      !tools || choice === "auto"
+        ? undefined
+        : typeof choice === "object"
+          ? { type: "function", name: choice.tool }
+          : "none",
+  };
+  const body = bodyWithHistory(fields, tools?.json, {
+    key: "input",
+    lead: [],
+    messages: request.messages,
+    encodings,
+    variant: `responses ${withReasoning}`,
+    encode: (message) => encodeResponsesMessage(message, withReasoning),
+  });
+  return {
+    body,
+    applicable: [...toolAdaptations(request, tools), "no_signed_thinking"],
+    nullMeansAbsent: tools?.anyStrict,
+  };
+}
+
+export function encodeResponsesMessage(message: Message, withReasoning = true): Json[] {
+  if (message.role === "user") return [{ role: "user", content: message.text }];
+  if (message.role === "assistant") return message.parts.flatMap((part) => itemFor(part, withReasoning));
+  return message.results.map(({ id, content }) => ({ type: "function_call_output", call_id: id, output: content }));
+}
+
+/** Item ids are left out: they refer to stored items, and tie a reasoning item to a successor that may be replaced. */
+function itemFor(part: AssistantMessage["parts"][number], withReasoning: boolean): Json[] {
+  const { id, status, ...native } = part.native?.wire === "responses" ? part.native.data : {};
+  if (part.type === "text") return [{ ...native, role: "assistant", content: part.text }];
+  if (part.type === "call") {
+    return [
+      {
+        ...native,
+        type: "function_call",
+        call_id: part.id,
+        name: part.name,
+        arguments: JSON.stringify(part.arguments),
+      },
+    ];
+  }
+  if (part.type === "opaque") return part.native.wire === "responses" ? [part.native.data] : [];
+  const isSelfContained = native.encrypted_content || native.content;
+  return withReasoning && isSelfContained ? [native] : [];
+}

@@ -1,0 +1,101 @@
+import type { JsonObject } from "../base/json.js";
+import type { Adaptation, Message, Reply, ReplyPart } from "../conversation/messages.js";
+import type { ToolSpec } from "../reading/schema.js";
+import type { Quirks } from "./chat/quirks.js";
+import type { Decoder, DecoderListener, ModelRequest } from "./codec.js";
+
+/** What the gateway must know of a client's request, on any wire. */
+export interface ClientRequest {
+  isStreamed: boolean;
+  maxTokens: number | undefined;
+  /** The tools that `tool_choice` lets the reply call. With none, any reply stands. */
+  tools: ToolSpec[];
+  /** The upstream may know of tools that the request does not list. */
+  hasUnlistedTools: boolean;
+  requiresCall: boolean;
+  allowsSeveralCalls: boolean;
+  /** The text is to be JSON, so nothing can be added to it. */
+  isStructured: boolean;
+  /** The client has asked the upstream to leave out part of the history. */
+  prunesHistory: boolean;
+  /** Whether a hidden turn may require a call of one tool. */
+  canForce: boolean;
+  messages: Message[];
+}
+
+/** A request whose reply cannot be judged or asked for again. It passes through. */
+export interface Unchecked {
+  reason: string;
+}
+
+/** A later request to the upstream: the client's, and after it `hidden`. */
+export interface HiddenRequest extends Pick<ModelRequest, "choice" | "adaptations"> {
+  hidden: readonly Message[];
+  /** The last of the client's own messages. */
+  previous: Message | undefined;
+  /** Given only when the cap is not the client's. */
+  maxTokens: number | undefined;
+  quirks: Quirks;
+}
+
+/** A reply that the gateway writes itself, or the part of one that the client has yet to get. */
+export interface WrittenReply {
+  /** The client's request. */
+  body: JsonObject;
+  /** The last upstream response without its content, as `foldEnvelope` gathered it. */
+  envelope: JsonObject;
+  /** That response's content. */
+  source: Reply;
+  parts: ReplyPart[];
+  /** The reply ends in calls that were checked. Otherwise it ends as the upstream said. */
+  endsInCalls: boolean;
+  /** Over all turns, in the wire's own fields. */
+  usage: JsonObject | undefined;
+  quirks: Quirks;
+}
+
+/**
+ * When an event that holds no text may go to the client.
+ * - `content`: now, with whatever waits before it.
+ * - `opens`: with the content that follows it, so that the client never gets an empty block.
+ * - `follows`: as soon as all before it has gone.
+ * - `held`: once the whole reply is known to be good, and so with every event after it.
+ */
+export type Passage = "content" | "opens" | "follows" | "held";
+
+/** Follows the events that a client has been sent, so that it can end the stream validly at any point. */
+export interface StreamWriter {
+  passageOf(event: JsonObject): Passage;
+  sent(event: JsonObject): void;
+  /** How many parts other than text have begun. */
+  readonly partsSent: number;
+  /** False when something was sent that the client could never send back. */
+  readonly canGoOn: boolean;
+  finish(ending: WrittenReply): string;
+  failure(error: JsonObject): string;
+}
+
+export interface Wire {
+  name: "chat" | "anthropic" | "responses";
+  read(body: JsonObject, quirks: Quirks): ClientRequest | Unchecked;
+  /** The request as the upstream can take it, when it refers to things that only the gateway and the client saw. */
+  restore?(body: JsonObject, bytes: Buffer): JsonObject | undefined;
+  hiddenBody(body: JsonObject, request: HiddenRequest): JsonObject;
+  /** What can be changed in a later request that the upstream refuses, besides its `tool_choice`. */
+  adaptations: readonly Adaptation[];
+  decoder(listener: DecoderListener, tools: readonly ToolSpec[]): Decoder;
+  foldEnvelope(envelope: JsonObject, event: JsonObject): JsonObject;
+  /** Whether a plain client would find the same calls in these events, or this body, as the decoder did. */
+  isStandardShape?(payloads: readonly JsonObject[], reply: Reply, request: ClientRequest): boolean;
+  /** What is left of a hidden turn's part once it stands in a history without the hidden turns. */
+  detach(part: ReplyPart): ReplyPart[];
+  whole(ending: WrittenReply): JsonObject;
+  streamWriter(): StreamWriter;
+  errorBody(error: JsonObject): JsonObject;
+  keepAlive: string;
+}
+
+export const dataEvent = (payload: JsonObject): string => `data: ${JSON.stringify(payload)}\n\n`;
+
+export const namedEvent = (type: string, fields?: JsonObject): string =>
+  `event: ${type}\n${dataEvent({ type, ...fields })}`;
