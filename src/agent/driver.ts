@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../base/json.js";
+import { CHARACTERS_A_TOKEN } from "../conversation/estimate.js";
 import type { Message, Reply } from "../conversation/messages.js";
 import type { Model } from "../providers/model.js";
 import type { Contract } from "../recovery/contract.js";
@@ -55,8 +56,6 @@ export interface Session {
   /** A replay's stand-ins for the clock and the tools. With them nothing waits and no tool runs. */
   standIns?: { now(): number; runCalls(calls: CheckedCall[]): Promise<TimedResult[]> };
 }
-
-const CHARACTERS_A_TOKEN = 4;
 
 /** Performs the machine's effects until it finishes. It decides nothing itself. */
 export const drive = (session: Session): Promise<Outcome<Json>> => new Driver(session).run();

@@ -1,5 +1,6 @@
+import { sizeOf } from "../conversation/estimate.js";
 import { callsOf, type Message } from "../conversation/messages.js";
-import { compact, sizeOf } from "../recovery/compaction.js";
+import { compact } from "../recovery/compaction.js";
 
 /** A run's messages, with the totals that would otherwise be recomputed on every turn. */
 export class History {

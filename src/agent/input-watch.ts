@@ -1,5 +1,5 @@
+import { sizeOf } from "../conversation/estimate.js";
 import { callsOf, type Message, type Reply, textOf } from "../conversation/messages.js";
-import { sizeOf } from "../recovery/compaction.js";
 import type { Finding, RequestPlan } from "../recovery/state.js";
 
 /** No real window is smaller. */

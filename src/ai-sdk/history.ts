@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { fingerprint } from "../conversation/client-history.js";
 import type { AssistantMessage, Message } from "../conversation/messages.js";
 import { boxed } from "./reply.js";
 import type { SdkMessage, ToolOutput } from "./spec.js";
@@ -23,7 +23,7 @@ export function historyOf(prompt: readonly SdkMessage[]): Message[] {
       .map(({ toolCallId: id, toolName: name, output }) => ({
         id,
         name,
-        content: outputText(output, tag),
+        content: outputText(output, fingerprint),
         isError: output.type.startsWith("error"),
       }));
     return [{ role: "tool", results }];
@@ -39,10 +39,3 @@ export function outputText(output: ToolOutput, describe: (part: object) => strin
 }
 
 const bigintAsText = (_key: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value);
-
-/** Tells one screenshot from another. It has letters only, because ids and numbers are ignored in finding a loop. */
-const tag = (part: object): string =>
-  createHash("sha256")
-    .update(JSON.stringify(part))
-    .digest("base64")
-    .replace(/[^a-z]/gi, "");

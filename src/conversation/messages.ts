@@ -1,4 +1,5 @@
 import type { JsonObject } from "../base/json.js";
+import type { ContentPart } from "./content.js";
 
 /** What a wire must get back exactly as it sent it, such as a signature. Other wires ignore it. */
 export interface Native {
@@ -50,12 +51,18 @@ export interface ToolResult {
   id: string;
   name: string;
   content: string;
+  /** All of it, in order, when it is more than text. */
+  parts?: ContentPart[];
   isError: boolean;
 }
 
 export interface UserMessage {
   role: "user";
   text: string;
+  /** All of it, in order, when it is more than text. */
+  parts?: ContentPart[];
+  /** A program wrote it, and no person. */
+  isNote?: true;
 }
 
 export interface AssistantMessage {
@@ -105,6 +112,8 @@ export interface Reply {
   /** The provider's own word for the finish, or its explanation. */
   finishDetail?: string;
   usage?: TokenCounts;
+  /** It also holds a file, or a use of the provider's own tools, which only its adapter can hand on. */
+  hasOtherContent?: boolean;
   /** Strict tool use made the model write null for the optional values that it left out. */
   nullMeansAbsent?: boolean;
   /** The provider lets the output run past the cap, so even a count that equals it is no sign of a cut. */
@@ -118,6 +127,7 @@ export type Adaptation =
   | "omit_tools"
   | "no_stream_usage"
   | "no_caching"
+  | "no_effort"
   | "no_signed_thinking"
   | "other_cap_field"
   | "no_reasoning_echo"
@@ -183,3 +193,7 @@ function joined(parts: readonly AnyPart[], type: "text" | "reasoning"): string {
 export const textOf = (parts: readonly AnyPart[]): string => joined(parts, "text");
 export const reasoningOf = (parts: readonly AnyPart[]): string => joined(parts, "reasoning");
 export const callsOf = (message: AssistantMessage): CallPart[] => message.parts.filter((part) => part.type === "call");
+
+/** The last that a person said. */
+export const promptIn = (messages: readonly Message[]): string | undefined =>
+  messages.findLast((message): message is UserMessage => message.role === "user" && !message.isNote)?.text;

@@ -38,14 +38,14 @@ export class UpstreamTurns {
   async ask(asked: ModelRequest, options: SendOptions): Promise<UpstreamTurn> {
     const { wire, body, bytes, request, quirks } = this.exchange;
     const { choice, adaptations } = asked;
-    const hidden = wellFormed(asked.messages.slice(request.messages.length));
+    const hidden = wellFormed(asked.messages.slice(request.history.messages.length));
     const maxTokens = request.maxTokens === undefined ? asked.maxTokens : undefined;
     const turn = new UpstreamTurn(this.exchange, !hidden.length);
     this.turns.push(turn);
     if (!hidden.length && !maxTokens && choice === "auto" && !adaptations.length) {
       await this.send(turn, bytes, [], asked, options);
     } else {
-      const previous = request.messages.at(-1);
+      const previous = request.history.messages.at(-1);
       const changed = wire.hiddenBody(body, { hidden, previous, maxTokens, choice, adaptations, quirks });
       const byChoice: Adaptation[] =
         choice === "none" ? ["omit_tools"] : typeof choice === "object" ? ["no_forcing"] : [];

@@ -33,7 +33,7 @@ export class Judge {
   ) {
     const { request, offered, settings, quirks, wire, record } = this.exchange;
     const model: Model = {
-      provider: wire.name,
+      provider: wire.provider,
       id: record.model,
       traits: {
         maxTokens: request.maxTokens,
@@ -58,7 +58,7 @@ export class Judge {
         announcementsFail: false,
         stands: (reply) => this.stands(reply),
       },
-      messages: request.messages,
+      messages: request.history.messages,
       policy: settings.policy,
       limits: settings.limits,
       requiresCall: request.requiresCall,

@@ -55,6 +55,8 @@ export function withShortfalls(outcome: Outcome, turn: UpstreamTurn | undefined,
       { class: "cut_off", message: "the text of the reply ended at the output cap" },
       "partial",
     );
-  const dropped = request.prunesHistory ? undefined : new InputWatch().droppedFrom(request.messages, turn.result);
+  const dropped = request.prunesHistory
+    ? undefined
+    : new InputWatch().droppedFrom(request.history.messages, turn.result);
   return dropped ? withError(outcome, { class: dropped.class, message: dropped.message }, "partial") : outcome;
 }

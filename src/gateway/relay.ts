@@ -1,7 +1,8 @@
 import { GrowingText } from "../base/growing-text.js";
 import { isObject, type JsonObject } from "../base/json.js";
+import type { Passage } from "../conversation/reply-events.js";
 import { MarkupStream } from "../reading/markup/markup-stream.js";
-import type { Passage, StreamWriter } from "../wires/wire.js";
+import type { StreamWriter } from "../wires/wire.js";
 import type { ModelVisit } from "./exchange.js";
 import { markupOptionsFor } from "./judge.js";
 import type { Frame, UpstreamTurn } from "./turn.js";

@@ -63,7 +63,7 @@ export async function route(
     };
     if (!wire) return void (await passThrough(exchange));
     const secrets = credentialsIn(headers, url.searchParams);
-    const record = new RequestRecord({ journal, settings, wire: wire.name, path: url.pathname, secrets, report });
+    const record = new RequestRecord({ journal, settings, wire: wire.provider, path: url.pathname, secrets, report });
     if (!settings.observe) response.setHeader("x-unloop-run", record.id);
     await serveModelRequest(exchange, wire, quirks, record);
   } catch (error) {

@@ -63,7 +63,7 @@ function latestRounds(messages: readonly Message[], { tools }: Contract, count: 
   const rounds: Execution[][] = [];
   for (let at = messages.length - 1; at > 0 && rounds.length < count; at--) {
     const [asked, answered] = [messages[at - 1], messages[at]];
-    if (answered?.role === "user") break;
+    if (answered?.role === "user" && !answered.isNote) break;
     if (answered?.role !== "tool" || asked?.role !== "assistant") continue;
     const results = new Map(answered.results.map((result) => [result.id, result]));
     const round = callsOf(asked).map((call) => ({

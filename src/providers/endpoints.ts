@@ -1,5 +1,7 @@
 // Where each provider's requests go, and with which headers. The variables are those that its official client reads.
+
 import { UsageError } from "../base/errors.js";
+import { ANTHROPIC_VERSION } from "../wires/messages/write-request.js";
 import type { ModelOptions } from "./model.js";
 
 export interface Endpoint {
@@ -8,8 +10,6 @@ export interface Endpoint {
 }
 
 type GivenHeaders = Record<string, string | null | undefined>;
-
-export const ANTHROPIC_VERSION = "2023-06-01";
 
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 const bearer = (key: string | undefined) => (key ? `Bearer ${key}` : undefined);

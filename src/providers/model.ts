@@ -1,4 +1,5 @@
 import type { ModelResult } from "../conversation/messages.js";
+import type { OnWords } from "../conversation/reply-events.js";
 import type { Price } from "../recovery/spending.js";
 import type { ModelTraits } from "../recovery/state.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../wires/codec.js";
@@ -6,7 +7,7 @@ import type { Encodings, ModelRequest, WriteOptions } from "../wires/codec.js";
 export interface SendOptions {
   /** Once this aborts, `send` returns promptly, and what it returns is not used. */
   signal: AbortSignal;
-  onDelta(kind: "text" | "reasoning", text: string): void;
+  onDelta: OnWords;
   encodings?: Encodings;
 }
 
@@ -18,7 +19,7 @@ export interface Model {
   send(request: ModelRequest, options: SendOptions): Promise<ModelResult>;
 }
 
-export interface ModelOptions extends WriteOptions {
+export interface ModelOptions extends Omit<WriteOptions, "portable"> {
   /** As the wire's official client takes it. */
   baseURL?: string;
   apiKey?: string;

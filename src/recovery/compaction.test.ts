@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { compact, sizeOf } from "./compaction.js";
+import { sizeOf } from "../conversation/estimate.js";
+import { compact } from "./compaction.js";
 
 const task = { role: "user", text: "Mend the net." };
 const total = (messages) => messages.reduce((sum, message) => sum + sizeOf(message), 0);

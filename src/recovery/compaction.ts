@@ -1,5 +1,6 @@
 import { clip, clipMiddle } from "../base/clip.js";
 import { asString } from "../base/json.js";
+import { sizeOf } from "../conversation/estimate.js";
 import { type AssistantMessage, callsOf, type Message, textOf } from "../conversation/messages.js";
 
 /** A compaction that leaves more than this share has not really shrunk anything. */
@@ -7,16 +8,6 @@ const MUST_SHRINK_TO = 0.85;
 const DIGEST_SHARE = 0.2;
 const MIN_RESULT_LENGTH = 400;
 const DIGEST_HEADING = "Earlier turns were removed to save room. This is a record of them, oldest first:";
-
-/** Characters of a message that a model reads as text. */
-export function sizeOf(message: Message): number {
-  if (message.role === "user") return message.text.length;
-  if (message.role === "tool") return message.results.reduce((sum, result) => sum + result.content.length, 0);
-  return message.parts.reduce((sum, part) => {
-    if (part.type === "call") return sum + JSON.stringify(part.arguments).length;
-    return sum + (part.type === "text" ? part.text.length : 0);
-  }, 0);
-}
 
 const totalSize = (messages: readonly Message[]): number => messages.reduce((sum, message) => sum + sizeOf(message), 0);
 

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { runAgent } from "../agent/run-agent.js";
 import { defineTool } from "../agent/tool.js";
+import { sizeOf } from "../conversation/estimate.js";
 import { scriptedModel } from "../providers/scripted.js";
 import { readError } from "../wires/errors/read-error.js";
-import { sizeOf } from "./compaction.js";
 
 const WORDS = {
   groq: (limit, input, cap) =>

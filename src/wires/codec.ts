@@ -1,6 +1,8 @@
 import type { Json, JsonObject } from "../base/json.js";
 import { wellFormed } from "../base/well-formed.js";
 import type { Adaptation, Message, ModelResult } from "../conversation/messages.js";
+import type { OnPiece } from "../conversation/reply-events.js";
+import type { RequestOptions } from "../conversation/request-options.js";
 import type { ToolSpec } from "../reading/schema.js";
 import type { RequestPlan } from "../recovery/state.js";
 
@@ -21,7 +23,31 @@ export interface WriteOptions {
   extraBody?: Record<string, unknown>;
   /** Ask the provider to hold arguments to the schema, for the tools whose schema allows it. */
   strictTools?: boolean;
+  portable?: RequestOptions;
 }
+
+/** What is left of the options in a request that the machine has shaped. A template turn has no use for a format. */
+export function optionsFor(
+  { portable = {} }: WriteOptions,
+  { choice, adaptations, tools }: ModelRequest,
+): RequestOptions {
+  const hasTools = tools.length > 0 && choice !== "omit";
+  const toolChoice = choice === "auto" || choice === "omit" ? portable.toolChoice : choice;
+  return {
+    ...portable,
+    effort: adaptations.includes("no_effort") ? undefined : portable.effort,
+    format: choice === "auto" ? portable.format : undefined,
+    toolChoice: hasTools ? toolChoice : undefined,
+    oneCall: hasTools && portable.oneCall,
+  };
+}
+
+/** For fields that must not hide those of `extraBody` by being undefined. */
+export const defined = (fields: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+
+/** Something in a client's request that another wire has no way to say. */
+export class NotPortable extends Error {}
 
 /** What a run has encoded so far, so that each turn encodes only what is new. It lasts no longer than that run. */
 export type Encodings = Map<string, WeakMap<object, unknown>>;
@@ -33,8 +59,7 @@ function tableIn<Value>(encodings: Encodings | undefined, variant: string): Weak
 }
 
 export interface DecoderListener {
-  /** Called for each piece that the model produced, and for nothing else. */
-  onProgress(kind: "text" | "reasoning" | "call", text: string): void;
+  onProgress: OnPiece;
 }
 
 /** Turns one response into a neutral reply. */
@@ -128,6 +153,8 @@ export function toolEncoder(
 /** The adaptations that concern the tools of a request, on any wire. */
 export const toolAdaptations = (request: ModelRequest, tools: EncodedTools | undefined): Adaptation[] =>
   tools ? [...choiceAdaptations(request), ...(tools.anyStrict ? ["no_strict" as const] : [])] : [];
+
+export const effortAdaptations = ({ effort }: RequestOptions): Adaptation[] => (effort ? ["no_effort"] : []);
 
 export const choiceAdaptations = ({ choice }: Pick<ModelRequest, "choice">): Adaptation[] =>
   choice === "none" ? ["omit_tools"] : typeof choice === "object" ? ["no_forcing"] : [];

@@ -1,8 +1,12 @@
-import type { JsonObject } from "../base/json.js";
-import type { Adaptation, Message, Reply, ReplyPart } from "../conversation/messages.js";
+import type { Json, JsonObject } from "../base/json.js";
+import type { ClientHistory } from "../conversation/client-history.js";
+import type { Adaptation, Message, ProviderFault, Reply, ReplyPart, TokenCounts } from "../conversation/messages.js";
+import type { OnWords, Passage } from "../conversation/reply-events.js";
+import type { RequestOptions } from "../conversation/request-options.js";
 import type { ToolSpec } from "../reading/schema.js";
 import type { Quirks } from "./chat/quirks.js";
-import type { Decoder, DecoderListener, ModelRequest } from "./codec.js";
+import type { Decoder, DecoderListener, EncodedRequest, ModelRequest, WriteOptions } from "./codec.js";
+import { NotPortable } from "./codec.js";
 
 /** What the gateway must know of a client's request, on any wire. */
 export interface ClientRequest {
@@ -20,7 +24,22 @@ export interface ClientRequest {
   prunesHistory: boolean;
   /** Whether a hidden turn may require a call of one tool. */
   canForce: boolean;
-  messages: Message[];
+  history: ClientHistory;
+}
+
+/** The rest of a client's request, for an upstream that speaks another wire. */
+export interface PortableRequest {
+  /** All of them, whatever `tool_choice` says. */
+  tools: ToolSpec[];
+  options: RequestOptions;
+  /** The client has asked to see the model's thinking, or is used to getting it unasked. */
+  showsReasoning: boolean;
+}
+
+/** Writes the events of a reply that arrives as neutral pieces. `end` closes what the stream's writer could not. */
+export interface LiveEvents {
+  piece(...piece: Parameters<OnWords>): JsonObject[];
+  end?(): JsonObject[];
 }
 
 /** A request whose reply cannot be judged or asked for again. It passes through. */
@@ -49,19 +68,10 @@ export interface WrittenReply {
   parts: ReplyPart[];
   /** The reply ends in calls that were checked. Otherwise it ends as the upstream said. */
   endsInCalls: boolean;
-  /** Over all turns, in the wire's own fields. */
+  /** In the wire's own fields. */
   usage: JsonObject | undefined;
   quirks: Quirks;
 }
-
-/**
- * When an event that holds no text may go to the client.
- * - `content`: now, with whatever waits before it.
- * - `opens`: with the content that follows it, so that the client never gets an empty block.
- * - `follows`: as soon as all before it has gone.
- * - `held`: once the whole reply is known to be good, and so with every event after it.
- */
-export type Passage = "content" | "opens" | "follows" | "held";
 
 /** Follows the events that a client has been sent, so that it can end the stream validly at any point. */
 export interface StreamWriter {
@@ -75,8 +85,27 @@ export interface StreamWriter {
   failure(error: JsonObject): string;
 }
 
+export type WireName = "chat" | "messages" | "responses";
+
+/** One wire, in both directions. */
 export interface Wire {
-  name: "chat" | "anthropic" | "responses";
+  name: WireName;
+  /** As the journal has it. */
+  provider: string;
+  path: string;
+  keyHeaders(key: string | undefined): Record<string, string>;
+  writeRequest(id: string, options: WriteOptions, quirks: Quirks, request: ModelRequest): EncodedRequest;
+  /** Throws `NotPortable`. */
+  readPortable(body: JsonObject): PortableRequest;
+  /** The head of a reply that came on another wire. */
+  newEnvelope(body: JsonObject, inputTokens: number): JsonObject;
+  /** That head, with how the reply ended and what it used. */
+  endEnvelope(envelope: JsonObject, reply: Reply, usage: TokenCounts): JsonObject;
+  liveEvents(envelope: JsonObject): LiveEvents;
+  /** Parts from another wire, stripped of its data, with this wire's own and with their carrier. */
+  adopt(parts: ReplyPart[], carrier: string | undefined): ReplyPart[];
+  /** What stands under `error` for a fault from another wire. */
+  errorOf(fault: ProviderFault): JsonObject;
   read(body: JsonObject, quirks: Quirks): ClientRequest | Unchecked;
   /** The request as the upstream can take it, when it refers to things that only the gateway and the client saw. */
   restore?(body: JsonObject, bytes: Buffer): JsonObject | undefined;
@@ -99,3 +128,15 @@ export const dataEvent = (payload: JsonObject): string => `data: ${JSON.stringif
 
 export const namedEvent = (type: string, fields?: JsonObject): string =>
   `event: ${type}\n${dataEvent({ type, ...fields })}`;
+
+/** Throws for the first of these fields that a request sets, since each changes what the reply must hold. */
+export function refuseFields(body: JsonObject, fields: readonly string[]): void {
+  const isSet = (value: Json | undefined) => (typeof value === "object" ? Object.keys(value ?? {}).length : value);
+  const field = fields.find((name) => isSet(body[name]));
+  if (field) throw new NotPortable(`\`${field}\``);
+}
+
+export function withBeforeCalls(parts: ReplyPart[], added: ReplyPart | undefined): ReplyPart[] {
+  const first = parts.findIndex(({ type }) => type === "call");
+  return added && first >= 0 ? parts.toSpliced(first, 0, added) : parts;
+}

@@ -4,6 +4,7 @@ import { clip } from "../../base/clip.js";
 import { messageOf } from "../../base/errors.js";
 import { asString, type JsonObject } from "../../base/json.js";
 import type { ModelResult } from "../../conversation/messages.js";
+import { promptIn } from "../../conversation/messages.js";
 import { redact } from "../../journal/redact.js";
 import type { Failure, Outcome } from "../../recovery/outcome.js";
 import { outcomeWithoutRun } from "../../recovery/outcome.js";
@@ -43,7 +44,7 @@ export class RequestRecord {
     this.hasBegun = true;
     this.model = redact(clip(asString(body?.model) ?? this.model, 200), secrets);
     const label = `${settings.observe ? "observed " : ""}${clip(path, 200)}`;
-    const prompt = asked?.messages.findLast((message) => message.role === "user")?.text;
+    const prompt = asked && promptIn(asked.history.messages);
     const request = settings.keepBodies && asked ? { prompt, tools: asked.tools } : undefined;
     if (settings.keepBodies && body) this.details.body = body;
     this.write({

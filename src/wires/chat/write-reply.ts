@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { asArray, asObject, asString, isObject, type JsonObject, without } from "../../base/json.js";
 import { type Reply, textOf } from "../../conversation/messages.js";
-import { type ClientRequest, dataEvent, type Passage, type StreamWriter, type WrittenReply } from "../wire.js";
+import type { Passage } from "../../conversation/reply-events.js";
+import { type ClientRequest, dataEvent, type StreamWriter, type WrittenReply } from "../wire.js";
 import { GEMINI_STAND_IN } from "./write-request.js";
 
 const choiceIn = (payload: JsonObject): JsonObject => asObject(asArray(payload.choices)[0]) ?? {};
@@ -67,7 +68,7 @@ const finishOf = ({ endsInCalls, envelope }: WrittenReply) =>
   endsInCalls ? "tool_calls" : (choiceIn(envelope).finish_reason ?? "stop");
 
 /** A reply that was rescued from an error has no envelope. */
-const headOf = ({ envelope, body }: WrittenReply): JsonObject => ({
+export const headOf = ({ envelope, body }: Pick<WrittenReply, "envelope" | "body">): JsonObject => ({
   id: `chatcmpl-${randomUUID()}`,
   created: Math.floor(Date.now() / 1000),
   model: body.model ?? null,

@@ -1,8 +1,21 @@
 import { createHash } from "node:crypto";
 import { asArray, asString, type Json, type JsonObject } from "../../base/json.js";
+import type { ContentPart } from "../../conversation/content.js";
+import { isMedia, urlOf } from "../../conversation/content.js";
+import type { ToolMessage } from "../../conversation/messages.js";
 import { type Adaptation, type AssistantMessage, callsOf, type Message, textOf } from "../../conversation/messages.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
-import { bodyWithHistory, CACHE_MARK, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import {
+  bodyWithHistory,
+  CACHE_MARK,
+  defined,
+  type EncodedRequest,
+  effortAdaptations,
+  NotPortable,
+  optionsFor,
+  toolAdaptations,
+  toolEncoder,
+} from "../codec.js";
 import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
 import { type Quirks, STANDARD } from "./quirks.js";
 import { isUnsigned } from "./reasoning-details.js";
@@ -55,19 +68,33 @@ export function encodeChat(
   request: ModelRequest,
   encodings?: Encodings,
 ): EncodedRequest {
-  const { system, choice, messages } = request;
+  const { system, messages } = request;
+  const asked = optionsFor(options, request);
+  const { format, toolChoice } = asked;
   const quirks = adaptedQuirks(given, request.adaptations);
   const tools = encodeTools(request, options.strictTools ?? quirks.strictTools, encodings);
-  const forced = typeof choice === "object" ? { type: "function", function: { name: choice.tool } } : "none";
   const mark = quirks.cachesClaude && /claude/i.test(id) && (options.extraBody?.cache_control ?? CACHE_MARK);
   const fields = {
     ...(mark ? { cache_control: mark } : {}),
     ...options.extraBody,
+    ...defined({
+      temperature: asked.temperature,
+      top_p: asked.topP,
+      stop: asked.stop,
+      reasoning_effort: asked.effort,
+      response_format:
+        format &&
+        (format.schema
+          ? { type: "json_schema", json_schema: { ...format, name: format.name ?? "answer" } }
+          : { type: "json_object" }),
+      parallel_tool_calls: asked.oneCall ? false : undefined,
+    }),
     model: id,
     [quirks.capField]: request.maxTokens,
     stream: true,
     stream_options: quirks.streamUsage ? { include_usage: true } : undefined,
-    tool_choice: !tools || choice === "auto" ? undefined : forced,
+    tool_choice:
+      typeof toolChoice === "object" ? { type: "function", function: { name: toolChoice.tool } } : toolChoice,
   };
   // The mark on the system prompt lets runs with different tasks share that much.
   const instructions = mark ? [{ type: "text", text: system ?? "", cache_control: mark as Json }] : (system ?? "");
@@ -81,24 +108,44 @@ export function encodeChat(
   });
   return {
     body,
-    applicable: [...toolAdaptations(request, tools), ...ADAPTABLE, ...(mark ? ["no_caching" as const] : [])],
+    applicable: [
+      ...toolAdaptations(request, tools),
+      ...effortAdaptations(asked),
+      ...ADAPTABLE,
+      ...(mark ? ["no_caching" as const] : []),
+    ],
   };
 }
 
 export function encodeChatMessage(message: Message, previous?: Message, quirks = STANDARD): Json[] {
   if (message.role === "assistant") return [assistantTurn(message, quirks)];
-  if (message.role === "tool") {
-    return message.results.map(({ id, name, content }) => ({
-      role: "tool",
-      tool_call_id: wireId(id, name, quirks),
-      content,
-    }));
-  }
+  if (message.role === "tool") return toolTurns(message, quirks);
+  return userTurn(message.parts?.map(contentPart) ?? message.text, previous, quirks);
+}
+
+function userTurn(content: Json, previous: Pick<Message, "role"> | undefined, quirks: Quirks): Json[] {
   const needsBridge = quirks.alternateRoles && previous && previous.role !== "assistant";
-  return [
-    ...(needsBridge ? [{ role: "assistant", content: "Understood." }] : []),
-    { role: "user", content: message.text },
-  ];
+  return [...(needsBridge ? [{ role: "assistant", content: "Understood." }] : []), { role: "user", content }];
+}
+
+/** A tool's message can hold only text, so its media follow in a user's. */
+function toolTurns(message: ToolMessage, quirks: Quirks): Json[] {
+  const turns = message.results.map(({ id, name, content, parts }) => ({
+    role: "tool",
+    tool_call_id: wireId(id, name, quirks),
+    content: parts?.map((part) => (isMedia(part) ? `(The ${part.type} follows.)` : part.text)).join("\n") ?? content,
+  }));
+  const media = message.results.flatMap(({ name, parts }) =>
+    parts ? [{ type: "text", text: `From ${name}:` }, ...parts.filter(isMedia).map(contentPart)] : [],
+  );
+  return media.length ? [...turns, ...userTurn(media, message, quirks)] : turns;
+}
+
+function contentPart(part: ContentPart): JsonObject {
+  if (part.type === "text") return { type: "text", text: part.text };
+  if (part.type === "image") return { type: "image_url", image_url: { url: urlOf(part) } };
+  if ("url" in part) throw new NotPortable("a file that is given by its URL");
+  return { type: "file", file: { filename: part.name ?? "document.pdf", file_data: urlOf(part) } };
 }
 
 export const GEMINI_STAND_IN = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };

@@ -110,6 +110,10 @@ export const REFUSED_OPTIONS: readonly [Adaptation, RegExp][] = [
   ],
   ["always_reasoning_content", /reasoning_content.{0,60}(?:must be passed|is missing)/i],
   [
+    "no_effort",
+    /reasoning.effort|output_config.effort|(?:not support|unsupported).{0,40}(?:thinking|effort)|thinking.{0,40}not supported/i,
+  ],
+  [
     "no_reasoning_echo",
     /reasoning(?:_content|_details)?\b.{0,60}(?:unsupported|not (?:supported|permitted|allowed))|(?:extra|unknown|unrecognized).{0,120}reasoning/i,
   ],

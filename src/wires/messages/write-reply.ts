@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { asArray, asObject, asString, type JsonObject, parseJson, without } from "../../base/json.js";
 import type { Reply, ReplyPart } from "../../conversation/messages.js";
-import { namedEvent, type Passage, type StreamWriter, type WrittenReply } from "../wire.js";
+import type { Passage } from "../../conversation/reply-events.js";
+import { namedEvent, type StreamWriter, type WrittenReply } from "../wire.js";
 
 export function foldAnthropicEnvelope(envelope: JsonObject, event: JsonObject): JsonObject {
   if (event.type === "message_start") return asObject(event.message) ?? envelope;
@@ -28,14 +29,18 @@ function blockOf(part: ReplyPart): JsonObject {
 /** The next request would be refused for a text block that is blank. */
 const writable = (parts: ReplyPart[]) => parts.filter((part) => part.type !== "text" || part.text.trim());
 
+export const newMessage = (body: JsonObject): JsonObject => ({
+  id: `msg_${randomBytes(12).toString("hex")}`,
+  type: "message",
+  role: "assistant",
+  model: body.model ?? null,
+  stop_reason: "end_turn",
+  stop_sequence: null,
+});
+
 export function wholeAnthropic({ envelope, body, parts, endsInCalls, usage }: WrittenReply): JsonObject {
   return {
-    id: `msg_${randomBytes(12).toString("hex")}`,
-    type: "message",
-    role: "assistant",
-    model: body.model ?? null,
-    stop_reason: "end_turn",
-    stop_sequence: null,
+    ...newMessage(body),
     ...envelope,
     content: writable(parts).map(blockOf),
     ...(endsInCalls && { stop_reason: "tool_use", stop_sequence: null }),

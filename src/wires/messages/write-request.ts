@@ -1,7 +1,19 @@
-import type { Json } from "../../base/json.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import type { ContentPart } from "../../conversation/content.js";
 import type { AssistantMessage, Message } from "../../conversation/messages.js";
+import type { RequestOptions } from "../../conversation/request-options.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
-import { bodyWithHistory, CACHE_MARK, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import {
+  bodyWithHistory,
+  CACHE_MARK,
+  defined,
+  type EncodedRequest,
+  effortAdaptations,
+  NotPortable,
+  optionsFor,
+  toolAdaptations,
+  toolEncoder,
+} from "../codec.js";
 import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
 
 const encodeTools = toolEncoder("messages", (tools, strict) => {
@@ -21,25 +33,22 @@ export function encodeAnthropic(
   request: ModelRequest,
   encodings?: Encodings,
 ): EncodedRequest {
-  const { system, choice, adaptations } = request;
+  const { system, adaptations } = request;
+  const asked = optionsFor(options, request);
   const tools = encodeTools(request, options.strictTools ?? true, encodings);
   const caches = options.caching !== false && !adaptations.includes("no_caching");
   // Thinking is signed over the tools, so once any request of a run has gone without them, none of it is sent.
   const signs = !adaptations.includes("no_signed_thinking") && !adaptations.includes("omit_tools");
   const fields = {
     ...options.extraBody,
+    ...defined(optionFields(id, asked, request)),
     model: id,
     max_tokens: request.maxTokens,
     stream: true,
     system: system ? [{ type: "text", text: system, cache_control: caches ? CACHE_MARK : undefined }] : undefined,
     // At the top level the mark moves to the last block by itself, and no earlier message has to change.
     cache_control: caches ? CACHE_MARK : undefined,
-    tool_choice:
-      !tools || choice === "auto"
-        ? undefined
-        : typeof choice === "object"
-          ? { type: "tool", name: choice.tool }
-          : { type: "none" },
+    tool_choice: choiceOf(asked),
   };
   const body = bodyWithHistory(fields, tools?.json, {
     key: "messages",
@@ -49,22 +58,62 @@ export function encodeAnthropic(
     variant: `anthropic ${signs}`,
     encode: (message) => encodeAnthropicMessage(message, signs),
   });
-  return { body, applicable: [...toolAdaptations(request, tools), "no_caching", "no_signed_thinking"] };
+  return {
+    body,
+    applicable: [...toolAdaptations(request, tools), ...effortAdaptations(asked), "no_caching", "no_signed_thinking"],
+  };
+}
+
+function choiceOf({ toolChoice: choice, oneCall }: RequestOptions) {
+  if (choice === "none") return { type: "none" };
+  const given = typeof choice === "object" ? { type: "tool", name: choice.tool } : choice && { type: "any" };
+  return oneCall ? { type: "auto", ...given, disable_parallel_tool_use: true } : given;
+}
+
+export const THINKING_BUDGETS = { low: 2048, medium: 8192, high: 24_576 };
+const LEAST_BUDGET = 1024;
+/** From these models on, Claude takes an effort in place of a budget. */
+const ADAPTIVE = /claude-\w+-(?:4-[6-9]|[5-9])\b/;
+
+function optionFields(id: string, asked: RequestOptions, { maxTokens = 0, messages }: ModelRequest) {
+  const { effort, format, toolChoice } = asked;
+  if (format && !format.schema) throw new NotPortable("JSON output with no schema");
+  const budget = effort ? Math.min(THINKING_BUDGETS[effort], Math.floor(maxTokens / 2)) : 0;
+  // Thinking cannot go with a forced call, or begin in the middle of a turn whose calls came without any.
+  const latest = messages.findLast((message) => message.role === "assistant")?.parts ?? [];
+  const isUnsigned =
+    latest.some(({ type }) => type === "call") &&
+    !latest.some(({ type, native }) => type === "reasoning" && native?.wire === "anthropic");
+  const isAdaptive = ADAPTIVE.test(id);
+  const thinks =
+    effort && (!toolChoice || toolChoice === "none") && (isAdaptive || (budget >= LEAST_BUDGET && !isUnsigned));
+  const config = defined({
+    effort: thinks && isAdaptive ? effort : undefined,
+    format: format && { type: "json_schema", schema: format.schema },
+  });
+  return {
+    ...(thinks
+      ? { thinking: isAdaptive ? { type: "adaptive" } : { type: "enabled", budget_tokens: budget } }
+      : { temperature: asked.temperature, top_p: asked.temperature === undefined ? asked.topP : undefined }),
+    stop_sequences: asked.stop,
+    output_config: Object.keys(config).length ? config : undefined,
+  };
 }
 
 /** Ids from another wire, such as Kimi's `functions.x:0`, may hold characters that this one refuses. */
 const safeId = (id: string): string => id.replace(/[^\w-]/g, (character) => `_${character.charCodeAt(0).toString(16)}`);
 
 export function encodeAnthropicMessage(message: Message, withThinking = true): Json[] {
-  if (message.role === "user") return [{ role: "user", content: [{ type: "text", text: message.text }] }];
+  if (message.role === "user")
+    return [{ role: "user", content: message.parts?.flatMap(contentBlock) ?? [{ type: "text", text: message.text }] }];
   if (message.role === "assistant") {
     const content = message.parts.flatMap((part) => blockFor(part, withThinking));
     return content.length ? [{ role: "assistant", content }] : [];
   }
-  const content = message.results.map(({ id, content: text, isError }) => ({
+  const content = message.results.map(({ id, content: text, parts, isError }) => ({
     type: "tool_result",
     tool_use_id: safeId(id),
-    content: text.trim() ? text : "(no output)",
+    content: parts?.flatMap(contentBlock) ?? (text.trim() ? text : "(no output)"),
     ...(isError && { is_error: true }),
   }));
   return [{ role: "user", content }];
@@ -77,3 +126,16 @@ function blockFor(part: AssistantMessage["parts"][number], withThinking: boolean
     return [{ ...native, type: "tool_use", id: safeId(part.id), name: part.name, input: part.arguments }];
   return native && (withThinking || part.type === "opaque") ? [native] : [];
 }
+
+function contentBlock(part: ContentPart): JsonObject[] {
+  if (part.type === "text") return part.text.trim() ? [{ type: "text", text: part.text }] : [];
+  const source: JsonObject =
+    "url" in part ? { type: "url", url: part.url } : { type: "base64", media_type: part.mediaType, data: part.data };
+  return [
+    part.type === "image"
+      ? { type: "image", source }
+      : { type: "document", source, ...(part.name && { title: part.name }) },
+  ];
+}
+
+export const ANTHROPIC_VERSION = "2023-06-01";

@@ -3,8 +3,10 @@
  * wrote. So such things get ids with a mark, and a later request that holds the mark is put into terms that the server
  * knows. The mark is the only state, so any gateway can do that for any other.
  */
+
 import { randomBytes } from "node:crypto";
 import { asArray, asObject, asString, isObject, type Json, type JsonObject, without } from "../../base/json.js";
+import { isCarrier } from "../../conversation/carrier.js";
 
 const MARK = "_unloop";
 const OWN_ID = /^[a-z]+_unloop[\da-f]{12}(?:_(.+))?$/;
@@ -41,7 +43,9 @@ const isReference = ({ type, role }: JsonObject): boolean => type === "item_refe
 
 /** A stored reasoning item is tied to the item that followed it, which the gateway replaced. */
 const standsAlone = (item: JsonObject): boolean =>
-  item.type === "reasoning" ? Boolean(item.encrypted_content || item.content) : !isReference(item);
+  item.type === "reasoning"
+    ? Boolean(item.encrypted_content || item.content) && !isCarrier(item.encrypted_content)
+    : !isReference(item);
 
 /** In the stored response the call is text, so its result is told as text too. */
 function resultAsMessage({ call_id, output = "" }: JsonObject): JsonObject {

@@ -110,7 +110,7 @@ export class ResponsesDecoder implements Decoder {
   }
 }
 
-const textIn = (parts: Json | undefined): string =>
+export const joinedText = (parts: Json | undefined): string =>
   asArray(parts)
     .map((part) => asString(asObject(part)?.text) ?? "")
     .join("");
@@ -121,13 +121,17 @@ function partOf({ item, streamed: pieces }: Item): ReplyPart {
   if (item.type === "message") {
     return {
       type: "text",
-      text: textIn(item.content) || streamed,
+      text: joinedText(item.content) || streamed,
       ...(item.phase === "commentary" && { isCommentary: true }),
       ...(item.phase && { native: native({ phase: item.phase }) }),
     };
   }
   if (item.type === "reasoning") {
-    return { type: "reasoning", text: textIn(item.content) || textIn(item.summary) || streamed, native: native(item) };
+    return {
+      type: "reasoning",
+      text: joinedText(item.content) || joinedText(item.summary) || streamed,
+      native: native(item),
+    };
   }
   if (item.type !== "function_call") return { type: "opaque", native: native(item) };
   const { type, call_id: id, name, arguments: raw, ...rest } = item;

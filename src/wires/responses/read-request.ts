@@ -8,10 +8,18 @@ import {
   type JsonObject,
   without,
 } from "../../base/json.js";
+import { isCarrier } from "../../conversation/carrier.js";
+import type { ReadContent } from "../../conversation/client-history.js";
 import { ClientHistory } from "../../conversation/client-history.js";
+import { mediaAt } from "../../conversation/content.js";
+import { effortNamed } from "../../conversation/request-options.js";
 import type { ToolSpec } from "../../reading/schema.js";
-import { toolSpec, underChoice } from "../tool-choice.js";
-import type { ClientRequest, HiddenRequest, Unchecked } from "../wire.js";
+import { NotPortable } from "../codec.js";
+import { fileOf, formatOf } from "../openai-shapes.js";
+import { portableChoice, toolSpec, underChoice } from "../tool-choice.js";
+import type { ClientRequest, HiddenRequest, PortableRequest, Unchecked } from "../wire.js";
+import { refuseFields } from "../wire.js";
+import { joinedText } from "./read-reply.js";
 import { encodeResponsesMessage } from "./write-request.js";
 
 const itemsOf = ({ input }: JsonObject): JsonObject[] =>
@@ -25,9 +33,7 @@ export function readResponses(body: JsonObject): ClientRequest | Unchecked {
   if (!items.length) return { reason: "it has no input" };
   if (body.background) return { reason: "it runs in the background" };
   if (body.conversation) return { reason: "every turn would be added to its stored conversation" };
-  // A search for tools, or the client, can add some in the middle of the input.
-  const added = items.filter(({ type }) => type !== "mcp_list_tools").flatMap(({ tools }) => asArray(tools));
-  const entries = [...asArray(body.tools), ...added];
+  const entries = toolEntries(body);
   const searches = entries.some((entry) => asObject(entry)?.type === "tool_search");
   return {
     isStreamed: body.stream === true,
@@ -38,9 +44,15 @@ export function readResponses(body: JsonObject): ClientRequest | Unchecked {
     isStructured: (asObject(asObject(body.text)?.format)?.type ?? "text") !== "text",
     prunesHistory: body.truncation === "auto" || Boolean(body.context_management),
     canForce: true,
-    messages: historyOf(items),
+    history: historyOf(body.instructions, items),
   };
 }
+
+/** A search for tools, or the client, can add some in the middle of the input. */
+const toolEntries = (body: JsonObject): Json[] => [
+  ...asArray(body.tools),
+  ...itemsOf(body).flatMap(({ type, tools }) => (type === "mcp_list_tools" ? [] : asArray(tools))),
+];
 
 function toolsIn(entry: Json): ToolSpec[] {
   const { type, name, parameters, tools } = asObject(entry) ?? {};
@@ -57,23 +69,85 @@ function distinct(tools: ToolSpec[]): ToolSpec[] {
   return [...byName.values()].flat();
 }
 
-/** The namespace that a call of this tool must name. */
-export function namespaceOf(tool: string, body: JsonObject): string | undefined {
-  const holds = ({ type, tools }: JsonObject) =>
-    type === "namespace" && asArray(tools).some((member) => asObject(member)?.name === tool);
-  return asString(asArray(body.tools).filter(isObject).find(holds)?.name);
+/** How the client declared a tool, and in which namespace, which a call of it must name. */
+export function declarationOf(tool: string, body: JsonObject): { type?: Json; namespace?: string } {
+  for (const entry of toolEntries(body).filter(isObject)) {
+    const members = entry.type === "namespace" ? asArray(entry.tools).filter(isObject) : [entry];
+    const found = members.find(({ name }) => name === tool);
+    if (found) return { type: found.type, namespace: found === entry ? undefined : asString(entry.name) };
+  }
+  return {};
 }
 
-function historyOf(items: JsonObject[]) {
-  const history = new ClientHistory();
+const readContent: ReadContent = (content) =>
+  (isObject(content) ? [content] : asArray(content).filter(isObject)).map((part) => {
+    const { image_url: image, file_data: data, file_url: url, filename } = part;
+    const text = asString(part.text ?? part.refusal);
+    if (text !== undefined) return { type: "text", text };
+    if (typeof image === "string") return mediaAt("image", image);
+    if (typeof data === "string") return fileOf(data, filename);
+    return typeof url === "string" ? mediaAt("file", url, asString(filename)) : { type: "unknown", data: part };
+  });
+
+const PORTABLE_ITEMS = /^(?:message|reasoning|additional_tools|(?:function|custom_tool)_call(?:_output)?)$/;
+
+function historyOf(instructions: Json | undefined, items: JsonObject[]): ClientHistory {
+  const history = new ClientHistory(readContent);
+  if (instructions) history.instructions(instructions);
+  let carrier: string | undefined;
   for (const item of items) {
-    const { type, role, content, call_id: id } = item;
-    if (role === "user") history.human(content);
+    const { role, type = role ? "message" : "item_reference", content, call_id: id } = item;
+    if (type === "item_reference") history.cannotCarry("a reference to a stored item (set `store` to false)");
+    else if (!PORTABLE_ITEMS.test(String(type))) history.cannotCarry(`an input item of the type "${type}"`);
+    if (type === "additional_tools") continue;
+    if (role === "system" || role === "developer") history.instructions(content);
+    else if (role === "user") history.user(content);
     else if (role === "assistant") history.text(content);
-    else if (id && asString(type)?.endsWith("_output")) history.result(id, item.output ?? item.tools);
+    else if (isCarrier(item.encrypted_content)) carrier = item.encrypted_content;
+    else if (type === "reasoning") history.reasoning(joinedText(item.content) || joinedText(item.summary));
+    else if (id && asString(type)?.endsWith("_output")) {
+      history.restore(carrier);
+      carrier = undefined;
+      history.result(id, item.output ?? item.tools);
+    } else if (type === "custom_tool_call") history.call(id, item.name, { input: item.input ?? "" });
     else if (id) history.call(id, item.name ?? type, item.arguments ?? without(item, "id", "call_id", "status"));
   }
-  return history.messages;
+  return history;
+}
+
+export function readPortableResponses(body: JsonObject): PortableRequest {
+  refuseFields(body, ["previous_response_id", "prompt", "top_logprobs"]);
+  const tools = toolEntries(body).flatMap(portableTools);
+  const names = new Set<string>();
+  const twice = tools.find(({ name }) => names.has(name) || !names.add(name));
+  if (twice) throw new NotPortable(`two tools with the name ${twice.name}`);
+  const format = asObject(asObject(body.text)?.format);
+  return {
+    tools,
+    showsReasoning: true,
+    options: {
+      temperature: asNumber(body.temperature),
+      topP: asNumber(body.top_p),
+      effort: effortNamed(asObject(body.reasoning)?.effort),
+      format: format && format.type !== "text" ? formatOf(format) : undefined,
+      toolChoice: portableChoice(body.tool_choice),
+      oneCall: body.parallel_tool_calls === false,
+    },
+  };
+}
+
+/** A free-form tool becomes a function with one text argument. */
+function portableTools(entry: Json): ToolSpec[] {
+  const { type, name, description, parameters, tools, format, external_web_access: webAccess } = asObject(entry) ?? {};
+  if (type === "namespace") return asArray(tools).flatMap(portableTools);
+  if (type === "function") return toolSpec(name, parameters ?? {}, description);
+  // Codex offers this to every model, unasked, and works without it.
+  if (type === "web_search" && webAccess !== undefined) return [];
+  if (type !== "custom") throw new NotPortable(`the built-in tool ${type}`);
+  const { syntax, definition } = asObject(format) ?? {};
+  const grammar = definition ? ` It must match this ${syntax} grammar:\n${definition}` : "";
+  const input = { type: "string", description: `The tool's whole input, as plain text.${grammar}` };
+  return toolSpec(name, { type: "object", properties: { input }, required: ["input"] }, description);
 }
 
 export function hiddenResponsesBody(body: JsonObject, request: HiddenRequest): JsonObject {

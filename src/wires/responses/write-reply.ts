@@ -1,9 +1,19 @@
 import { GrowingText } from "../../base/growing-text.js";
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject, without } from "../../base/json.js";
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  parseJson,
+  without,
+} from "../../base/json.js";
 import type { ReplyPart } from "../../conversation/messages.js";
-import { namedEvent, type Passage, type StreamWriter, type WrittenReply } from "../wire.js";
+import type { Passage } from "../../conversation/reply-events.js";
+import { namedEvent, type StreamWriter, type WrittenReply } from "../wire.js";
 import { ownCallId, ownId } from "./own-ids.js";
-import { namespaceOf } from "./read-request.js";
+import { declarationOf } from "./read-request.js";
 
 export const foldResponsesEnvelope = (envelope: JsonObject, event: JsonObject): JsonObject =>
   asObject(event.response) ?? envelope;
@@ -14,7 +24,7 @@ export function detachResponsesPart(part: ReplyPart): ReplyPart[] {
   return [{ ...part, native: { ...part.native, data: { ...part.native.data, id: ownId(prefix) } } }];
 }
 
-const outputText = (text: string): JsonObject => ({ type: "output_text", text, annotations: [] });
+export const outputText = (text: string): JsonObject => ({ type: "output_text", text, annotations: [] });
 
 function itemsOf({ parts, source, body }: WrittenReply): JsonObject[] {
   const message = (content: JsonObject) => ({
@@ -30,22 +40,28 @@ function itemsOf({ parts, source, body }: WrittenReply): JsonObject[] {
     if (part.type !== "call") return native ?? {};
     const { id, name, raw } = part;
     const isStored = id && source.parts.some((made) => made.type === "call" && made.id === id);
-    const namespace = namespaceOf(name, body);
+    const { type, namespace } = declarationOf(name, body);
     const call = { type: "function_call", id: ownId("fc"), call_id: isStored ? id : ownCallId(name), name };
-    return { ...(namespace && { namespace }), status: "completed", ...native, ...call, arguments: raw };
+    const common = { ...(namespace && { namespace }), status: "completed", ...native, ...call };
+    const input = type === "custom" ? asString(asObject(parseJson(raw))?.input) : undefined;
+    return input === undefined ? { ...common, arguments: raw } : { ...common, type: "custom_tool_call", input };
   });
   const refusal = source.finish === "refusal" && source.finishDetail !== "content_filter" && source.finishDetail;
   return refusal ? [...items, message({ type: "refusal", refusal })] : items;
 }
 
+export const newResponse = (body: JsonObject): JsonObject => ({
+  id: ownId("resp"),
+  object: "response",
+  created_at: Math.floor(Date.now() / 1000),
+  model: body.model ?? null,
+});
+
 /** The id is the last turn's, so that `previous_response_id` leads to a history that holds the hidden turns. */
 function responseOf({ envelope, body, usage, endsInCalls }: WrittenReply, output: JsonObject[]): JsonObject {
   const asked = ["tool_choice", "tools", "text", "max_output_tokens"].filter((key) => key in envelope && key in body);
   return {
-    id: ownId("resp"),
-    object: "response",
-    created_at: Math.floor(Date.now() / 1000),
-    model: body.model ?? null,
+    ...newResponse(body),
     ...without(envelope, "output_text"),
     ...(envelope.tool_choice && { tool_choice: "auto" }),
     ...Object.fromEntries(asked.map((key) => [key, body[key] ?? null])),

@@ -1,7 +1,18 @@
-import type { Json } from "../../base/json.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import type { ContentPart } from "../../conversation/content.js";
+import { urlOf } from "../../conversation/content.js";
 import type { AssistantMessage, Message } from "../../conversation/messages.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
-import { bodyWithHistory, type EncodedRequest, toolAdaptations, toolEncoder } from "../codec.js";
+import {
+  bodyWithHistory,
+  defined,
+  type EncodedRequest,
+  effortAdaptations,
+  NotPortable,
+  optionsFor,
+  toolAdaptations,
+  toolEncoder,
+} from "../codec.js";
 import { OPENAI_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
 
 const encodeTools = toolEncoder("responses", (tools, strict) => {
@@ -23,7 +34,9 @@ export function encodeResponses(
   request: ModelRequest,
   encodings?: Encodings,
 ): EncodedRequest {
-  const { choice } = request;
+  const asked = optionsFor(options, request);
+  const { format, toolChoice } = asked;
+  if (asked.stop) throw new NotPortable("stop sequences");
   const tools = encodeTools(request, options.strictTools ?? true, encodings);
   const withReasoning = !request.adaptations.includes("no_signed_thinking");
   const fields = {
@@ -31,16 +44,22 @@ export function encodeResponses(
     store: false,
     include: withReasoning ? ["reasoning.encrypted_content"] : undefined,
     ...options.extraBody,
+    ...defined({
+      temperature: asked.temperature,
+      top_p: asked.topP,
+      reasoning: asked.effort && { effort: asked.effort, summary: "auto" },
+      text: format && {
+        format: format.schema
+          ? { type: "json_schema", ...format, name: format.name ?? "answer", strict: format.strict ?? false }
+          : { type: "json_object" },
+      },
+      parallel_tool_calls: asked.oneCall ? false : undefined,
+    }),
     model: id,
     instructions: request.system,
     max_output_tokens: request.maxTokens,
     stream: true,
-    tool_choice:
-      !tools || choice === "auto"
-        ? undefined
-        : typeof choice === "object"
-          ? { type: "function", name: choice.tool }
-          : "none",
+    tool_choice: typeof toolChoice === "object" ? { type: "function", name: toolChoice.tool } : toolChoice,
   };
   const body = bodyWithHistory(fields, tools?.json, {
     key: "input",
@@ -52,21 +71,25 @@ export function encodeResponses(
   });
   return {
     body,
-    applicable: [...toolAdaptations(request, tools), "no_signed_thinking"],
+    applicable: [...toolAdaptations(request, tools), ...effortAdaptations(asked), "no_signed_thinking"],
     nullMeansAbsent: tools?.anyStrict,
   };
 }
 
 export function encodeResponsesMessage(message: Message, withReasoning = true): Json[] {
-  if (message.role === "user") return [{ role: "user", content: message.text }];
+  if (message.role === "user") return [{ role: "user", content: message.parts?.map(inputPart) ?? message.text }];
   if (message.role === "assistant") return message.parts.flatMap((part) => itemFor(part, withReasoning));
-  return message.results.map(({ id, content }) => ({ type: "function_call_output", call_id: id, output: content }));
+  return message.results.map(({ id, content, parts }) => ({
+    type: "function_call_output",
+    call_id: id,
+    output: parts?.map(inputPart) ?? content,
+  }));
 }
 
 /** Item ids are left out: they refer to stored items, and tie a reasoning item to a successor that may be replaced. */
 function itemFor(part: AssistantMessage["parts"][number], withReasoning: boolean): Json[] {
   const { id, status, ...native } = part.native?.wire === "responses" ? part.native.data : {};
-  if (part.type === "text") return [{ ...native, role: "assistant", content: part.text }];
+  if (part.type === "text") return part.text ? [{ ...native, role: "assistant", content: part.text }] : [];
   if (part.type === "call") {
     return [
       {
@@ -81,4 +104,11 @@ function itemFor(part: AssistantMessage["parts"][number], withReasoning: boolean
   if (part.type === "opaque") return part.native.wire === "responses" ? [part.native.data] : [];
   const isSelfContained = native.encrypted_content || native.content;
   return withReasoning && isSelfContained ? [native] : [];
+}
+
+function inputPart(part: ContentPart): JsonObject {
+  if (part.type === "text") return { type: "input_text", text: part.text };
+  if (part.type === "image") return { type: "input_image", image_url: urlOf(part), detail: "auto" };
+  if ("url" in part) return { type: "input_file", file_url: part.url };
+  return { type: "input_file", filename: part.name ?? "document.pdf", file_data: urlOf(part) };
 }

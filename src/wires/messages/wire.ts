@@ -1,0 +1,93 @@
+import type { JsonObject } from "../../base/json.js";
+import { CARRIER_MARK } from "../../conversation/carrier.js";
+import type { Finish, ReplyPart } from "../../conversation/messages.js";
+import { anthropicError } from "../errors/write-error.js";
+import type { LiveEvents, Wire } from "../wire.js";
+import { namedEvent, withBeforeCalls } from "../wire.js";
+import { AnthropicDecoder } from "./read-reply.js";
+import { hiddenAnthropicBody, readAnthropic, readPortableAnthropic, withoutForeignThinking } from "./read-request.js";
+import {
+  AnthropicWriter,
+  foldAnthropicEnvelope,
+  isStandardMessages,
+  newMessage,
+  wholeAnthropic,
+} from "./write-reply.js";
+import { ANTHROPIC_VERSION, encodeAnthropic } from "./write-request.js";
+
+const STOP_REASONS: Partial<Record<Finish, string>> = {
+  length: "max_tokens",
+  window: "model_context_window_exceeded",
+  refusal: "refusal",
+};
+
+function liveEvents(envelope: JsonObject): LiveEvents {
+  let [index, open] = [-1, ""];
+  return {
+    piece(kind, text) {
+      const events: JsonObject[] = [];
+      const add = (delta: JsonObject) => events.push({ type: "content_block_delta", index, delta });
+      if (kind !== open) {
+        const start = { type: "message_start", message: { ...envelope, content: [], stop_reason: null } };
+        events.push(open ? { type: "content_block_stop", index } : start);
+        [index, open] = [index + 1, kind];
+        const block: JsonObject =
+          kind === "text" ? { type: "text", text: "" } : { type: "thinking", thinking: "", signature: "" };
+        events.push({ type: "content_block_start", index, content_block: block });
+        // It comes first, so that the block is whole wherever the stream breaks.
+        if (kind === "reasoning") add({ type: "signature_delta", signature: CARRIER_MARK });
+      }
+      add(kind === "text" ? { type: "text_delta", text } : { type: "thinking_delta", thinking: text });
+      return events;
+    },
+  };
+}
+
+const thinkingBlock = (text: string, data: JsonObject): ReplyPart => ({
+  type: "reasoning",
+  text,
+  native: { wire: "anthropic", data },
+});
+
+export const MESSAGES: Wire = {
+  name: "messages",
+  provider: "anthropic",
+  path: "/v1/messages",
+  keyHeaders: (key) => ({ "anthropic-version": ANTHROPIC_VERSION, ...(key && { "x-api-key": key }) }),
+  writeRequest: (id, options, _, request) => encodeAnthropic(id, options, request),
+  decoder: (listener) => new AnthropicDecoder(listener),
+  read: readAnthropic,
+  readPortable: readPortableAnthropic,
+  restore: withoutForeignThinking,
+  hiddenBody: hiddenAnthropicBody,
+  adaptations: ["no_signed_thinking"],
+  foldEnvelope: foldAnthropicEnvelope,
+  isStandardShape: isStandardMessages,
+  detach: (part) => (part.type === "reasoning" ? [] : [part]),
+  whole: wholeAnthropic,
+  streamWriter: () => new AnthropicWriter(),
+  newEnvelope: (body, inputTokens) => ({ ...newMessage(body), usage: { input_tokens: inputTokens, output_tokens: 0 } }),
+  endEnvelope: (envelope, { finish }, { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => ({
+    ...envelope,
+    stop_reason: STOP_REASONS[finish] ?? "end_turn",
+    usage: {
+      input_tokens: inputTokens - cacheReadTokens - cacheWriteTokens,
+      cache_read_input_tokens: cacheReadTokens,
+      cache_creation_input_tokens: cacheWriteTokens,
+      output_tokens: outputTokens,
+    },
+  }),
+  liveEvents,
+  adopt: (parts, carrier) =>
+    withBeforeCalls(
+      parts.map((part) =>
+        part.type === "reasoning"
+          ? thinkingBlock(part.text, { type: "thinking", thinking: part.text, signature: CARRIER_MARK })
+          : part,
+      ),
+      carrier ? thinkingBlock("", { type: "redacted_thinking", data: carrier }) : undefined,
+    ),
+  errorOf: anthropicError,
+  errorBody: (error) => ({ type: "error", error }),
+  keepAlive: namedEvent("ping"),
+};
