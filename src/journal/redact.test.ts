@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
 import { commandEnvironment } from "../coding/environment.js";
-import { environmentSecrets, redact, redactedContent, redactedJson } from "./redact.js";
+import { environmentSecrets, redact, redactedContent, redactedJson, withoutSecrets } from "./redact.js";
 
 const SECRET_NAMES =
   `PGPASSWORD DB_PASS DB_PASS_2 MYSQL_PWD SMTP_PW SSHPASS SIGNING_KEY GPG_PASSPHRASE REDISCLI_AUTH GITHUB_PAT
@@ -41,11 +41,87 @@ it.each([
   expect(redact(text.replaceAll("@", "horse"))).toBe(text.replace("@ @", "@").replaceAll("@", "[redacted]"));
 });
 
+const SPELLED = [
+  "['password' => '§', 'port' => 1]",
+  "define( 'DB_PASSWORD', '§' );",
+  'os.getenv("API_KEY", "§")',
+  'const apiKey: string = "§";',
+  'const API_KEY: &str =\n    "§";',
+  'password: Optional[bytes] = b"§"',
+  'password := "§"',
+  'os.environ["API_KEY"] = "§"',
+  "config[:password] ||= '§'",
+  'process.env.API_KEY ?? "§"',
+  'source.setPassword("§");',
+  '#define WIFI_PASSWORD "§"',
+  "CREATE ROLE app WITH PASSWORD '§';",
+  "<server><password>§</password></server>",
+  '<s:Password Type="text">\n  §\n</s:Password>',
+  "<password><![CDATA[§]]></password>",
+  '<add key="ApiKey" value="§" />',
+  "<name>db.password</name>\n<value>§</value>",
+  "Server=db;Uid=app;Pwd=§;Port=1",
+  "Server=db;Password=§;",
+  "DSN=db;PWD=§",
+  "mysql --password § main",
+  "tool --api-key '§' --quiet",
+  '["--password", "§"]',
+  "curl -s -u app:§ localhost",
+  "ENV API_KEY §\nRUN true",
+  "API_KEY ?= §\nDB_PASS := §\n",
+  "machine db login app password §",
+  "- name: DB_PASSWORD\n  value: §\n- name: MODE\n  value: fast",
+  '     8\t- name: "DB_PASSWORD"\r\n     9\t  value: "§"',
+  "+  - name: DB_PASSWORD\n+    value: |\n+      §\n+  - name: MODE",
+  '{"name": "DB_PASSWORD", "value": "§"}',
+  "db:\n  password: |\n    §\n  port: 1",
+  "password: |\n  §",
+  "- password: >-\r\n    §\r\n  port: 1",
+  "postgres://app:§@db/main",
+];
+
+it.each(SPELLED)("masks %j, also as raw JSON, and keeps it out of a name", (form) => {
+  for (const written of [form, JSON.stringify(form)]) {
+    const masked = written.replaceAll("§", "[redacted]");
+    expect([redact(written.replaceAll("§", "horse")), redact(masked)]).toEqual([masked, masked]);
+  }
+  fc.assert(
+    fc.property(fc.stringMatching(/^zq[a-zA-Z\d+/@!*_-]{2,20}qz$/), (secret) => {
+      expect(withoutSecrets(form.replaceAll("§", secret), [])).not.toMatch(/zq|qz/);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
 it.each([
+  ["  1\tsecret: |\n  2\t  one\n  3\t\n  4\t  two\n  5\tport: 1", "  1\tsecret: |\n  2\t  [redacted]\n  5\tport: 1"],
+  ["password: correct Horse 9", "password: [redacted]"],
+  ["Host=db;Password=two words;Port=1", "Host=db;Password=[redacted];Port=1"],
+  ["smtp://me@mail.test:a@b@mail.test:25", "smtp://me@mail.test:[redacted]@mail.test:25"],
+  ["https://app:a/b@host.test/x?to=me@mail.test", "https://app:[redacted]@host.test/x?to=me@mail.test"],
+  [`bad key Basic ${btoa("app:horses")} here`, "bad key Basic [redacted] here"],
+  ["bad key Basic dTphYmNk", "bad key Basic [redacted]"],
+])("masks all of the secret in %j, and no more", (text, masked) => expect(redact(text)).toBe(masked));
+
+it("masks the value beside a secret's name in a record", () => {
+  const env = (value) => [
+    { name: "DB_PASSWORD", value },
+    { name: "MODE", value: "fast" },
+  ];
+  expect(JSON.parse(redactedContent(env("horse"), []))).toEqual(env("[redacted]"));
+});
+
+it.each([
+  "Use --password to log in, --token <id>, --api-key KEY or --password --verbose. Basic authentication works.",
+  "http://localhost:5173/@vite/client http://host:80/a@b file://C:/lib/a@2 ssh://git@host:org/repo@main",
+  "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {}\npassword: |\nport: 1",
+  'pick("password", "email"); kinds[token] = "word"; tokens.map(token =>\n  token.text)',
+  "<p>login <password> now</p> <password>$DB_PASS</password>\nAPI_KEY ?= $(shell cat key)",
   "--- PASS: TestPager (0.00s)\nPASS: test_pager",
   "interface User {\n  password: string\n}",
   "  password = request.password\n  self.token = token\n  connect(password=password)",
   "SyntaxError: Unexpected token: else",
+  'def read(name, pwd=None):\n  HEX_PAT = r"[0-9a-f]+"',
   '  key: name\n  primary_key = True\n<li key="first">',
   "DB_PASS=$DB_PASS PWD=/home/a DB_KEY=\nif (API_KEY==other)",
   '{"a":"DB_PASS=","b":"text"}',

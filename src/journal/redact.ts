@@ -1,3 +1,4 @@
+import { asString, type JsonObject } from "../base/json.js";
 import { MASK, maskNamed } from "./mask-named.js";
 import { environmentSecrets, isSecretSetting, isSecretVariable } from "./secret-names.js";
 
@@ -21,7 +22,13 @@ const ASSIGNED = new RegExp(
 );
 const QUOTED_PASSWORD = /(passw(?:or)?d["']? ?[:=] ?["'])[^\s"']{4,}(?=["'])/gi;
 const IN_HEADER = /\b((?:Bearer|Basic) )(?=[\w.+/=-]{0,200}[\d=])[\w.+/=-]{12,}/g;
-const IN_URL = /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g;
+const BASIC = /\b(basic )([a-z\d+/]{4,2000}=*)/gi;
+/** Up to the last `@` before the path. The user's name may hold one too. */
+const IN_URL = /(:\/\/[^\s:/]{0,100}:)[^\s/@]{1,200}(?:@[^\s/@"'<>,\\]{0,200}){0,5}(?=@)/g;
+/** A password with a `/` in it is no valid one, so it is told from a port and a path, as in `host:80/@scope`, by its looks. */
+const IN_LOOSE_URL =
+  /(:\/\/(?<!file:\/\/)[\w.%+-]{0,100}:)(?!\d{1,5}[/?#]|[$%{<[]|port\/)(?:[^\s@"'`<>,\\]|@(?![\w-]{1,60}[.:][\w.:-]{1,200}[/?])){1,200}(?=(?<!\/)@[\w[])/gi;
+const IN_CURL = /(\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])\\?["']?[^\s:"']{0,100}:)(?![$<{])[^\s"'`\\]{1,200}/g;
 const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization)$`, "i");
 const MIN_TEXT_LENGTH = 6;
 
@@ -31,11 +38,14 @@ export function redact(text: string, known: readonly string[] = []): string {
   // The longest goes first, or one secret inside another would leave the rest of it to be read.
   const present = known.filter((secret) => text.includes(secret)).sort((one, other) => other.length - one.length);
   const masked = present.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
-  return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_URL].reduce(
-    (rest, pattern) => rest.replace(pattern, `$1${MASK}`),
-    maskNamed(masked),
-  );
+  return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL]
+    .reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), maskNamed(masked))
+    .replace(BASIC, (whole, scheme: string, encoded: string) => (isLogin(encoded) ? scheme + MASK : whole));
 }
+
+/** Whether base64 holds `user:password`. It may be all letters, like the word after "basic" in a sentence. */
+const isLogin = (encoded: string): boolean =>
+  /^[^\p{Cc}\uFFFD:]*:[^\p{Cc}\uFFFD]*$/u.test(Buffer.from(encoded, "base64").toString());
 
 /** Text to make a name of, with a space in place of each secret. */
 export const withoutSecrets = (text: string, known: readonly string[]): string =>
@@ -63,7 +73,8 @@ function maskedJson(value: unknown, known: readonly string[], isKept: (path: str
       above === undefined ? "" : Array.isArray(this) || above.length > MAX_PATH_LENGTH ? above : `${above}.${key}`;
     if (typeof child === "object") paths.set(child, path);
     if (typeof child !== "string" || isKept(path)) return child;
-    return child && isSecretKey(key) ? MASK : redact(child, known);
+    const name = key === "value" ? asString((this as JsonObject).name) : key;
+    return child && isSecretKey(name ?? key) ? MASK : redact(child, known);
   });
 }
 
