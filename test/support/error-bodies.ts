@@ -26,6 +26,10 @@ const retryIn = (retryDelay) => ({ "@type": "type.googleapis.com/google.rpc.Retr
 const flat = (message) => ({ object: "error", message, type: "BadRequestError", param: null, code: 400 });
 const router = (code, message, metadata = undefined) => ({ error: { code, message, metadata } });
 const groq = (message) => ({ error: { message, type: "tokens", code: "rate_limit_exceeded" } });
+const githubDay = (seconds) => {
+  const message = `Rate limit of 8 per 86400s exceeded for UserByModelByDay. Please wait ${seconds} seconds before retrying.`;
+  return { error: { code: "RateLimitReached", message, details: message } };
+};
 
 const [QUOTA, REFUSAL, AUTH, FATAL, TRANSIENT] = ["quota", "refusal", "auth", "fatal", "transient"].map((kind) => ({
   kind,
@@ -57,6 +61,7 @@ export const ERROR_BODIES = [
   ["OpenRouter", QUOTED, 429, router(429, "Provider returned error", { raw: "The model is temporarily rate-limited upstream.", retry_after_seconds: 26, retry_after_seconds_raw: 25.917 }), wait(26_000)],
   ["LiteLLM", "litellm 1.114, types/router.py", 429, openai("No deployments available for selected model, Try again in 5 seconds.", "429", "None"), wait(5000)],
   ["Bedrock", QUOTED, undefined, { message: "Too many requests, please wait before trying again." }, wait(undefined)],
+  ["GitHub Models", QUOTED, 429, githubDay(4), wait(4000)],
 
   // A spent allowance
   ["Anthropic", thread("anthropics/claude-code", 38035), 400, anthropic("You have reached your specified API usage limits. You will regain access on 2026-04-01 at 00:00 UTC."), QUOTA],
@@ -76,6 +81,13 @@ export const ERROR_BODIES = [
   ["OpenRouter", QUOTED, 402, router(402, "This request requires more credits, or fewer max_tokens. You requested up to 16384 tokens, but can only afford 59."), QUOTA],
   ["DeepSeek", QUOTED, 402, openai("Insufficient Balance"), QUOTA],
   ["Kimi", QUOTED, 429, { error: { type: "exceeded_current_quota_error", message: "" } }, QUOTA],
+  ["GitHub Models", QUOTED, 429, githubDay(83_652), QUOTA],
+  ["DashScope", thread("hsliuping/TradingAgents-CN", 170), 400, openai("Access denied, please make sure your account is in good standing.", "Arrearage", "Arrearage"), QUOTA],
+  ["DashScope, without its code", thread("anomalyco/opencode", 22994), undefined, openai("Access denied, please make sure your account is in good standing. For details, see: https://help.aliyun.com/zh/model-studio/error-code#overdue-payment"), QUOTA],
+  ["DashScope", thread("APIParkLab/APIPark", 394), 400, openai('The free tier of the model has been exhausted. If you wish to continue access the model on a paid basis, please disable the "use free tier only" mode in the management console.'), QUOTA],
+  ["Ollama's cloud", thread("continuedev/continue", 9233), 429, { error: "you've reached your hourly usage limit, please wait or upgrade to continue" }, QUOTA],
+  ["Ollama's cloud", thread("continuedev/continue", 11444), 429, { error: "you (name) have reached your session usage limit, upgrade for higher limits: https://ollama.com/upgrade" }, QUOTA],
+  ["Ollama's cloud", thread("HomericIntelligence/Scylla", 346), 429, { error: "you've reached your weekly usage limit, please wait or upgrade to continue" }, QUOTA],
 
   // A policy block
   ["OpenAI", thread("MDX-Tom/gpt-instruct", 56), 400, openai(FLAGGED, "invalid_prompt"), REFUSAL],

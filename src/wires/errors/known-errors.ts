@@ -6,7 +6,7 @@ export type ErrorMeaning =
   | "bad_generation"
   | "refusal"
   | "quota"
-  /** A quota, unless the server says when some of it comes back. */
+  /** A quota, unless the server says that some of it comes back soon. */
   | "daily_limit"
   | "auth"
   /** The input and the output cap together pass a limit, so a lower cap may be enough. */
@@ -63,7 +63,9 @@ export const KNOWN_ERRORS: readonly KnownError[] = [
   row("quota", "Kimi", /exceeded_current_quota/),
   row("quota", "DeepSeek, OpenRouter", /insufficient (?:balance|credits)|Key limit exceeded/i),
   row("quota", "LiteLLM", /budget_exceeded|Budget has been exceeded|ExceededBudget/),
-  row("daily_limit", "Groq, Bedrock, OpenRouter", /per[ _-]?day/i, 403, 429),
+  row("quota", "DashScope", /\bArrearage\b|account is in good standing|free tier of the model has been exhausted/i),
+  row("quota", "Ollama's cloud", /reached your (?:hourly|session|daily|weekly|monthly) usage limit/i),
+  row("daily_limit", "Groq, Bedrock, OpenRouter, GitHub Models", /per[ _-]?day|per 86400s/i, 403, 429),
 
   row("auth", "Anthropic, OpenAI", /authentication_error|permission_error|invalid_api_key/),
   row("auth", "Gemini, xAI", /API key (?:not valid|expired)|API_KEY_INVALID|Incorrect API key/i),

@@ -30,6 +30,8 @@ interface Said {
 type FaultFields = Pick<ProviderFault, "kind"> & Partial<ProviderFault>;
 
 const MAX_WORDS = 4000;
+/** An allowance that stays spent for this long is the user's to deal with, and is not waited for. */
+const SPENT_FOR_MS = 2 * 3_600_000;
 /** The codes that stand for a 400 inside a stream, where there is no status. */
 const REFUSED_REQUEST = /\binvalid_|not_found|BadRequest|ValidationException|image_|unsupported_|_mismatch/i;
 const CAP_FIELD = /max_?(?:completion_?|output_?|new_)?tokens|maximum tokens/i;
@@ -54,7 +56,7 @@ export function readError(response: ErrorResponse, applicable: readonly Adaptati
 
   if (means === "refusal" || means === "quota") return fault({ kind: means });
   if (means === "daily_limit" || status === 402)
-    return fault({ kind: retryAfterMs === undefined ? "quota" : "rate_limit" });
+    return fault({ kind: (retryAfterMs ?? Infinity) < SPENT_FOR_MS ? "rate_limit" : "quota" });
   if (means === "auth" || status === 401) return fault({ kind: "auth" });
   if (means === "no_room") return fault(sizeReading(said));
   if (means === "rate_limit" || status === 429) return fault({ kind: "rate_limit" });
