@@ -1,5 +1,6 @@
 import { plainText } from "../../base/plain-text.js";
 import { foldName } from "../../reading/names.js";
+import { type LeftOut, type LooseLine, leftOutOf } from "./left-out.js";
 
 export interface ChecklistItem {
   /** From 1. */
@@ -36,11 +37,11 @@ const FILE_KEYS = /^(?:setup|copy|protect)$/;
 export const hasChecklist = (text: string): boolean => text.split("\n").some((line) => ITEM.test(line));
 
 /**
- * The items of a Markdown checklist, and the lines of list items that have no box. What is indented under an open item
+ * The items of a Markdown checklist, and the lines that no task gets. What is indented under an open item
  * is part of it, and an item under a ticked one stands by itself. Code blocks and comments hold none.
  */
-export function readChecklist(text: string, errorAt: ErrorAt): { items: ChecklistItem[]; unboxed: number[] } {
-  const [items, unboxed]: [ChecklistItem[], number[]] = [[], []];
+export function readChecklist(text: string, errorAt: ErrorAt): { items: ChecklistItem[] } & LeftOut {
+  const [items, loose]: [ChecklistItem[], LooseLine[]] = [[], []];
   /** The items that the line is under, outermost first. */
   const around: ChecklistItem[] = [];
   let block: { end: string; line: number; indent: number } | undefined;
@@ -62,11 +63,12 @@ export function readChecklist(text: string, errorAt: ErrorAt): { items: Checklis
       const opened = { line: number, indent, isDone: /x/i.test(box[1] ?? ""), text: [box[2] ?? ""], fields: [] };
       items.push(opened);
       around.push(opened);
+      loose.push({ number, text: line, kind: "task" });
       continue;
     }
     if (!block && !reachesModel && ODD_BOX.test(plainText(line)))
       throw errorAt(number, 'this looks like a task, and would not be run: begin the line with "- [ ]" or "- [x]"');
-    if (!block && !item && LIST_ITEM.test(line)) unboxed.push(number);
+    if (!block && !item && line) loose.push({ number, text: line, kind: LIST_ITEM.test(line) ? "unboxed" : "text" });
     const last = item?.fields.at(-1);
     if (last?.line === at && last.key !== "id" && indent > last.indent && !FIELD.test(line) && !box)
       throw errorAt(number, `"${last.key}" takes one line, and this one would be left out of it`);
@@ -78,7 +80,7 @@ export function readChecklist(text: string, errorAt: ErrorAt): { items: Checklis
     else if (block.end === "-->" ? line.includes(block.end) : line.trimStart().startsWith(block.end)) block = undefined;
   }
   if (block) throw unclosed(block);
-  return { items, unboxed };
+  return { items, ...leftOutOf(loose) };
 }
 
 /** Whether two letters at most, in one place, set `written` apart from `key`: as in `need`, `neesd` or `verfy`. */

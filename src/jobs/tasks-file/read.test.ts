@@ -158,3 +158,23 @@ it("loses no open item of any checklist", () => {
     }),
   );
 });
+
+it.each([
+  ["- [ ] Rename the flag\n\nKeep the old name\nas an alias.\n", ["3"]],
+  ["- [ ] A\r\n\r\n```\r\none\r\n\r\ntwo\r\n```\r\n- [ ] B\r\n> Mind the tests.\r\n", ["3 9"]],
+  ["- [ ] A\n\n## Notes\nKeep the API.\n", ["4"]],
+  ["- [ ] A\n\nKeep the API.\n\n---\n## Later\n- [ ] B\n", ["3"]],
+  ["# Plan\n\nFirst.\n\n- [ ] A\nruns on\n\n  and on\n\n## Later\n\nThese can wait.\n\n- [ ] B\n", []],
+  ["- [ ] A\n\nLater\n=====\n\n**Docs**\n- [ ] B\n\n* * *\n<!-- a\nnote -->\n[b]: https://b.test\n</details>\n", []],
+])("warns of the text that no task gets in %j", (content, lines) => {
+  warned.length = 0;
+  read("tasks.md", content);
+  const WARNING = /^.*tasks\.md:(\d+): this text is in no task.*?(?: \(also at line( \d+)\))?\n$/;
+  expect(warned.map((warning) => warning.replace(WARNING, "$1$2"))).toEqual(lines);
+});
+
+it("warns once of a list item with no box, whatever is under it", () => {
+  warned.length = 0;
+  read("tasks.md", "- [ ] A\n- B\nruns on\n\n  and on\n");
+  expect(warned).toEqual([expect.stringContaining('tasks.md:2: this list item has no "[ ]"')]);
+});

@@ -128,10 +128,17 @@ function fromChecklist(
 ): SettingsFile<TasksFile> & { done: Set<number> } {
   const errorOn = (line: number, problem: string) => new UsageError("invalid_file", `${path}:${line}: ${problem}`);
   const [front = "", settings = ""] = FRONT_MATTER.exec(content) ?? [];
-  const { items, unboxed } = readChecklist(front.replace(/[^\n]/g, "") + content.slice(front.length), errorOn);
+  const { items, unboxed, paragraphs } = readChecklist(
+    front.replace(/[^\n]/g, "") + content.slice(front.length),
+    errorOn,
+  );
   if (items.length && unboxed.length) {
     const more = unboxed.length > 1 ? `, nor are ${unboxed.length - 1} more` : "";
     warn(`${path}:${unboxed[0]}: this list item has no "[ ]", so it is not run${more}`);
+  }
+  if (paragraphs.length) {
+    const more = paragraphs.length > 1 ? ` (also at line ${clip(paragraphs.slice(1).join(", "), 60)})` : "";
+    warn(`${path}:${paragraphs[0]}: this text is in no task, so no model reads it: indent it under its task${more}`);
   }
   const named = new Set(items.map((item) => folded(fieldOf(item, "id")?.value ?? "")));
   const secrets = environmentSecrets();

@@ -53,8 +53,7 @@ const cannotSave = (error: unknown): Failure => ({
 function objectionTo(rejections: Rejection[]): Failure | undefined {
   const [first] = rejections;
   const lines = rejections.slice(1).map(({ message }) => `Also: ${message}`);
-  const rest =
-    "Any other operation is accepted and held. Answer with the corrected ones, or leave out what should go.";
+  const rest = "Any other operation is accepted and held. Answer with the corrected ones, or leave out what should go.";
   return first && { ...first, detail: [...lines, rest].join("\n") };
 }
 
