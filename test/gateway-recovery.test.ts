@@ -16,7 +16,7 @@ describe.each(MODES)("$wire, streamed: $stream", (mode) => {
     const steps = [slip({ text: "Writing it." }), slip({ text: "Sorry." }), { text: fill() }, { text: "Done." }];
     const { ask, requests, runs } = await start(steps.map(thinks));
     const reply = await ask();
-    expect(reply).toMatchObject({ calls: WRITTEN, text: stream ? "Writing it." : "", tokens: 330 });
+    expect(reply).toMatchObject({ calls: WRITTEN, text: stream ? "Writing it." : "", tokens: 110 });
     expect(JSON.stringify(reply.said)).not.toMatch(/Thought [12]|Sorry/);
     expect(JSON.stringify(reply.said)).toMatch(/Thought 0|"reasoning_content":"\."/);
     expect((await ask()).text).toBe("Done.");

@@ -33,6 +33,8 @@ export interface RunInfo {
     limits?: Limits;
     traits?: ModelTraits;
     markup?: MarkupOptions;
+    /** The rules of a run that left the tools to its client. */
+    handOff?: Record<string, boolean | undefined>;
   };
 }
 

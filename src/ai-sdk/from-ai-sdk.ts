@@ -4,9 +4,9 @@ import type { Model } from "../providers/model.js";
 import { traitsFor } from "../providers/traits.js";
 import type { ModelRequest } from "../wires/codec.js";
 import { plainSchema } from "../wires/strict-schema.js";
-import { SdkRequest } from "./exchange.js";
 import { paramsFor } from "./params.js";
 import { promptOf } from "./prompt.js";
+import { SdkRequest } from "./sdk-request.js";
 import type { CallOptions, SdkModel } from "./spec.js";
 import { type AiSdkTraits, defaultTraits } from "./traits.js";
 

@@ -1,7 +1,7 @@
 import type { LanguageModelMiddleware } from "ai";
 import type { JsonObject } from "../base/json.js";
 import { ContentBuilder, isClientCall } from "./content.js";
-import type { Delivery } from "./delivery.js";
+import type { SdkEnding } from "./ending.js";
 import { type Answered, ModelCall } from "./model-call.js";
 import { type MiddlewareOptions, type MiddlewareSettings, settingsFrom } from "./options.js";
 import { type SdkFinish, usageOf } from "./reply.js";
@@ -24,10 +24,10 @@ async function generate(model: SdkModel, params: CallOptions, settings: Middlewa
     settings,
   );
   const answered = await call.run();
-  if (!answered.delivery) throw answered.error;
-  const generated = answered.turns.at(-1)?.exchange.generated;
-  const content = generated && answered.delivery.isIntact ? generated.content : builder.content;
-  return { ...generated, content, ...endingOf(answered), warnings: [...(generated?.warnings ?? []), ...call.warnings] };
+  if (!answered.ending) throw answered.error;
+  const { generated } = answered.ending.turn.request;
+  const content = generated && answered.ending.isIntact ? generated.content : builder.content;
+  return { ...generated, content, ...finishOf(answered), warnings: [...(generated?.warnings ?? []), ...call.warnings] };
 }
 
 /** Settles when the first response begins, so that a request that never gets one rejects as it does without unloop. */
@@ -48,12 +48,12 @@ function stream(model: SdkModel, params: CallOptions, settings: MiddlewareSettin
   return new Promise((resolve, reject) => {
     const onOpen = (response: Omit<StreamResult, "stream">) => resolve({ ...response, stream: parts });
     const end = (answered: Answered) => {
-      if (answered.delivery) onOpen({});
+      if (answered.ending) onOpen({});
       else {
         reject(answered.error);
         emit({ type: "error", error: answered.error });
       }
-      emit({ type: "finish", ...endingOf(answered) });
+      emit({ type: "finish", ...finishOf(answered) });
       if (!reader.signal.aborted) output.close();
     };
     const fail = (error: unknown) => {
@@ -65,24 +65,24 @@ function stream(model: SdkModel, params: CallOptions, settings: MiddlewareSettin
 }
 
 /** The last turn's own ending when nothing went wrong; otherwise one with the usage of every turn and a report. */
-function endingOf({ outcome, turns, delivery }: Answered): SdkFinish {
-  const ending = turns.at(-1)?.exchange.ending;
+function finishOf({ outcome, turns, ending }: Answered): SdkFinish {
+  const own = (ending?.turn ?? turns.at(-1))?.request.finish;
   const { id, errors, recoveries, usage } = outcome;
-  const finishReason = finishReasonOf(ending?.finishReason, delivery);
-  const reasoning = turns.reduce((sum, { exchange }) => sum + (exchange.ending?.usage.outputTokens.reasoning ?? 0), 0);
-  const total = ending && usage.requests === 1 ? ending.usage : usageOf(usage, reasoning);
+  const finishReason = finishReasonOf(own?.finishReason, ending);
+  const reasoning = turns.reduce((sum, { request }) => sum + (request.finish?.usage.outputTokens.reasoning ?? 0), 0);
+  const total = own && usage.requests === 1 ? own.usage : usageOf(usage, reasoning);
   if (usage.requests === 1 && !recoveries.length && !errors.length) {
-    return { finishReason, usage: total, providerMetadata: ending?.providerMetadata };
+    return { finishReason, usage: total, providerMetadata: own?.providerMetadata };
   }
-  const report = { id, errors, recoveries, usage, staleCharacters: delivery?.staleCharacters ?? 0 };
+  const report = { id, errors, recoveries, usage, staleCharacters: ending?.staleCharacters ?? 0 };
   // The SDK checks that metadata is JSON, which has no `undefined`.
   const unloop: JsonObject = JSON.parse(JSON.stringify(report));
-  return { finishReason, usage: total, providerMetadata: { ...ending?.providerMetadata, unloop } };
+  return { finishReason, usage: total, providerMetadata: { ...own?.providerMetadata, unloop } };
 }
 
 /** The SDK runs a reply's calls only when it finished with "tool-calls" or "stop". */
-function finishReasonOf(given: FinishReason | undefined, delivery: Delivery | undefined): FinishReason {
-  if (!delivery) return { unified: "error", raw: undefined };
-  if (!delivery.parts.some(isClientCall)) return given ?? { unified: "stop", raw: undefined };
-  return given?.unified === "stop" && delivery.isIntact ? given : { unified: "tool-calls", raw: given?.raw };
+function finishReasonOf(given: FinishReason | undefined, ending: SdkEnding | undefined): FinishReason {
+  if (!ending) return { unified: "error", raw: undefined };
+  if (!ending.parts.some(isClientCall)) return given ?? { unified: "stop", raw: undefined };
+  return given?.unified === "stop" && ending.isIntact ? given : { unified: "tool-calls", raw: given?.raw };
 }

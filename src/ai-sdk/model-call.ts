@@ -2,23 +2,25 @@ import type { RunEvent } from "../agent/events.js";
 import { type RunLog, recorded } from "../agent/recorder.js";
 import { newRunId } from "../agent/run-agent.js";
 import { asObject } from "../base/json.js";
-import { callsOf, type Message, type ModelResult, type Reply, textOf } from "../conversation/messages.js";
-import { recoverReply } from "../hand-off/recover-reply.js";
+import type { ModelResult } from "../conversation/messages.js";
+import { UNANSWERED } from "../hand-off/delivery.js";
+import type { HandOffOptions } from "../hand-off/hand-off.js";
+import { handOff, replayable } from "../hand-off/hand-off.js";
+import type { HandOffRules } from "../hand-off/rules.js";
 import type { Model, SendOptions } from "../providers/model.js";
 import { traitsFor } from "../providers/traits.js";
-import type { Contract } from "../recovery/contract.js";
 import { type Outcome, withError } from "../recovery/outcome.js";
 import type { ModelRequest } from "../wires/codec.js";
-import { partsOf } from "./content.js";
-import { type Delivery, deliveryOf, type SdkTurn } from "./delivery.js";
-import { SdkRequest } from "./exchange.js";
+import { CallerStream } from "./caller-stream.js";
+import type { SdkEnding, SdkTurn } from "./ending.js";
+import { endingFor } from "./ending.js";
 import { historyOf } from "./history.js";
 import { offeredTools } from "./offered-tools.js";
 import type { MiddlewareSettings } from "./options.js";
 import { paramsFor } from "./params.js";
 import { promptOf } from "./prompt.js";
 import { RecoveryError } from "./recovery-error.js";
-import { Relay } from "./relay.js";
+import { SdkRequest } from "./sdk-request.js";
 import type { CallOptions, Part, SdkModel, StreamResult, Warning } from "./spec.js";
 import { defaultTraits } from "./traits.js";
 
@@ -35,72 +37,64 @@ export interface Answered {
   outcome: Outcome;
   turns: readonly SdkTurn[];
   /** Absent when no good reply could be had, and `error` says why. */
-  delivery?: Delivery;
+  ending?: SdkEnding;
   error?: unknown;
 }
 
 /** One call of a wrapped model: a run of the machine that hands its reply to the AI SDK's own loop. */
 export class ModelCall {
   readonly warnings: Warning[];
-  private readonly id = newRunId();
   private readonly turns: SdkTurn[] = [];
-  private readonly messages: Message[];
-  private readonly contract: Contract;
-  private readonly relay: Relay;
-  private readonly wantsJson: boolean;
-  private readonly requiresCall: boolean;
-  private delivery: Delivery | undefined;
+  private readonly asked: HandOffOptions;
+  private readonly stream: CallerStream;
+  private ending: SdkEnding | undefined;
 
   constructor(
     private readonly caller: Caller,
     private readonly settings: MiddlewareSettings,
   ) {
-    const { params } = caller;
+    const { params, signal, emit } = caller;
     const { tools, warnings } = offeredTools(params, settings.pollingTools ?? []);
-    this.warnings = warnings;
-    this.messages = historyOf(params.prompt);
-    this.wantsJson = params.responseFormat?.type === "json";
-    this.requiresCall = tools.length > 0 && ["required", "tool"].includes(params.toolChoice?.type ?? "");
-    this.contract = {
-      tools,
-      markup: this.wantsJson ? { bareJson: false } : undefined,
-      announcementsFail: settings.announcementsFail,
-      stands: (reply) => this.stands(reply),
+    const rules: HandOffRules = {
+      requiresCall: tools.length > 0 && ["required", "tool"].includes(params.toolChoice?.type ?? ""),
+      isStructured: params.responseFormat?.type === "json",
+      prunesHistory: Object.values(params.providerOptions ?? {}).some(
+        (options) => options?.contextManagement || options?.truncation || options?.transforms,
+      ),
+      announcementStands: settings.announcementsFail === false,
+      cutTextStands: params.maxOutputTokens !== undefined,
     };
-    this.relay = new Relay(this.contract, warnings, caller.emit);
+    const { policy, limits } = settings;
+    const messages = historyOf(params.prompt);
+    this.warnings = warnings;
+    this.asked = { id: newRunId(), model: this.model(), messages, tools, rules, policy, limits, signal };
+    this.stream = new CallerStream(warnings, emit);
   }
 
   /** Emits all of the reply but its `finish` part. Rejects for an abort, or the caller's own mistake. */
   async run(): Promise<Answered> {
-    const { relay, turns, settings } = this;
+    const { stream, turns, settings } = this;
     const log = this.beginLog();
-    const outcome = await recorded(log, this.id, () => this.recover(log));
+    const outcome = await recorded(log, this.asked.id, () => this.recover(log));
     settings.onOutcome?.(outcome);
     if (outcome.status === "cancelled") throw this.caller.signal?.reason;
-    const { delivery } = this;
-    for (const part of delivery?.parts ?? []) relay.send(part);
-    relay.closeBlocks();
-    return delivery ? { outcome, turns, delivery } : { outcome, turns, error: this.errorFor(outcome) };
+    const { ending } = this;
+    if (!ending?.isIntact) stream.closeBlocks();
+    for (const part of ending?.parts ?? []) stream.send(part);
+    stream.closeBlocks();
+    return ending ? { outcome, turns, ending } : { outcome, turns, error: this.errorFor(outcome) };
   }
 
   private async recover(log: RunLog | undefined): Promise<Outcome> {
-    const { id, contract, messages, requiresCall, turns, settings, caller } = this;
-    const { policy, limits } = settings;
     const onEvent = (event: RunEvent) => {
       log?.event(event);
-      settings.onEvent?.(event);
+      this.settings.onEvent?.(event);
     };
-    const session = { id, contract, messages, model: this.model(), signal: caller.signal, onEvent };
-    const { outcome, reply } = await recoverReply({ ...session, policy, limits, requiresCall });
-    const last = turns.at(-1);
-    if (!reply || !last) return outcome;
-    const delivery = deliveryOf(reply, last, turns, this.relay, caller.model);
-    if (this.wantsJson && delivery.staleCharacters && !callsOf(reply).length) {
-      const message = "a discarded reply had begun to stream, and the good one does not continue it. Set holdText";
-      return withError(outcome, { class: "invalid_output", message });
-    }
-    this.delivery = delivery;
-    return outcome;
+    const { outcome, answer } = await handOff({ ...this.asked, onEvent });
+    if (!answer) return outcome;
+    this.ending = endingFor(answer, this.turns, this.stream, this.asked.rules, this.caller.model);
+    const message = "a discarded reply had begun to stream, and the good one does not continue it. Set holdText";
+    return this.ending ? outcome : withError(outcome, { class: "invalid_output", message });
   }
 
   private model(): Model {
@@ -108,52 +102,33 @@ export class ModelCall {
     const given = this.settings.traits ?? {};
     const traits = traitsFor(defaultTraits(model, given), given);
     const maxTokens = params.maxOutputTokens;
-    const prunesHistory = Object.values(params.providerOptions ?? {}).some(
-      (options) => options?.contextManagement || options?.truncation || options?.transforms,
-    );
     return {
       provider: model.provider,
       id: model.modelId,
-      traits: { ...traits, maxTokens, maxTokensCeiling: maxTokens ?? traits.maxTokensCeiling, prunesHistory },
+      traits: { ...traits, maxTokens, maxTokensCeiling: maxTokens ?? traits.maxTokensCeiling },
       send: (request, options) => this.send(request, options),
     };
   }
 
   private async send(request: ModelRequest, options: SendOptions): Promise<ModelResult> {
-    const { relay, settings } = this;
+    const { stream, settings, asked } = this;
     const { model, params, onOpen } = this.caller;
-    const hidden = promptOf(request.messages.slice(this.messages.length), model.modelId);
+    const hidden = promptOf(request.messages.slice(asked.messages.length), model.modelId);
     const sent = paramsFor(model, { ...params, prompt: [...params.prompt, ...hidden] }, request);
-    const exchange = new SdkRequest(model, sent, request);
     const isDirect = !hidden.length;
-    this.turns.push({ exchange, isDirect });
-    relay.beginTurn(isDirect && onOpen !== undefined && !settings.holdText);
-    if (onOpen) {
-      return exchange.stream({
-        ...options,
-        stallMs: settings.traits?.stallMs,
-        onOpen,
-        onPart: (part) => relay.take(part),
-      });
-    }
-    const result = await exchange.generate(options.signal);
-    relay.held = partsOf(exchange.content);
-    return result;
-  }
-
-  /** The SDK reports each of these truly, and its caller may be counting on them. */
-  private stands({ finish, parts, usage }: Reply): boolean {
-    const cap = this.caller.params.maxOutputTokens;
-    const isAtCap = cap !== undefined && (finish === "length" || usage?.outputTokens === cap);
-    if (isAtCap && !this.requiresCall && textOf(parts).trim()) return true;
-    const content = this.turns.at(-1)?.exchange.content ?? [];
-    const hasMoreThanText = content.some(({ type }) => type === "file" || type.startsWith("tool-"));
-    return finish === "pause" || (hasMoreThanText && (finish === "stop" || finish === "calls"));
+    const isLive = stream.beginTurn(isDirect && onOpen !== undefined && !settings.holdText, asked.tools, asked.rules);
+    const turn: SdkTurn = { request: new SdkRequest(model, sent, request), result: UNANSWERED, isDirect, isLive };
+    this.turns.push(turn);
+    const listeners = { stallMs: settings.traits?.stallMs, onOpen, onPart: (part: Part) => stream.take(part) };
+    turn.result = await (onOpen
+      ? turn.request.stream({ ...options, ...listeners })
+      : turn.request.generate(options.signal));
+    return turn.result;
   }
 
   /** A request that the provider refused outright fails with the provider's own error, as it would without unloop. */
   private errorFor({ messages, ...outcome }: Outcome): unknown {
-    const cause = this.turns.at(-1)?.exchange.failure?.error;
+    const cause = this.turns.at(-1)?.request.failure?.error;
     const isRefused = outcome.errors.every((error) =>
       ["provider_fatal", "context_overflow", "refusal"].includes(error.class),
     );
@@ -163,20 +138,10 @@ export class ModelCall {
 
   private beginLog(): RunLog | undefined {
     const { journal, label } = this.settings;
-    const { model, params } = this.caller;
+    const { id, model } = this.asked;
     if (!journal) return undefined;
-    const request = {
-      system: params.prompt.find((message) => message.role === "system")?.content,
-      prompt: this.messages.findLast((message) => message.role === "user")?.text,
-      tools: this.contract.tools.map(({ validate, ...spec }) => spec),
-    };
-    return journal.begin({
-      id: this.id,
-      kind: "ai-sdk",
-      label,
-      provider: model.provider,
-      model: model.modelId,
-      request,
-    });
+    const system = this.caller.params.prompt.find((message) => message.role === "system")?.content;
+    const request = { ...replayable(this.asked), system };
+    return journal.begin({ id, kind: "ai-sdk", label, provider: model.provider, model: model.id, request });
   }
 }

@@ -14,6 +14,11 @@ const BOX = "unloop:input";
 export const boxed = (input: unknown): JsonObject => (isObject(input) ? input : { [BOX]: (input ?? null) as Json });
 export const inputOf = (call: Call): Json => own(call.arguments, BOX) ?? call.arguments;
 
+export function unboxed(raw: string): string {
+  const input = raw.includes(BOX) ? own(asObject(parseJson(raw)) ?? {}, BOX) : undefined;
+  return input === undefined ? raw : JSON.stringify(input);
+}
+
 /** What this adapter stored with a part. Another wire's data means nothing to a provider package. */
 export const nativeData = (native: Native | undefined): JsonObject | undefined =>
   native?.wire === WIRE ? native.data : undefined;
@@ -22,7 +27,7 @@ export const metadataOf = (native: Native | undefined): Metadata | undefined =>
   nativeData(native)?.providerMetadata as Metadata | undefined;
 
 /** Content that a provider expects back in the history, besides text, reasoning and the client's calls. */
-const CARRIED = new Set(["tool-call", "tool-result", "custom"]);
+export const isCarried = (type: string): boolean => ["tool-call", "tool-result", "custom"].includes(type);
 
 export interface SdkFinish {
   finishReason: FinishReason;
@@ -48,7 +53,17 @@ export function readReply(
   const usable = raw === "schema_enforcement_failed" ? [] : content;
   const saysSomething = usable.some((item) => item.type === "tool-call" || (item.type === "text" && item.text.trim()));
   const parts = usable.filter((item) => saysSomething || !isAside(item)).flatMap((item) => partOf(item, params, model));
-  return { type: "reply", parts, finish, finishDetail: raw ?? unified, usage };
+  const hasOtherContent = usable.some(
+    (item) => item.type === "file" || (item.type.startsWith("tool-") && !isClientCall(item)),
+  );
+  return {
+    type: "reply",
+    parts,
+    finish,
+    finishDetail: raw ?? unified,
+    usage,
+    ...(hasOtherContent && { hasOtherContent }),
+  };
 }
 
 function partOf(item: Content, { tools }: CallOptions, model: SdkModel): ReplyPart[] {
@@ -58,10 +73,10 @@ function partOf(item: Content, { tools }: CallOptions, model: SdkModel): ReplyPa
   const isCommentary = Object.values(providerMetadata ?? {}).some((data) => data?.phase === "commentary");
   if (item.type === "text") return [{ type: "text", text: item.text, ...(isCommentary && { isCommentary }), ...kept }];
   if (item.type === "reasoning") return [{ type: "reasoning", text: item.text, native: native({}), ...kept }];
-  if (!isClientCall(item)) return CARRIED.has(item.type) ? [{ type: "opaque", native: native(item) }] : [];
+  if (!isClientCall(item)) return isCarried(item.type) ? [{ type: "opaque", native: native(item) }] : [];
   const isProviders = tools?.some((tool) => tool.type === "provider" && tool.name === item.toolName);
   const input = isProviders ? parseJson(item.input) : undefined;
-  const raw = input === undefined ? item.input : JSON.stringify(boxed(input));
+  const raw = input === undefined ? (item.input.trim() ? item.input : "{}") : JSON.stringify(boxed(input));
   const id = hasStrictHistory(model) && /[^\w-]/.test(item.toolCallId) ? undefined : item.toolCallId;
   return [{ type: "call", id, name: item.toolName, raw, ...kept }];
 }

@@ -8,6 +8,7 @@ import { readSettings } from "../jobs/settings-file.js";
 import { extractionPolicy } from "../memory/extraction/policy.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import { SERVERS, type ServerName } from "../wires/chat/quirks.js";
+import { WIRE_NAMES } from "../wires/wire.js";
 import { configPath } from "./config-path.js";
 import { mcpServersSetting } from "./mcp-setting.js";
 import { say } from "./output.js";
@@ -16,12 +17,25 @@ import { UntrustedFile } from "./untrusted-file.js";
 export const MAX_PARALLEL = 512;
 
 const dollars = z.number().nonnegative();
+const server = z.enum(Object.keys(SERVERS) as ServerName[]);
+const wire = z.enum(WIRE_NAMES);
+const ROUTE = z
+  .strictObject({
+    upstream: z.string(),
+    wire,
+    server,
+    model: z.string().min(1),
+    keyEnv: z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, and not the key itself"),
+    passKey: z.boolean(),
+    fallbacks: z.array(z.string()),
+  })
+  .partial();
 const CONFIG = z
   .strictObject({
     // The model
     model: z.string(),
     baseUrl: z.string().regex(/\S/, "is blank: give it a URL, or remove the line"),
-    server: z.enum(Object.keys(SERVERS) as ServerName[]),
+    server,
     price: z.strictObject({
       input: dollars,
       output: dollars,
@@ -69,6 +83,8 @@ const CONFIG = z
     gateway: z
       .strictObject({
         upstream: z.string(),
+        upstreamWire: wire,
+        routes: z.record(z.string(), ROUTE),
         pollingTools: z.array(z.string()),
         keepBodies: z.boolean(),
         limits: limitsSetting.omit({ cost: true }),

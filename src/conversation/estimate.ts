@@ -5,7 +5,7 @@ export const CHARACTERS_A_TOKEN = 4;
 /** About what a provider charges for a picture of the largest size that it keeps. */
 const TOKENS_A_MEDIUM = 1600;
 
-const mediaIn = (message: Message): number =>
+export const mediaIn = (message: Message): number =>
   (message.role === "tool" ? message.results : message.role === "user" ? [message] : [])
     .flatMap(({ parts = [] }) => parts)
     .filter(isMedia).length;

@@ -197,3 +197,4 @@ export const callsOf = (message: AssistantMessage): CallPart[] => message.parts.
 /** The last that a person said. */
 export const promptIn = (messages: readonly Message[]): string | undefined =>
   messages.findLast((message): message is UserMessage => message.role === "user" && !message.isNote)?.text;
+export const rawCallsIn = (parts: readonly ReplyPart[]): RawCallPart[] => parts.filter((part) => part.type === "call");

@@ -63,7 +63,10 @@ export class ClientResponse {
   }
 
   /** Both official clients obey `x-should-retry`, and neither retries an error inside a stream. */
-  fail({ status, details, isRetryable }: GatewayError, writer = this.wire.streamWriter()): void {
+  fail(
+    { status, details, isRetryable }: Pick<GatewayError, "status" | "details" | "isRetryable">,
+    writer = this.wire.streamWriter(),
+  ): void {
     if (this.hasBegun) this.endStream(writer.failure(details));
     else this.sendJson(status, this.wire.errorBody(details), { "x-should-retry": String(isRetryable) });
   }

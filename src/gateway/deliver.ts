@@ -1,106 +1,111 @@
-import { asObject, parseJson } from "../base/json.js";
-import type { ProviderFault, Reply, ReplyPart } from "../conversation/messages.js";
+import { asObject, isObject, parseJson } from "../base/json.js";
+import type { ProviderFault, ReplyPart } from "../conversation/messages.js";
+import { rawCallsIn } from "../conversation/messages.js";
+import { isUnchanged, stillDue, wholeAnswer } from "../hand-off/delivery.js";
+import type { Answer } from "../hand-off/hand-off.js";
 import type { Outcome } from "../recovery/outcome.js";
-import type { ModelVisit } from "./exchange.js";
-import { afterParts, afterText, detached, isUnchanged, rawCallsIn, totalUsage } from "./final-parts.js";
+import { STANDARD } from "../wires/chat/quirks.js";
+import { statusFor } from "../wires/errors/write-error.js";
+import type { WrittenReply } from "../wires/wire.js";
+import type { Attempt } from "./attempt.js";
+import type { UpstreamTurn } from "./channels/turn.js";
+import type { ClientStream } from "./client-stream.js";
 import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
-import type { Relay } from "./relay.js";
-import type { UpstreamTurn } from "./turn.js";
+import type { GatewaySettings } from "./settings.js";
+import { reportedUsage } from "./usage.js";
 
-export interface Delivery {
-  exchange: ModelVisit;
-  relay: Relay | undefined;
-  turns: readonly UpstreamTurn[];
-}
-
-/**
- * Sends the client `parts`, which came of the last turn's `reply`. `areChecked` says that its calls have passed. Throws
- * when they cannot follow what the client already has.
- */
-export function deliverReply(
-  delivery: Delivery,
-  turn: UpstreamTurn,
-  reply: Reply,
-  given: ReplyPart[],
-  areChecked: boolean,
-): void {
-  const { exchange, relay, turns } = delivery;
-  const { client, wire, request, body, quirks } = exchange;
-  if (standsAsSent(delivery, turn, reply, areChecked) && isUnchanged(given, reply)) {
-    if (relay) client.endStream(relay.rest());
+/** Sends the client the last attempt's answer. Throws when it cannot follow what the client already has. */
+export function deliverAnswer(attempts: readonly Attempt[], answer: Answer): void {
+  const attempt = attempts.at(-1) as Attempt;
+  const { visit, destination, channel, stream } = attempt.options;
+  const { client, wire, body } = visit;
+  const all = attempts.flatMap(({ turns }) => turns);
+  const turn = attempt.turns.find(({ result }) => result === answer.reply) as UpstreamTurn;
+  if (standsAsSent(attempt, turn, all, answer)) {
+    if (stream) client.endStream(stream.rest);
     else client.send(turn.status ?? 200, turn.bodyText ?? "");
     return;
   }
-  const extraCalls = new Set<ReplyPart>(request.allowsSeveralCalls ? [] : rawCallsIn(given).slice(1));
-  const allowed = given.filter((part) => !extraCalls.has(part));
-  const whole = turn.isClean ? allowed : detached(allowed, turns, wire.detach);
-  const parts = relay?.hasSent ? unsent(whole, relay, turn, request.isStructured) : whole;
-  const endsInCalls = areChecked && rawCallsIn(parts).length > 0;
-  const ending = { body, quirks, envelope: turn.envelope, source: reply, parts, endsInCalls, usage: totalUsage(turns) };
-  if (relay) client.endStream(relay.writer.finish(ending));
+  const whole = wholeAnswer(answer, attempt.turns, attempt.rules, channel.thinking);
+  const due = stream?.relay.hasSent ? unsent(whole, attempt, stream, turn) : whole;
+  const parts = channel.translate?.(due, whole) ?? due;
+  const ending: WrittenReply = {
+    body,
+    parts,
+    quirks: channel.translate ? STANDARD : destination.quirks,
+    envelope: turn.envelope,
+    source: answer.reply,
+    endsInCalls: answer.areChecked && rawCallsIn(parts).length > 0,
+    usage: reportedUsage(turn, attempt.turns, all),
+  };
+  if (stream) client.endStream(stream.writer.finish(ending));
   else client.sendJson(200, wire.whole(ending));
 }
 
-/** Whether the upstream's own bytes are a whole and true reply, if what they say is good. */
-function standsAsSent(
-  { exchange, relay, turns }: Delivery,
-  turn: UpstreamTurn,
-  reply: Reply,
-  areChecked: boolean,
-): boolean {
-  const { wire, request } = exchange;
-  const isInClientsForm = relay ? relay.turn === turn && turn.bodyText === undefined : turn.whole !== undefined;
-  const holdsAllUsage = turns.every((other) => other === turn || !other.envelope.usage);
-  if (!turn.isClean || !turn.isSuccess || !isInClientsForm || !holdsAllUsage) return false;
-  const payloads = () => relay?.heldPayloads ?? [turn.envelope];
-  return !areChecked || (wire.isStandardShape?.(payloads(), reply, request) ?? true);
+/** Whether the upstream's own bytes are the whole and true answer. */
+function standsAsSent({ options }: Attempt, turn: UpstreamTurn, all: readonly UpstreamTurn[], answer: Answer): boolean {
+  const { visit, channel, stream } = options;
+  const isInClientsForm = stream ? turn.isLive && turn.bodyText === undefined : turn.whole !== undefined;
+  const isAll = turn === all.at(-1) && all.every((other) => other === turn || !other.envelope.usage);
+  if (channel.translate || !turn.isDirect || !turn.isSuccess || !isInClientsForm || !isAll) return false;
+  const payloads = () => stream?.relay.held.map(({ payload }) => payload).filter(isObject) ?? [turn.envelope];
+  const isStandard =
+    !answer.areChecked || (visit.wire.isStandardShape?.(payloads(), answer.reply, visit.request) ?? true);
+  return isStandard && isUnchanged(answer);
 }
 
-function unsent(whole: ReplyPart[], relay: Relay, turn: UpstreamTurn, isStructured: boolean): ReplyPart[] {
+function unsent(whole: ReplyPart[], { rules, options }: Attempt, { relay, writer }: ClientStream, turn: UpstreamTurn) {
   const brokeOff = (what: string) =>
     new GatewayError(502, "provider_transient", `the reply broke off inside ${what} that was already sent`, true);
-  if (!relay.writer.canGoOn && relay.turn !== turn) throw brokeOff("thinking");
-  const { parts, continues } = afterText(whole, String(relay.textSent));
-  if (!continues && isStructured) throw brokeOff("JSON");
-  if (relay.turn === turn) return afterParts(parts, relay.writer.partsSent);
-  return relay.writer.partsSent ? parts.filter(({ type }) => type !== "reasoning") : parts;
+  if (!writer.canGoOn && !turn.isLive) throw brokeOff("thinking");
+  // A translation joins neighbouring parts, so its count of them says nothing of the answer's.
+  const isOwn = turn.isLive && !options.channel.translate;
+  const sent = {
+    text: String(relay.textSent),
+    ownParts: isOwn ? writer.partsSent : 0,
+    hasOtherThinking: !isOwn && writer.partsSent > 0,
+  };
+  const due = stillDue(whole, sent, rules);
+  if (!due) throw brokeOff("JSON");
+  return due.parts;
 }
 
 /** The faults that are the same whichever turn met them. Any other, on a hidden turn, is the gateway's own doing. */
 const UPSTREAM_FAULTS: ProviderFault["kind"][] = ["auth", "quota", "rate_limit", "transient"];
 
 /** Tells the client why it gets no reply: in the upstream's own words, if the failure was the upstream's. */
-export function deliverFailure({ exchange, relay, turns }: Delivery, outcome: Outcome): void {
-  const { client, request } = exchange;
+export function deliverFailure({ options, turns }: Attempt, outcome: Outcome): void {
+  const { visit, channel, stream } = options;
+  const { client, wire, settings } = visit;
   const turn = turns.at(-1);
   const last = outcome.errors.at(-1);
   const fault = turn?.result.type === "fault" && last?.kind ? turn.result : undefined;
-  if (!turn || !fault || !(turn.isClean || UPSTREAM_FAULTS.includes(fault.kind))) {
-    client.fail(spentBudget(outcome, exchange), relay?.writer);
+  if (!turn || !fault || !(turn.isDirect || UPSTREAM_FAULTS.includes(fault.kind))) {
+    client.fail(spentBudget(outcome, settings), stream?.writer);
     return;
   }
   const { status = 200, bodyText = "", innerError } = turn;
-  if (status >= 300 && status < 400) {
-    client.fail(redirected(status), relay?.writer);
-    return;
-  }
   // The client's own back-off takes over from a wait that is too long to sit through in silence.
-  const mayRetry =
-    (fault.retryAfterMs ?? 0) > exchange.settings.policy.provider_transient.maxRetryAfterMs && fault.kind !== "quota";
+  const isRetryable =
+    (fault.retryAfterMs ?? 0) > settings.policy.provider_transient.maxRetryAfterMs && fault.kind !== "quota";
   const parsed = parseJson(bodyText);
   const said = innerError ?? asObject(asObject(parsed)?.error);
-  if (status >= 400 && !client.hasBegun && (parsed !== undefined || turns.length === 1)) {
-    client.send(status, bodyText, mayRetry ? {} : { "x-should-retry": "false" });
-  } else if (relay && said && (client.hasBegun || request.isStreamed)) {
-    client.endStream(relay.writer.failure(said));
+  if (status >= 300 && status < 400) {
+    client.fail(redirected(status), stream?.writer);
+  } else if (channel.translate) {
+    client.fail({ status: statusFor(fault), details: wire.errorOf(fault), isRetryable }, stream?.writer);
+  } else if (status >= 400 && !client.hasBegun && (parsed !== undefined || turns.length === 1)) {
+    client.send(status, bodyText, isRetryable ? {} : { "x-should-retry": "false" });
+  } else if (stream && said) {
+    client.endStream(stream.writer.failure(said));
   } else {
     const code = last?.class ?? "provider_fatal";
-    client.fail(new GatewayError(fault.status ?? 502, code, fault.message, mayRetry), relay?.writer);
+    client.fail(new GatewayError(fault.status ?? 502, code, fault.message, isRetryable), stream?.writer);
   }
 }
 
 /** A 400 is the one status that no common client retries. */
-function spentBudget({ errors, id }: Outcome, { settings }: ModelVisit): GatewayError {
+export function spentBudget({ errors, id }: Outcome, settings: GatewaySettings): GatewayError {
   const [cause] = errors;
   const isLate = errors.at(-1)?.field === "time" && errors.at(-1)?.class === "limit";
   if (!cause || (isLate && errors.length === 1)) return outOfTime(settings.limits.time);

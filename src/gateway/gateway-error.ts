@@ -5,6 +5,7 @@ import { defaultPolicy } from "../recovery/policy.js";
 const TYPES: Record<number, string> = {
   401: "authentication_error",
   403: "permission_error",
+  404: "not_found_error",
   413: "request_too_large",
   429: "rate_limit_error",
   504: "timeout_error",
@@ -35,7 +36,8 @@ export class GatewayError extends Error {
   get failure(): Failure {
     const { code, status, message } = this;
     if (Object.hasOwn(defaultPolicy, code)) return { class: code, message };
-    return { class: status < 500 && code !== "invalid_body" ? "limit" : "environment", message };
+    const isLimit = status < 500 && !["invalid_body", "not_portable", "unknown_model"].includes(code);
+    return { class: isLimit ? "limit" : "environment", message };
   }
 }
 

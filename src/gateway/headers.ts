@@ -28,7 +28,7 @@ const CARRIES_A_KEY = /authorization|key$|token$|secret|cookie/;
 const MIN_KEY_LENGTH = 8;
 
 /** Takes the credentials out of a request's query, and returns the headers that carry any. */
-export function withholdKeys(headers: IncomingHttpHeaders, query: URLSearchParams): string[] {
+export function withholdKeys(headers: OutgoingHttpHeaders, query: URLSearchParams): string[] {
   const carriers = (names: string[]) => names.filter((name) => CARRIES_A_KEY.test(name.toLowerCase()));
   for (const name of carriers([...query.keys()])) query.delete(name);
   return carriers(Object.keys(headers));

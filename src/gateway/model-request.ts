@@ -1,87 +1,75 @@
-import { clip } from "../base/clip.js";
-import { messageOf } from "../base/errors.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { asString } from "../base/json.js";
 import type { Outcome } from "../recovery/outcome.js";
-import { type Quirks, SERVERS, STANDARD, serverAt } from "../wires/chat/quirks.js";
-import type { Unchecked, Wire } from "../wires/wire.js";
-import type { ModelVisit, Visit } from "./exchange.js";
+import { notPortable } from "./channels/open-channel.js";
 import { GatewayError } from "./gateway-error.js";
 import { hasLargeSchema, isLargeBody } from "./large/request-threads.js";
 import { observe } from "./observe.js";
+import { bodyFor, onSamePath, speaksWire } from "./outgoing.js";
 import { passThrough } from "./pass-through.js";
 import { parseBody, readBody } from "./read-body.js";
+import type { RecentFailures } from "./recent-failures.js";
+import type { Records } from "./record/records.js";
 import type { RequestRecord } from "./record/request-record.js";
 import { recover } from "./recover.js";
-import { OfferedTools } from "./schemas/offered-tools.js";
-import type { GatewaySettings } from "./settings.js";
-
-export function quirksOf({ server, upstream }: GatewaySettings): Quirks {
-  const name = server ?? serverAt(upstream.href);
-  return { ...STANDARD, ...(name && SERVERS[name]) };
-}
-
+import type { Visit } from "./visit.js";
 /** Serves one request to a model, and records it however it ends. */
-export async function serveModelRequest(exchange: Visit, wire: Wire, quirks: Quirks, record: RequestRecord) {
+export async function serveModelRequest(visit: Visit, records: Records, recent: RecentFailures): Promise<void> {
   let outcome: Outcome | undefined;
   try {
-    outcome = await serve(exchange, wire, quirks, record);
-  } catch (error) {
+    outcome = await serve(visit, records, recent);
+  } catch (thrown) {
+    const error = thrown instanceof UsageError ? new GatewayError(400, thrown.code, thrown.message) : thrown;
     const failure = error instanceof GatewayError ? error.failure : { class: "environment", message: messageOf(error) };
-    const hasGone = error === exchange.signal.reason && !(error instanceof GatewayError);
+    const hasGone = error === visit.signal.reason && !(error instanceof GatewayError);
+    const record = records.latest;
     record.end(hasGone ? record.outcomeOf("cancelled") : record.outcomeOf("failed", failure));
     throw error;
   }
-  if (outcome) record.end(outcome);
+  if (outcome) records.latest.end(outcome);
 }
 
 /** Gives no outcome for a large request, since the thread that serves it records it. */
-async function serve(given: Visit, wire: Wire, quirks: Quirks, record: RequestRecord): Promise<Outcome | undefined> {
-  const { incoming, settings, signal, threads } = given;
-  const sent = await readBody(incoming, settings.maxBodyBytes, signal);
-  const exchange = prepare(
-    { ...given, headers: { ...given.headers, "accept-encoding": "identity" } },
-    wire,
-    quirks,
-    record,
-    sent,
-  );
-  if (exchange === "large") return void (await threads?.serve(given, sent));
-  if ("reason" in exchange) {
-    record.details.unchecked = exchange.reason;
-    const status = await passThrough(given, exchange.bytes);
-    if (status === undefined) return record.outcomeOf("cancelled");
-    if (status < 400) return record.outcomeOf("succeeded");
-    const name = status === 429 || status >= 500 ? "provider_transient" : "provider_fatal";
-    return record.outcomeOf("failed", { class: name, message: `HTTP ${status}` });
-  }
-  const outcome = settings.observe ? record.observed(await observe(exchange)) : await recover(exchange);
-  const shortcuts = [...exchange.offered.shortcuts].map(([tool, reason]) => `${clip(tool, 64)}: ${reason}`);
-  if (shortcuts.length) record.details.checkedForRequiredKeysOnly = shortcuts.join("; ");
-  return outcome;
-}
-
-function prepare(
-  exchange: Visit,
-  wire: Wire,
-  quirks: Quirks,
-  record: RequestRecord,
-  sent: Buffer,
-): ModelVisit | (Unchecked & { bytes: Buffer }) | "large" {
-  const { incoming, settings, threads } = exchange;
+async function serve(visit: Visit, records: Records, recent: RecentFailures): Promise<Outcome | undefined> {
+  const { incoming, wire, routes, settings, signal, threads } = visit;
+  const record = records.latest;
+  const bytes = await readBody(incoming, settings.maxBodyBytes, signal);
   if ((incoming.headers["content-encoding"] ?? "identity") !== "identity")
-    return { reason: "its body is compressed", bytes: sent };
-  if (threads && isLargeBody(sent)) return "large";
+    return passUnchecked(visit, record, bytes, "its body is compressed");
+  if (threads && isLargeBody(bytes)) return void (await threads.serve(visit, bytes));
   try {
-    const parsed = parseBody(sent);
-    const restored = wire.restore?.(parsed, sent);
-    const [body, bytes] = restored ? [restored, Buffer.from(JSON.stringify(restored))] : [parsed, sent];
-    const request = wire.read(body, quirks);
-    if (threads && !("reason" in request) && hasLargeSchema(request)) return "large";
-    record.begin(body, "reason" in request ? undefined : request);
-    if ("reason" in request) return { ...request, bytes };
-    const offered = new OfferedTools(request.tools, settings.pollingTools);
-    return { ...exchange, wire, quirks, bytes, body, request, offered, record };
+    const body = parseBody(bytes);
+    record.body = body;
+    const destinations = routes.for(asString(body.model) ?? "");
+    const [destination] = destinations;
+    const request = wire.read(body, destination.quirks);
+    if ("reason" in request) return await passUnchecked(visit, record, bytes, request.reason);
+    if (threads && hasLargeSchema(request)) return void (await threads.serve(visit, bytes));
+    const asked = { ...visit, bytes, body, request };
+    return await (settings.observe
+      ? observe(asked, destination, record)
+      : recover(asked, destinations, records, recent));
   } catch (error) {
-    if (settings.observe && error instanceof GatewayError) return { reason: error.message, bytes: sent };
+    const isRefusal = error instanceof UsageError || (error instanceof GatewayError && error.status === 400);
+    if (settings.observe && isRefusal) return passUnchecked(visit, record, bytes, error.message);
     throw error;
   }
+}
+
+/** For a request whose reply cannot be judged or asked for again. */
+async function passUnchecked(visit: Visit, record: RequestRecord, bytes: Buffer, reason: string): Promise<Outcome> {
+  const { wire, routes, settings } = visit;
+  const { body } = record;
+  if (!body && !routes.isEmpty)
+    throw new GatewayError(400, "invalid_body", `the request cannot be routed, because ${reason}`);
+  const [destination] = routes.for(asString(body?.model) ?? "");
+  if (!speaksWire(destination, wire)) throw notPortable(reason, destination);
+  record.details.unchecked = reason;
+  record.begin(body);
+  const sent = body && !settings.observe ? bodyFor(wire, destination, body, bytes).bytes : bytes;
+  const status = await passThrough(visit, onSamePath(visit, destination), sent);
+  if (status === undefined) return record.outcomeOf("cancelled");
+  if (status < 400) return record.outcomeOf("succeeded");
+  const name = status === 429 || status >= 500 ? "provider_transient" : "provider_fatal";
+  return record.outcomeOf("failed", { class: name, message: `HTTP ${status}` });
 }

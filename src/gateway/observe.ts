@@ -1,23 +1,36 @@
+import type { IncomingMessage } from "node:http";
 import type { RunEvent } from "../agent/events.js";
-import type { Failure, Outcome, RunError } from "../recovery/outcome.js";
-import type { ModelVisit } from "./exchange.js";
-import { Judge } from "./judge.js";
+import type { Outcome, RunError } from "../recovery/outcome.js";
+import { Attempt } from "./attempt.js";
+import type { Channel } from "./channels/channel.js";
+import { sameWire } from "./channels/same-wire.js";
+import { UpstreamTurn } from "./channels/turn.js";
+import { onSamePath } from "./outgoing.js";
 import { passThrough } from "./pass-through.js";
-import { withShortfalls } from "./recover.js";
-import { UpstreamTurn } from "./turn.js";
-
-/** One thing that was wrong with a reply, and what the gateway would have done about it. */
-export interface Observation extends Pick<Failure, "class" | "message" | "tool" | "field"> {
-  would: string;
-}
+import type { Observation, RequestRecord } from "./record/request-record.js";
+import type { Destination } from "./routes.js";
+import type { ModelVisit } from "./visit.js";
 
 /** Passes a request through untouched, and then asks the machine what it would have made of the reply. */
-export async function observe(exchange: ModelVisit): Promise<{ outcome: Outcome; observations: Observation[] }> {
-  const { bytes, record } = exchange;
+export async function observe(visit: ModelVisit, destination: Destination, record: RequestRecord): Promise<Outcome> {
+  const { wire, bytes, request, settings } = visit;
   const began = performance.now();
-  const turn = new UpstreamTurn(exchange, true);
-  const status = await passThrough(exchange, bytes, (answer) => turn.read(answer, []));
-  if (status === undefined) return { outcome: record.outcomeOf("cancelled"), observations: [] };
+  const turn = new UpstreamTurn(true);
+  const channel: Channel = {
+    ...sameWire(visit, destination),
+    ask: async (asked) => void Object.assign(asked, { result: turn.result }),
+  };
+  const attempt = new Attempt({
+    visit,
+    destination,
+    channel,
+    record,
+    policy: settings.policy,
+    limits: settings.limits,
+  });
+  const outgoing = onSamePath({ ...visit, headers: { ...visit.headers, "accept-encoding": "identity" } }, destination);
+  const read = (answer: IncomingMessage) => turn.read(answer, { wire, tools: request.tools, applicable: [] });
+  if ((await passThrough(visit, outgoing, bytes, read)) === undefined) return record.outcomeOf("cancelled");
 
   const observations: Observation[] = [];
   const stop = new AbortController();
@@ -25,18 +38,17 @@ export async function observe(exchange: ModelVisit): Promise<{ outcome: Outcome;
   const onEvent = (event: RunEvent) => {
     if (event.type === "reply" || event.type === "fault") {
       wasAsked = true;
-      record.event(event, turn.result);
+      record.event(event);
     }
     observations.push(...observationsIn(event));
     if (event.type === "failure" && wasAsked) stop.abort();
   };
-  const judged = await new Judge(exchange).run(async () => turn, { signal: stop.signal, onEvent });
+  const judged = await attempt.run({ signal: stop.signal, onEvent });
+  const ended = { ...judged.outcome, recoveries: [], durationMs: Math.round(performance.now() - began) };
+  record.observed(observations);
+  if (!observations.length) return ended;
   const errors = observations.map(({ would, ...failure }): RunError => ({ ...failure, turn: 1, count: 1 }));
-  const ended = { ...judged.outcome, errors, recoveries: [], durationMs: Math.round(performance.now() - began) };
-  const outcome: Outcome = errors.length
-    ? { ...ended, status: turn.result.type === "fault" ? "failed" : "partial" }
-    : ended;
-  return { outcome: withShortfalls(outcome, turn, exchange), observations };
+  return { ...ended, errors, status: turn.result.type === "fault" ? "failed" : "partial" };
 }
 
 function observationsIn(event: RunEvent): Observation[] {

@@ -1,30 +1,32 @@
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
 import { connectionFault } from "../providers/http.js";
-import type { Visit } from "./exchange.js";
 import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
 import { endToEnd } from "./headers.js";
+import type { Outgoing } from "./outgoing.js";
 import { isRedirect } from "./upstream.js";
+import type { Visit } from "./visit.js";
 
 /**
  * Sends a request on and its response back, byte for byte, and gives the response's status. `alongside` may read the
  * response too. Throws a `GatewayError` when the client does not get all of it, unless the client has gone.
  */
 export async function passThrough(
-  exchange: Visit,
+  visit: Visit,
+  { upstream, path, headers: given }: Outgoing,
   bytes?: Buffer,
   alongside?: (answer: IncomingMessage) => Promise<void>,
 ): Promise<number | undefined> {
-  const { upstream, incoming, response, path, settings } = exchange;
+  const { incoming, response, settings } = visit;
   const controller = new AbortController();
-  const abort = () => controller.abort(exchange.signal.reason);
+  const abort = () => controller.abort(visit.signal.reason);
   const timer = setTimeout(() => controller.abort(outOfTime(settings.limits.time)), settings.limits.time);
   const { signal } = controller;
-  exchange.signal.addEventListener("abort", abort);
+  visit.signal.addEventListener("abort", abort);
   try {
-    exchange.signal.throwIfAborted();
+    visit.signal.throwIfAborted();
     const chunked = incoming.headers["transfer-encoding"] && { "transfer-encoding": "chunked" };
-    const headers = { ...exchange.headers, ...(bytes ? { "content-length": bytes.length } : chunked) };
+    const headers = { ...given, ...(bytes ? { "content-length": bytes.length } : chunked) };
     const answer = await upstream.send({
       method: incoming.method ?? "GET",
       path,
@@ -47,10 +49,10 @@ export async function passThrough(
     if (response.headersSent) response.destroy();
     const cause = signal.aborted ? signal.reason : error;
     if (cause instanceof GatewayError) throw cause;
-    if (exchange.signal.aborted) return undefined;
+    if (visit.signal.aborted) return undefined;
     throw new GatewayError(502, "provider_transient", connectionFault(cause).message, true);
   } finally {
     clearTimeout(timer);
-    exchange.signal.removeEventListener("abort", abort);
+    visit.signal.removeEventListener("abort", abort);
   }
 }

@@ -1,62 +1,107 @@
-import { InputWatch } from "../agent/input-watch.js";
-import type { AssistantMessage } from "../conversation/messages.js";
-import { type Outcome, withError } from "../recovery/outcome.js";
-import { UpstreamTurns } from "./ask-upstream.js";
-import { type Delivery, deliverFailure, deliverReply } from "./deliver.js";
-import type { ModelVisit } from "./exchange.js";
-import { spelledOut } from "./final-parts.js";
+import type { HandedOff } from "../hand-off/hand-off.js";
+import type { Failure, Outcome } from "../recovery/outcome.js";
+import { withError } from "../recovery/outcome.js";
+import type { Policy } from "../recovery/policy.js";
+import { Attempt } from "./attempt.js";
+import { openChannel } from "./channels/open-channel.js";
+import { ClientStream } from "./client-stream.js";
+import { deliverAnswer, deliverFailure, spentBudget } from "./deliver.js";
 import { GatewayError } from "./gateway-error.js";
-import { Judge } from "./judge.js";
-import { Relay } from "./relay.js";
-import type { UpstreamTurn } from "./turn.js";
+import type { RecentFailures } from "./recent-failures.js";
+import type { Records } from "./record/records.js";
+import type { RequestRecord } from "./record/request-record.js";
+import type { Destination } from "./routes.js";
+import type { ModelVisit } from "./visit.js";
 
-/** Answers a client's request with one good reply, or with the reason that there is none. */
-export async function recover(exchange: ModelVisit): Promise<Outcome> {
-  const { request, client, signal, record } = exchange;
-  const relay = request.isStreamed ? new Relay(exchange) : undefined;
-  const asked = new UpstreamTurns(exchange, relay);
-  const { turns } = asked;
-  const judge = new Judge(exchange);
-  const { outcome, reply } = await judge.run((...given) => asked.ask(...given), {
-    signal,
-    onEvent: (event) => record.event(event, turns.at(-1)?.result),
-  });
+/** A model that takes over a loop is given this many rounds to leave it. */
+const FALLBACK_ROUNDS = 3;
+/** Another model would do no better with these. */
+const FINAL_CLASSES = ["refusal", "context_overflow"];
+
+/**
+ * Answers a client's request with one good reply, or with the reason that there is none. Each model that is tried is a
+ * run of its own, and the outcome is the last one's.
+ */
+export async function recover(
+  visit: ModelVisit,
+  destinations: readonly Destination[],
+  records: Records,
+  recent: RecentFailures,
+): Promise<Outcome> {
+  const { request, client, signal, settings } = visit;
+  const repeat = recent.of(visit);
+  if (repeat?.refusal) throw repeat.refusal;
+  const stream = request.isStreamed ? new ClientStream(visit) : undefined;
+  const channels = channelsTo(destinations, visit, records.latest);
+  const deadline = performance.now() + settings.limits.time;
+  const attempts: Attempt[] = [];
+  let handed: HandedOff | undefined;
+  for (const [at, way] of channels.entries()) {
+    if (handed && (!wantsFallback(handed) || stream?.writer.canGoOn === false)) break;
+    if (handed) records.next(handed.outcome);
+    const time = at ? Math.max(1, Math.round(deadline - performance.now())) : settings.limits.time;
+    const attempt = new Attempt({
+      ...way,
+      visit,
+      stream,
+      record: records.latest,
+      policy: policyFor(settings.policy, at, repeat ? 0 : at < channels.length - 1 ? 1 : undefined),
+      limits: { ...settings.limits, time, ...(repeat && { turns: 1 }) },
+      isHeld: repeat !== undefined,
+    });
+    attempts.push(attempt);
+    handed = await attempt.run();
+  }
+  const { outcome, answer } = handed as HandedOff;
   try {
     if (signal.reason instanceof GatewayError) throw signal.reason;
-    if (!signal.aborted) deliver({ exchange, relay, turns }, outcome, reply, judge.isUnjudged);
-    return withShortfalls(outcome, turns.at(-1), exchange);
+    if (signal.aborted) return outcome;
+    if (answer) {
+      if (repeat) recent.forget(visit);
+      deliverAnswer(attempts, answer);
+      return outcome;
+    }
+    const isUpstreams = outcome.errors.some(({ kind }) => kind);
+    if (isUpstreams ? isOutage(outcome) : client.hasBegun || repeat)
+      recent.add(visit, { refusal: repeat && !isUpstreams ? spentBudget(outcome, settings) : undefined });
+    deliverFailure(attempts.at(-1) as Attempt, outcome);
+    return outcome;
   } catch (error) {
     if (!(error instanceof GatewayError)) throw error;
-    client.fail(error, relay?.writer);
+    client.fail(error, stream?.writer);
     return withError(outcome, error.failure);
   }
 }
 
-function deliver(delivery: Delivery, outcome: Outcome, accepted: AssistantMessage | undefined, isUnjudged: boolean) {
-  const turn = delivery.turns.at(-1);
-  const reply = turn?.result.type === "reply" ? turn.result : undefined;
-  if (!turn || !reply) return deliverFailure(delivery, outcome);
-  if (isUnjudged && outcome.errors.at(-1)?.class !== "abandoned_call")
-    return deliverReply(delivery, turn, reply, reply.parts, false);
-  if (accepted) return deliverReply(delivery, turn, reply, spelledOut(accepted, delivery.turns), true);
-  // The client must see these for what they are. A call in them was never finished.
-  const isClientsToSee = reply.finish === "refusal" || (reply.finish === "window" && turn.isClean);
-  if (!isClientsToSee) return deliverFailure(delivery, outcome);
-  const parts = reply.parts.filter(({ type }) => type !== "call");
-  return deliverReply(delivery, turn, reply, parts, false);
+/** A fallback that cannot be sent the request is left out, and the record says so. */
+function channelsTo(destinations: readonly Destination[], visit: ModelVisit, record: RequestRecord) {
+  return destinations.flatMap((destination, at) => {
+    try {
+      return { destination, channel: openChannel(visit, destination, at > 0) };
+    } catch (error) {
+      if (!at || !(error instanceof GatewayError)) throw error;
+      record.details.fallbackLeftOut = error.message;
+      return [];
+    }
+  });
 }
 
-/** A reply that went to the client although it is less than a whole answer must not pass for one in the review. */
-export function withShortfalls(outcome: Outcome, turn: UpstreamTurn | undefined, { request }: ModelVisit): Outcome {
-  if (outcome.status !== "succeeded" || turn?.result.type !== "reply") return outcome;
-  if (turn.result.finish === "length")
-    return withError(
-      outcome,
-      { class: "cut_off", message: "the text of the reply ended at the output cap" },
-      "partial",
-    );
-  const dropped = request.prunesHistory
-    ? undefined
-    : new InputWatch().droppedFrom(request.history.messages, turn.result);
-  return dropped ? withError(outcome, { class: dropped.class, message: dropped.message }, "partial") : outcome;
+const isOutage = ({ errors }: Outcome): boolean =>
+  errors.some(({ kind, count }) => kind === "transient" || (kind === "rate_limit" && count > 1));
+
+function wantsFallback({ answer, outcome: { status, errors } }: HandedOff): boolean {
+  const isFinal = ({ class: name, field }: Failure) =>
+    FINAL_CLASSES.includes(name) || (name === "limit" && field === "time");
+  return !answer && status !== "cancelled" && !errors.some(isFinal);
+}
+
+/** `retries` bounds the wait for an upstream that is down. */
+function policyFor(policy: Policy, fallbacksIn: number, retries: number | undefined): Policy {
+  if (!fallbacksIn && retries === undefined) return policy;
+  const { provider_transient: transient, no_progress: loops } = policy;
+  return {
+    ...policy,
+    provider_transient: { ...transient, budget: Math.min(transient.budget, retries ?? Infinity) },
+    no_progress: { ...loops, budget: loops.budget + fallbacksIn * FALLBACK_ROUNDS },
+  };
 }

@@ -1,97 +1,115 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
-import { type AccessGuard, bearerToken } from "../base/access-guard.js";
-import { messageOf } from "../base/errors.js";
+import { clip } from "../base/clip.js";
+import { UsageError } from "../base/errors.js";
+import type { Model } from "../providers/model.js";
 import type { Quirks } from "../wires/chat/quirks.js";
-import { wireAt, wireForErrors } from "../wires/wires.js";
-import { ClientResponse } from "./client-response.js";
-import type { Visit } from "./exchange.js";
+import { SERVERS, STANDARD, serverAt } from "../wires/chat/quirks.js";
+import type { Wire } from "../wires/wire.js";
+import { WIRES } from "../wires/wires.js";
 import { GatewayError } from "./gateway-error.js";
-import { credentialsIn, endToEnd, TOKEN_HEADER, withholdKeys } from "./headers.js";
-import type { RequestThreads } from "./large/request-threads.js";
-import { serveModelRequest } from "./model-request.js";
-import { passThrough } from "./pass-through.js";
-import type { RequestJournal } from "./record/entry.js";
-import { RequestRecord } from "./record/request-record.js";
-import type { GatewaySettings } from "./settings.js";
-import type { Upstream } from "./upstream.js";
-
-/** What all requests share. */
-export interface GatewayServices {
-  settings: GatewaySettings;
+import type { GatewayOptions, RouteOptions } from "./settings.js";
+import { Upstream } from "./upstream.js";
+/** A model that requests can be sent to. */
+export interface Destination {
+  /** The server, or the model itself if it runs in this process. */
+  via: Upstream | Model;
+  /** Absent if it speaks whichever wire the client does. */
+  wire: Wire | undefined;
   quirks: Quirks;
-  upstream: Upstream;
-  guard: AccessGuard;
-  token: string | undefined;
-  journal: RequestJournal;
-  threads: RequestThreads | undefined;
-  report(line: string): void;
+  /** In place of the name that the client gave. */
+  model?: string;
+  key?: string;
+  passesKey: boolean;
 }
 
-const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+interface Route {
+  name: string;
+  destination: Destination;
+  fallbacks: readonly string[];
+}
 
-/** Answers one request. It never rejects. */
-export async function route(
-  services: GatewayServices,
-  incoming: IncomingMessage,
-  response: ServerResponse,
-  signal: AbortSignal,
-) {
-  const { url: target = "", headers } = incoming;
-  // Under a made-up host, so that a path which begins with two slashes stays a path, and dots cannot climb out of it.
-  const url = new URL(`http://gateway${target.startsWith("/") ? target : "/"}`);
-  const wire = incoming.method === "POST" ? wireAt(url.pathname) : undefined;
-  const client = new ClientResponse(response, wire ?? wireForErrors("anthropic-version" in headers));
-  try {
-    admit(services, incoming, url.pathname === "/healthz");
-    if (url.pathname === "/healthz") return client.sendJson(200, { status: "ok" });
-    if (url.pathname === "/metrics")
-      return client.send(200, await metricsOf(services), { "content-type": METRICS_TYPE });
-    const { settings, upstream, quirks, journal, threads, report, token } = services;
-    const withheld = settings.withholdKeys ? withholdKeys(headers, url.searchParams) : [];
-    const passed = endToEnd(headers, [...withheld, ...(token ? tokenCarriers(headers, token) : [])]);
-    const path = url.pathname + url.search;
-    const exchange: Visit = {
-      settings,
-      upstream,
-      incoming,
-      response,
-      client,
-      path,
-      headers: passed,
-      signal,
-      threads,
-    };
-    if (!wire) return void (await passThrough(exchange));
-    const secrets = credentialsIn(headers, url.searchParams);
-    const record = new RequestRecord({ journal, settings, wire: wire.provider, path: url.pathname, secrets, report });
-    if (!settings.observe) response.setHeader("x-unloop-run", record.id);
-    await serveModelRequest(exchange, wire, quirks, record);
-  } catch (error) {
-    const isUnforeseen = !(error instanceof GatewayError) && !signal.aborted;
-    if (isUnforeseen) services.report(`the gateway failed on a request: ${messageOf(error)}`);
-    if (response.destroyed || response.writableEnded) return;
-    client.fail(error instanceof GatewayError ? error : new GatewayError(500, "internal", messageOf(error)));
+const isPattern = (name: string): boolean => name.includes("*");
+
+/** Decides where each model name goes. It holds the connections, so no request can lead to any other host. */
+export class Routes {
+  /** For every request that no route takes. */
+  readonly rest: Destination | undefined;
+  private readonly routes: Route[];
+
+  constructor({ upstream, upstreamWire: wire, server, withholdKeys, model, routes = {}, observe }: GatewayOptions) {
+    if (observe && (wire || model || Object.keys(routes).length))
+      throw new UsageError(
+        "invalid_option",
+        "--observe changes nothing, so it cannot translate, route or serve a model",
+      );
+    this.rest = model
+      ? { via: model, wire: undefined, quirks: STANDARD, passesKey: false }
+      : upstream === undefined
+        ? undefined
+        : serverDestination(upstream, { wire, server, passKey: !withholdKeys });
+    this.routes = Object.entries(routes).map(([name, route]) => {
+      const unknown = route.fallbacks?.find((other) => other === name || !Object.hasOwn(routes, other));
+      if (unknown !== undefined) throw wrongRoute(name, `falls back to "${unknown}", which is no other route`);
+      return { name, destination: this.destinationOf(name, route), fallbacks: route.fallbacks ?? [] };
+    });
+  }
+
+  get isEmpty(): boolean {
+    return !this.routes.length;
+  }
+
+  /** The names that a client can be told of. */
+  get names(): string[] {
+    const served = this.rest && !(this.rest.via instanceof Upstream) ? [this.rest.via.id] : [];
+    return [...this.routes.map(({ name }) => name).filter((name) => !isPattern(name)), ...served];
+  }
+
+  /** Where a model's requests go, and then its fallbacks. A whole name wins over a pattern, and then the first does. */
+  for(model: string): [Destination, ...Destination[]] {
+    const route = this.named(model) ?? this.routes.find(({ name }) => matches(name, model));
+    if (route) return [route.destination, ...route.fallbacks.flatMap((name) => this.named(name)?.destination ?? [])];
+    if (this.rest) return [this.rest];
+    const known = this.routes.map(({ name }) => name).join(", ");
+    throw new GatewayError(404, "unknown_model", `no route takes the model "${clip(model, 200)}". Routes: ${known}`);
+  }
+
+  close(): void {
+    for (const destination of [this.rest, ...this.routes.map((route) => route.destination)])
+      if (destination?.via instanceof Upstream) destination.via.close();
+  }
+
+  private named(name: string): Route | undefined {
+    return this.routes.find((route) => route.name === name);
+  }
+
+  private destinationOf(name: string, route: RouteOptions): Destination {
+    const model = route.model ?? (isPattern(name) ? undefined : name);
+    if (route.upstream !== undefined) return { ...serverDestination(route.upstream, route), model };
+    if (!this.rest) throw wrongRoute(name, "needs an upstream, since the gateway has none of its own");
+    const own = route.wire ?? route.server ?? route.key ?? route.passKey;
+    if (own !== undefined) throw wrongRoute(name, "sets a wire, a server or a key, so it needs an upstream of its own");
+    return { ...this.rest, model };
   }
 }
 
-const metricsOf = ({ journal }: GatewayServices): Promise<string> =>
-  journal.metrics().catch((error: unknown) => {
-    throw new GatewayError(503, "store_unavailable", `the metrics cannot be read: ${messageOf(error)}`, true);
-  });
+const wrongRoute = (name: string, problem: string) => new UsageError("invalid_route", `the route "${name}" ${problem}`);
 
-/** A balancer's probe has no token, and learns nothing from its answer. */
-function admit({ guard }: GatewayServices, { headers, url = "" }: IncomingMessage, isProbe: boolean): void {
-  const token =
-    headers[TOKEN_HEADER]?.toString() ?? bearerToken(headers.authorization) ?? headers["x-api-key"]?.toString();
-  const refusal = guard.refusalOf({ host: headers.host, origin: headers.origin, token });
-  if (refusal?.status === 403) throw new GatewayError(403, "forbidden", refusal.message);
-  if (refusal && !isProbe) throw new GatewayError(401, "needs_token", `${refusal.message}, in ${TOKEN_HEADER}`);
-  if (!url.startsWith("/")) throw new GatewayError(400, "invalid_path", "this is no forward proxy: send a path");
-  // Clients that try a WebSocket first take this status as the sign to use HTTP.
-  if (headers.upgrade?.toLowerCase() === "websocket")
-    throw new GatewayError(426, "no_websocket", "WebSockets are not served: use HTTP");
+function serverDestination(upstream: string, { wire, server, key, passKey = false }: RouteOptions): Destination {
+  const via = new Upstream(upstream);
+  const known = server ?? serverAt(via.url.href);
+  const quirks = { ...STANDARD, ...(known && SERVERS[known]) };
+  return { via, wire: wire && WIRES[wire], quirks, key, passesKey: passKey && !key };
 }
 
-/** A client with nowhere else to put the token may give it as its key. The upstream must not learn it. */
-const tokenCarriers = (headers: IncomingHttpHeaders, token: string): string[] =>
-  ["authorization", "x-api-key"].filter((name) => headers[name]?.toString().endsWith(token));
+/** In linear time, since the name is a client's. */
+function matches(pattern: string, name: string): boolean {
+  const [first = "", ...pieces] = pattern.split("*");
+  const last = pieces.pop();
+  if (last === undefined || !name.startsWith(first)) return false;
+  let at = first.length;
+  for (const piece of pieces) {
+    const found = name.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return name.length - last.length >= at && name.endsWith(last);
+}

@@ -5,14 +5,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_TIMER_MS } from "../agent/interruption.js";
 import { type AccessOptions, accessGuard } from "../base/access-guard.js";
 import { messageOf, UsageError } from "../base/errors.js";
+import { prepareValidators } from "../hand-off/schemas/offered-tools.js";
+import { answerVisit, type GatewayServices } from "./answer-visit.js";
 import { GatewayError } from "./gateway-error.js";
 import { RequestThreads } from "./large/request-threads.js";
-import { quirksOf } from "./model-request.js";
+import { OtherPaths } from "./other-paths.js";
+import { RecentFailures } from "./recent-failures.js";
 import type { RequestJournal } from "./record/entry.js";
-import { type GatewayServices, route } from "./routes.js";
-import { prepareValidators } from "./schemas/offered-tools.js";
+import { Routes } from "./routes.js";
 import { type GatewayOptions, resolveSettings } from "./settings.js";
-import { Upstream } from "./upstream.js";
 
 export interface GatewayServerOptions extends GatewayOptions, AccessOptions {
   port: number;
@@ -38,16 +39,18 @@ export async function startGateway(options: GatewayServerOptions): Promise<Gatew
   const { journal, report, token, host, port, isThread, ...gateway } = options;
   const settings = resolveSettings(gateway);
   const guard = accessGuard({ host, token });
-  const upstream = new Upstream(settings.upstream);
-  const threads = isThread ? undefined : new RequestThreads({ gateway, journal, report });
+  const routes = new Routes(gateway);
   const services: GatewayServices = {
     settings,
-    quirks: quirksOf(settings),
-    upstream,
+    routes,
+    otherPaths: new OtherPaths(report),
+    recent: new RecentFailures(),
+    keys: Object.values(gateway.routes ?? {}).flatMap(({ key }) => key ?? []),
     guard,
     token,
     journal,
-    threads,
+    // A model in this process cannot be shared with a thread.
+    threads: isThread || gateway.model ? undefined : new RequestThreads({ gateway, journal, report }),
     report,
   };
   prepareValidators();
@@ -59,7 +62,7 @@ export async function startGateway(options: GatewayServerOptions): Promise<Gatew
       response.on("close", () => resolve(response.writableFinished ? undefined : controller.abort(CLIENT_GONE)));
     });
     if (!server.listening) response.setHeader("connection", "close");
-    const done = Promise.all([route(services, incoming, response, controller.signal), closed]);
+    const done = Promise.all([answerVisit(services, incoming, response, controller.signal), closed]);
     inFlight.set(
       controller,
       done.finally(() => inFlight.delete(controller)),
@@ -77,11 +80,11 @@ export async function startGateway(options: GatewayServerOptions): Promise<Gatew
       await settledWithin(inFlight, settings.drainMs);
       const farewell = new GatewayError(503, "shutting_down", "the gateway is shutting down", true);
       for (const controller of inFlight.keys()) controller.abort(farewell);
-      const threadsClosed = threads?.close();
+      const threadsClosed = services.threads?.close();
       await settledWithin(inFlight, LAST_READ_MS);
       server.closeAllConnections();
       await Promise.all([...inFlight.values(), threadsClosed]);
-      upstream.close();
+      routes.close();
     },
   };
 }

@@ -1,16 +1,38 @@
 import { MAX_TIMER_MS } from "../agent/interruption.js";
-import { UsageError } from "../base/errors.js";
+import type { Model } from "../providers/model.js";
 import { type Policy, type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
 import type { ServerName } from "../wires/chat/quirks.js";
+import type { WireName } from "../wires/wire.js";
+
+/** Where the requests for some model names go. */
+export interface RouteOptions {
+  /** Without one, they go where every other request does. */
+  upstream?: string;
+  wire?: WireName;
+  server?: ServerName;
+  /** The upstream's name for the model. */
+  model?: string;
+  key?: string;
+  /** The upstream gets the client's own key, which was meant for one provider and may not be for this one. */
+  passKey?: boolean;
+  /** Other routes, to be tried in order. */
+  fallbacks?: readonly string[];
+}
 
 export interface GatewayOptions {
-  /** The one server that requests go to. A path is put in front of every request's own. */
-  upstream: string;
+  /** The server for every request that no route takes. A path is put in front of each request's own. */
+  upstream?: string;
+  /** The one wire that it speaks. Without it, each request keeps its own. */
+  upstreamWire?: WireName;
   /** Sets the quirks of a known Chat Completions server. Hosted ones and Ollama are known by their URL. */
   server?: ServerName;
   /** The user did not choose the upstream, so it gets none of a client's credentials. */
   withholdKeys?: boolean;
+  /** A model in this process, in place of `upstream`. */
+  model?: Model;
+  /** By model name, in which `*` stands for any text. */
+  routes?: Record<string, RouteOptions>;
   /** Change nothing, and record what would have been done. */
   observe?: boolean;
   /** Keep prompts and replies in the journal. */
@@ -28,9 +50,13 @@ export interface GatewayOptions {
   drainMs?: number;
 }
 
-export interface GatewaySettings extends Required<Omit<GatewayOptions, "upstream" | "server" | "policy" | "limits">> {
-  upstream: URL;
-  server: ServerName | undefined;
+export interface GatewaySettings
+  extends Required<
+    Pick<
+      GatewayOptions,
+      "observe" | "keepBodies" | "pollingTools" | "maxBodyBytes" | "stallMs" | "keepAliveMs" | "drainMs"
+    >
+  > {
   policy: Policy;
   limits: Limits & { time: number };
 }
@@ -42,9 +68,6 @@ export function resolveSettings(options: GatewayOptions): GatewaySettings {
   const { policy, limits } = options;
   const backOff = { maxRetryAfterMs: MAX_RETRY_AFTER_MS, ...policy?.provider_transient };
   return {
-    upstream: upstreamUrl(options.upstream),
-    server: options.server,
-    withholdKeys: options.withholdKeys ?? false,
     observe: options.observe ?? false,
     keepBodies: options.keepBodies ?? false,
     pollingTools: options.pollingTools ?? [],
@@ -55,14 +78,4 @@ export function resolveSettings(options: GatewayOptions): GatewaySettings {
     keepAliveMs: options.keepAliveMs ?? 5000,
     drainMs: options.drainMs ?? 30_000,
   };
-}
-
-/** The message never repeats the text, which may hold a key. */
-function upstreamUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new UsageError("invalid_upstream", "the upstream must be a URL that starts with http:// or https://");
-  if (url.username || url.password || url.search || url.hash)
-    throw new UsageError("invalid_upstream", "the upstream must have no credentials or query: clients send their own");
-  return url;
 }

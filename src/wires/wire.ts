@@ -1,11 +1,19 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { ClientHistory } from "../conversation/client-history.js";
-import type { Adaptation, Message, ProviderFault, Reply, ReplyPart, TokenCounts } from "../conversation/messages.js";
+import type {
+  Adaptation,
+  Finish,
+  Message,
+  ProviderFault,
+  Reply,
+  ReplyPart,
+  TokenCounts,
+} from "../conversation/messages.js";
 import type { OnWords, Passage } from "../conversation/reply-events.js";
 import type { RequestOptions } from "../conversation/request-options.js";
 import type { ToolSpec } from "../reading/schema.js";
 import type { Quirks } from "./chat/quirks.js";
-import type { Decoder, DecoderListener, EncodedRequest, ModelRequest, WriteOptions } from "./codec.js";
+import type { Decoder, DecoderListener, EncodedRequest, Encodings, ModelRequest, WriteOptions } from "./codec.js";
 import { NotPortable } from "./codec.js";
 
 /** What the gateway must know of a client's request, on any wire. */
@@ -85,7 +93,8 @@ export interface StreamWriter {
   failure(error: JsonObject): string;
 }
 
-export type WireName = "chat" | "messages" | "responses";
+export const WIRE_NAMES = ["chat", "messages", "responses"] as const;
+export type WireName = (typeof WIRE_NAMES)[number];
 
 /** One wire, in both directions. */
 export interface Wire {
@@ -94,18 +103,25 @@ export interface Wire {
   provider: string;
   path: string;
   keyHeaders(key: string | undefined): Record<string, string>;
-  writeRequest(id: string, options: WriteOptions, quirks: Quirks, request: ModelRequest): EncodedRequest;
+  writeRequest(
+    id: string,
+    options: WriteOptions,
+    quirks: Quirks,
+    request: ModelRequest,
+    encodings?: Encodings,
+  ): EncodedRequest;
   /** Throws `NotPortable`. */
   readPortable(body: JsonObject): PortableRequest;
   /** The head of a reply that came on another wire. */
   newEnvelope(body: JsonObject, inputTokens: number): JsonObject;
   /** That head, with how the reply ended and what it used. */
-  endEnvelope(envelope: JsonObject, reply: Reply, usage: TokenCounts): JsonObject;
+  endEnvelope(envelope: JsonObject, finish: Finish, usage: TokenCounts): JsonObject;
   liveEvents(envelope: JsonObject): LiveEvents;
   /** Parts from another wire, stripped of its data, with this wire's own and with their carrier. */
   adopt(parts: ReplyPart[], carrier: string | undefined): ReplyPart[];
   /** What stands under `error` for a fault from another wire. */
   errorOf(fault: ProviderFault): JsonObject;
+  historyOf(body: JsonObject): ClientHistory;
   read(body: JsonObject, quirks: Quirks): ClientRequest | Unchecked;
   /** The request as the upstream can take it, when it refers to things that only the gateway and the client saw. */
   restore?(body: JsonObject, bytes: Buffer): JsonObject | undefined;

@@ -12,5 +12,11 @@ export function wireAt(path: string): Wire | undefined {
   return /\/responses\/?$/.test(path) ? RESPONSES : undefined;
 }
 
+/** The wire whose request a path counts the tokens of. */
+export function wireCountedAt(path: string): Wire | undefined {
+  if (/\/messages\/count_tokens\/?$/.test(path)) return MESSAGES;
+  return /\/responses\/input_tokens\/?$/.test(path) ? RESPONSES : undefined;
+}
+
 /** The wire whose errors a client on any other path can read. */
 export const wireForErrors = (sendsAnthropicVersion: boolean): Wire => (sendsAnthropicVersion ? MESSAGES : CHAT);

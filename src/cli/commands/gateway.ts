@@ -5,15 +5,24 @@ import { UsageError } from "../../base/errors.js";
 import { plainLine } from "../../base/plain-text.js";
 import { JournalThread } from "../../gateway/record/journal-thread.js";
 import { startGateway } from "../../gateway/server.js";
+import type { RouteOptions } from "../../gateway/settings.js";
+import { requireKey } from "../../providers/endpoints.js";
+import type { Model } from "../../providers/model.js";
 import { SERVERS, type ServerName } from "../../wires/chat/quirks.js";
+import type { WireName } from "../../wires/wire.js";
+import { WIRE_NAMES } from "../../wires/wire.js";
 import { type Config, loadConfig } from "../config.js";
-import { duration } from "../flag-values.js";
+import { duration, positiveInteger } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
 import { addStoreFlag, chooseStore, type StoreFlags } from "../store.js";
+import type { UntrustedFile } from "../untrusted-file.js";
 
 interface GatewayFlags extends StoreFlags {
   upstream?: string;
+  upstreamWire?: WireName;
+  model?: string;
+  contextWindow?: number;
   port: number;
   host?: string;
   server?: ServerName;
@@ -34,6 +43,13 @@ function portNumber(text: string): number {
 export function define(command: Command): void {
   command
     .option("--upstream <origin>", "the model server to stand in front of, such as https://api.anthropic.com")
+    .addOption(
+      new Option("--upstream-wire <wire>", "the one wire that it speaks; others are translated").choices(WIRE_NAMES),
+    )
+    .addOption(
+      new Option("--model <local:file>", "serve a model in this process").conflicts(["upstream", "upstreamWire"]),
+    )
+    .option("--context-window <tokens>", "the window of that model (default: 16384)", positiveInteger)
     .option("--port <number>", "the port to listen on; 0 takes a free one", portNumber, DEFAULT_PORT)
     .option("--host <address>", "the address to listen on; any but loopback needs UNLOOP_TOKEN")
     .addOption(new Option("--server <name>", "use the quirks of a known server").choices(Object.keys(SERVERS)))
@@ -54,17 +70,18 @@ async function serve(flags: GatewayFlags): Promise<void> {
     throw config.untrusted.refusal("delete the gateway's old runs");
   const retentionMs = flags.retention ?? config.gateway?.retention;
   const options = optionsFrom(flags, config);
+  const model = flags.model === undefined ? undefined : await localModel(flags.model, flags.contextWindow);
   // With memory to spare, V8 lets the heap grow fourfold between full collections, and streams fill it with garbage.
   setFlagsFromString("--heap-growing-percent=30");
   const interrupted = once(interruptSignal(), "abort");
   const report = (line: string) => say(plainLine(line));
   const journal = await JournalThread.open({ store, retentionMs }, report);
   try {
-    const gateway = await startGateway({ ...options, token: process.env.UNLOOP_TOKEN, journal, report });
+    const gateway = await startGateway({ ...options, model, token: process.env.UNLOOP_TOKEN, journal, report });
     printJson({ url: gateway.url });
-    say(
-      `${options.observe ? "Observing" : "Recovering"} requests to ${new URL(options.upstream).origin} at ${gateway.url}`,
-    );
+    const servers = [options, ...Object.values(options.routes)].flatMap(({ upstream }) => upstream ?? []);
+    const targets = new Set([...(model ? [model.id] : []), ...servers.map((url) => new URL(url).origin)]);
+    report(`${options.observe ? "Observing" : "Recovering"} requests to ${[...targets].join(", ")} at ${gateway.url}`);
     await interrupted;
     await gateway.close();
   } finally {
@@ -73,14 +90,23 @@ async function serve(flags: GatewayFlags): Promise<void> {
 }
 
 function optionsFrom(flags: GatewayFlags, { gateway = {}, policy, server, stall, untrusted }: Config) {
-  const upstream = flags.upstream ?? gateway.upstream;
-  if (!upstream) throw new UsageError("missing_upstream", "name the model server with --upstream ORIGIN");
-  const chooser = flags.upstream === undefined ? untrusted : undefined;
+  const isConfigs = flags.upstream === undefined && flags.model === undefined;
+  const upstream = isConfigs ? gateway.upstream : flags.upstream;
+  const routes = routesFrom(gateway.routes ?? {}, isConfigs, untrusted);
+  if (isConfigs && !upstream && !Object.keys(routes).length)
+    throw new UsageError(
+      "missing_upstream",
+      "name the model server with --upstream ORIGIN, or a model with --model local:FILE",
+    );
+  if (flags.contextWindow && !flags.model) throw new UsageError("invalid_option", "--context-window goes with --model");
+  const chooser = isConfigs && upstream ? untrusted : undefined;
   chooser?.note(`names the upstream, so clients' keys are withheld from it unless you add ${chooser.consent}`);
   if (gateway.keepBodies && !flags.keepBodies) untrusted?.note("keeps prompts and replies in the journal");
   untrusted?.announce();
   return {
     upstream,
+    upstreamWire: flags.upstreamWire ?? (isConfigs ? gateway.upstreamWire : undefined),
+    routes,
     withholdKeys: Boolean(chooser),
     port: flags.port,
     host: flags.host,
@@ -95,4 +121,29 @@ function optionsFrom(flags: GatewayFlags, { gateway = {}, policy, server, stall,
     keepAliveMs: gateway.keepAlive,
     drainMs: gateway.drain,
   };
+}
+
+type RouteSettings = NonNullable<NonNullable<Config["gateway"]>["routes"]>;
+
+/** A stranger's routes get no key, and take no request from the model that a flag has named. */
+function routesFrom(given: RouteSettings, mayRoute: boolean, untrusted: UntrustedFile | undefined) {
+  if (untrusted && !mayRoute) {
+    if (Object.keys(given).length) untrusted.note(`has routes, which are left out unless you add ${untrusted.consent}`);
+    return {};
+  }
+  const routes = Object.entries(given).map(([name, { keyEnv, ...route }]): [string, RouteOptions] => {
+    if (untrusted && keyEnv) throw untrusted.refusal(`send ${keyEnv} to the route "${name}"`);
+    if (untrusted && route.passKey) throw untrusted.refusal(`send clients' keys to the route "${name}"`);
+    untrusted?.note("routes requests by their model");
+    return [name, { ...route, key: keyEnv && requireKey(undefined, keyEnv) }];
+  });
+  return Object.fromEntries(routes);
+}
+
+async function localModel(name: string, contextWindow: number | undefined): Promise<Model> {
+  const [isLocal, file = ""] = /^local(?::(.*))?$/is.exec(name) ?? [];
+  if (!isLocal)
+    throw new UsageError("invalid_model", "the gateway's --model is local:FILE. Name a server with --upstream");
+  const { openLocalModel } = await import("../local-model.js");
+  return openLocalModel(file, { contextWindow });
 }

@@ -3,13 +3,13 @@ import { Worker } from "node:worker_threads";
 import { MAX_TIMER_MS } from "../../agent/interruption.js";
 import { messageOf } from "../../base/errors.js";
 import { packagePath } from "../../base/own-package.js";
-import type { Visit } from "../exchange.js";
 import { GatewayError } from "../gateway-error.js";
 import { TOKEN_HEADER } from "../headers.js";
 import { passThrough } from "../pass-through.js";
 import type { PackedEntry, RequestJournal } from "../record/entry.js";
 import type { GatewayOptions } from "../settings.js";
 import { Upstream } from "../upstream.js";
+import type { Visit } from "../visit.js";
 
 export interface ThreadOptions {
   gateway: GatewayOptions;
@@ -40,7 +40,7 @@ export class RequestThread {
     this.listening = new Promise((resolve) => {
       this.worker.on("exit", () => resolve(undefined));
       this.worker.on("message", (message: ThreadMessage) => {
-        if ("url" in message) resolve(new Upstream(new URL(message.url)));
+        if ("url" in message) resolve(new Upstream(message.url));
         else if ("entry" in message) journal.write(message.entry);
         else report(message.line);
       });
@@ -48,21 +48,21 @@ export class RequestThread {
   }
 
   /** The thread answers and records the request. This throws only if the thread gave no answer at all. */
-  async serve(exchange: Visit, bytes: Buffer): Promise<void> {
-    const { incoming, response, settings } = exchange;
+  async serve(visit: Visit, bytes: Buffer): Promise<void> {
+    const { incoming, response, settings, url } = visit;
     const failed = () => new GatewayError(500, "internal", "the thread for this large request failed", true);
     this.bytesInFlight += bytes.length;
     try {
       const upstream = await this.listening;
-      exchange.signal.throwIfAborted();
+      visit.signal.throwIfAborted();
       if (!upstream) throw failed();
       // The time limit and a shutdown are left to the thread, which can end a stream in the words of its wire.
       const limits = { ...settings.limits, time: MAX_TIMER_MS };
       const gone = new AbortController();
       response.on("close", () => gone.abort());
-      const headers = { ...exchange.headers, host: incoming.headers.host, [TOKEN_HEADER]: this.token };
-      const inner = { ...exchange, upstream, headers, settings: { ...settings, limits }, signal: gone.signal };
-      await passThrough(inner, bytes).catch(() => {
+      const headers = { ...visit.headers, host: incoming.headers.host, [TOKEN_HEADER]: this.token };
+      const inner = { ...visit, settings: { ...settings, limits }, signal: gone.signal };
+      await passThrough(inner, { upstream, path: url.pathname + url.search, headers }, bytes).catch(() => {
         if (!response.headersSent) throw failed();
       });
     } finally {

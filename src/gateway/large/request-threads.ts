@@ -1,6 +1,6 @@
+import { measure } from "../../hand-off/schemas/schema-size.js";
 import type { ClientRequest } from "../../wires/wire.js";
-import type { Visit } from "../exchange.js";
-import { measure } from "../schemas/schema-size.js";
+import type { Visit } from "../visit.js";
 import { RequestThread, type ThreadOptions } from "./request-thread.js";
 
 /** Up to these sizes, reading a body or compiling a schema takes about a tenth of a second at worst. */
@@ -31,9 +31,9 @@ export class RequestThreads {
 
   constructor(private readonly options: ThreadOptions) {}
 
-  serve(exchange: Visit, bytes: Buffer): Promise<void> {
-    exchange.signal.throwIfAborted();
-    return this.leastBusy().serve(exchange, bytes);
+  serve(visit: Visit, bytes: Buffer): Promise<void> {
+    visit.signal.throwIfAborted();
+    return this.leastBusy().serve(visit, bytes);
   }
 
   /** Tells the requests in flight to come again, and resolves when they have been recorded. */

@@ -3,15 +3,18 @@ import { newRunId } from "../../agent/run-agent.js";
 import { clip } from "../../base/clip.js";
 import { messageOf } from "../../base/errors.js";
 import { asString, type JsonObject } from "../../base/json.js";
-import type { ModelResult } from "../../conversation/messages.js";
-import { promptIn } from "../../conversation/messages.js";
+import type { HandOffOptions } from "../../hand-off/hand-off.js";
+import { replayable } from "../../hand-off/hand-off.js";
 import { redact } from "../../journal/redact.js";
 import type { Failure, Outcome } from "../../recovery/outcome.js";
 import { outcomeWithoutRun } from "../../recovery/outcome.js";
-import type { ClientRequest } from "../../wires/wire.js";
-import type { Observation } from "../observe.js";
 import type { GatewaySettings } from "../settings.js";
 import { type JournalEntry, pack, type RequestJournal } from "./entry.js";
+
+/** One thing that was wrong with a reply, and what the gateway would have done about it. */
+export interface Observation extends Pick<Failure, "class" | "message" | "tool" | "field"> {
+  would: string;
+}
 
 export interface RecordOptions {
   journal: RequestJournal;
@@ -31,47 +34,38 @@ const withoutDetail = <Found extends Failure>({ detail, ...failure }: Found) => 
 export class RequestRecord {
   readonly id = newRunId();
   readonly details: JsonObject = {};
-  model = "unknown";
   private hasBegun = false;
   private observations: Observation[] = [];
   private readonly began = performance.now();
+  /** The request, for a record that ends before it has been begun. */
+  body: JsonObject | undefined;
 
   constructor(private readonly options: RecordOptions) {}
 
-  begin(body?: JsonObject, asked?: ClientRequest): void {
+  begin(body?: JsonObject, asked?: HandOffOptions): void {
     const { settings, wire, path, secrets } = this.options;
     const { id } = this;
     this.hasBegun = true;
-    this.model = redact(clip(asString(body?.model) ?? this.model, 200), secrets);
+    const model = redact(clip(asked?.model.id ?? asString(body?.model) ?? "unknown", 200), secrets);
     const label = `${settings.observe ? "observed " : ""}${clip(path, 200)}`;
-    const prompt = asked && promptIn(asked.history.messages);
-    const request = settings.keepBodies && asked ? { prompt, tools: asked.tools } : undefined;
+    const request = settings.keepBodies && asked ? { ...replayable(asked), messages: asked.messages } : undefined;
     if (settings.keepBodies && body) this.details.body = body;
-    this.write({
-      type: "begin",
-      id,
-      secrets,
-      info: { id, kind: "gateway", provider: wire, model: this.model, label, request },
-    });
+    const provider = asked?.model.provider ?? wire;
+    this.write({ type: "begin", id, secrets, info: { id, kind: "gateway", provider, model, label, request } });
   }
 
-  /** `latest` is what the upstream really sent, of which the machine may have been shown less. */
-  event(given: RunEvent, latest: ModelResult | undefined): void {
+  event(given: RunEvent): void {
     const { settings } = this.options;
     if (given.type === "text" || given.type === "reasoning" || (given.type === "note" && !settings.keepBodies)) return;
     let event: RunEvent = given;
-    if (given.type === "reply") {
-      const { parts } = latest?.type === "reply" ? latest : given.reply;
-      event = { ...given, reply: { ...given.reply, parts: settings.keepBodies ? parts : [] } };
-    }
+    if (given.type === "reply" && !settings.keepBodies) event = { ...given, reply: { ...given.reply, parts: [] } };
     if (given.type === "failure" && !settings.keepBodies) event = { ...given, failure: withoutDetail(given.failure) };
     this.write({ type: "event", id: this.id, event });
   }
 
-  observed({ outcome, observations }: { outcome: Outcome; observations: Observation[] }): Outcome {
+  observed(observations: Observation[]): void {
     this.observations = observations;
     if (observations.length) this.details.wouldHaveUsed = observations.map(({ would }) => would).join(", ");
-    return outcome;
   }
 
   /** The outcome of a request that the machine did not see to its end. */
@@ -82,7 +76,7 @@ export class RequestRecord {
 
   end(ended: Outcome): void {
     const { settings, secrets, report } = this.options;
-    if (!this.hasBegun) this.begin();
+    if (!this.hasBegun) this.begin(this.body);
     const bodiless = settings.keepBodies ? {} : { output: undefined, errors: ended.errors.map(withoutDetail) };
     this.write({
       type: "end",

@@ -35,7 +35,10 @@ export const isExportable = ({ request, events }: StoredRun): boolean =>
 export function exportRun(stored: StoredRun, secrets: readonly string[]): RunRecording {
   const { run, request, outcome } = stored;
   if (!request || !isExportable(stored))
-    throw new UsageError("nothing_to_export", `the journal holds no request and replies for run ${run.id}`);
+    throw new UsageError(
+      "nothing_to_export",
+      `the journal holds no request and replies for run ${run.id}${run.kind === "gateway" ? ". The gateway keeps them with --keep-bodies" : ""}`,
+    );
   const events = standingTurns(turnsOf(stored.events)).flatMap((turn) => turn.events);
   const recording: RunRecording = {
     format: "unloop-recording",

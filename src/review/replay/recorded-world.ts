@@ -3,11 +3,14 @@ import type { RunEvent } from "../../agent/events.js";
 import { sessionFor } from "../../agent/run-agent.js";
 import { compileSchema } from "../../agent/schema.js";
 import type { Tool } from "../../agent/tool.js";
-import { recoverReply } from "../../hand-off/recover-reply.js";
+import { handOff } from "../../hand-off/hand-off.js";
+import { GATEWAY_RULES } from "../../hand-off/rules.js";
+import { OfferedTools } from "../../hand-off/schemas/offered-tools.js";
 import type { Model } from "../../providers/model.js";
 import { INTERRUPTED } from "../../recovery/notes.js";
 import type { Status } from "../../recovery/outcome.js";
 import type { PolicyOverrides } from "../../recovery/policy.js";
+import { resolvePolicy } from "../../recovery/policy.js";
 import type { CheckedCall, TimedResult } from "../../recovery/state.js";
 import type { RunRecording } from "./export-run.js";
 
@@ -30,6 +33,7 @@ export class RecordedWorld {
   async play(policy: PolicyOverrides): Promise<Status> {
     const { id, kind, request, checks } = this.recording.run;
     const { system, prompt, messages, limits, markup, asksForChange, checkProvesWork } = request;
+    if (HAND_OFF_KINDS.includes(kind)) return this.playHandOff(policy);
     const tools = request.tools.map((spec): Tool => {
       const { validate } = compileSchema(spec.schema, `the recorded tool ${spec.name}`);
       return { ...spec, validate, run: () => Promise.reject(new Error("a replay runs no tool")) };
@@ -50,14 +54,36 @@ export class RecordedWorld {
     };
     const session: Session = {
       ...sessionFor(options, request.output && compileSchema(request.output, "the recorded output")),
-      signal: this.end.signal,
+      ...this.surroundings(),
       check: async () => this.next(checks[this.used.checks++])?.failure,
+    };
+    return (await drive({ ...session, setup: { ...session.setup, checksAnswer: checks.length > 0 } })).status;
+  }
+
+  private async playHandOff(policy: PolicyOverrides): Promise<Status> {
+    const { id, kind, request } = this.recording.run;
+    const { outcome } = await handOff({
+      id,
+      model: this.model(),
+      messages: request.messages ?? [{ role: "user", text: request.prompt || "(not recorded)" }],
+      tools: new OfferedTools(
+        request.tools,
+        request.tools.flatMap(({ name, polling }) => (polling ? name : [])),
+      ).tools,
+      rules: request.handOff ?? (kind === "gateway" ? GATEWAY_RULES : {}),
+      policy: resolvePolicy(policy),
+      limits: request.limits,
+      ...this.surroundings(),
+    });
+    return outcome.status;
+  }
+
+  private surroundings(): Pick<Session, "signal" | "onEvent" | "standIns"> {
+    return {
+      signal: this.end.signal,
       onEvent: (event) => this.witness(event),
       standIns: { now: () => this.clock, runCalls: async (calls) => calls.map((call) => this.resultOf(call)) },
     };
-    if (!HAND_OFF_KINDS.includes(kind))
-      return (await drive({ ...session, setup: { ...session.setup, checksAnswer: checks.length > 0 } })).status;
-    return (await recoverReply({ ...session, policy: session.setup.policy, limits })).outcome.status;
   }
 
   private model(): Model {

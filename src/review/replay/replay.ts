@@ -30,7 +30,12 @@ export async function replay(recording: RunRecording, changes: PolicyOverrides =
     did === "give up" || errors.some((error) => found.split(" ")[0] === error.class);
   const machineStatus = recorded.some(isCause) ? recordedStatus : "succeeded";
   if (parting === recorded.length && wasInterrupted) return { steps };
-  if (parting === recorded.length && parting === replayed.length && status === machineStatus) return { steps, status };
+  if (
+    parting === recorded.length &&
+    parting === replayed.length &&
+    (status === machineStatus || status === recordedStatus)
+  )
+    return { steps, status };
   const ending = (ended: string): ReplayStep => ({
     turn,
     found: "",

@@ -31,7 +31,7 @@ export function readChat(body: JsonObject, quirks: Quirks): ClientRequest | Unch
     isStructured: (asObject(body.response_format)?.type ?? "text") !== "text",
     prunesHistory: Boolean(body.transforms || body.truncate_prompt_tokens),
     canForce: quirks.forcedCalls,
-    history: historyOf(messages),
+    history: chatHistory(body),
   };
 }
 
@@ -48,9 +48,9 @@ const readContent: ReadContent = (content) =>
 
 const carrierIn = ({ tool_calls: calls }: JsonObject) => asObject(asObject(asArray(calls)[0])?.extra_content)?.unloop;
 
-function historyOf(messages: JsonObject[]): ClientHistory {
+export function chatHistory(body: JsonObject): ClientHistory {
   const history = new ClientHistory(readContent);
-  for (const message of messages) {
+  for (const message of asArray(body.messages).filter(isObject)) {
     const { role, content, tool_call_id: answered, tool_calls: calls } = message;
     if (role === "system" || role === "developer") history.instructions(content);
     else if (role === "user") history.user(content);

@@ -5,7 +5,7 @@ import { openaiError } from "../errors/write-error.js";
 import { bearerHeader, KEEP_ALIVE_COMMENT } from "../openai-shapes.js";
 import type { LiveEvents, Wire } from "../wire.js";
 import { ChatDecoder } from "./read-reply.js";
-import { hiddenChatBody, readChat, readPortableChat, withoutChatCarriers } from "./read-request.js";
+import { chatHistory, hiddenChatBody, readChat, readPortableChat, withoutChatCarriers } from "./read-request.js";
 import { ChatWriter, foldChatEnvelope, headOf, isStandardChat, wholeChat } from "./write-reply.js";
 import { encodeChat } from "./write-request.js";
 
@@ -35,6 +35,7 @@ export const CHAT: Wire = {
   writeRequest: encodeChat,
   decoder: (listener, tools) => new ChatDecoder(listener, tools),
   read: readChat,
+  historyOf: chatHistory,
   readPortable: readPortableChat,
   restore: withoutChatCarriers,
   hiddenBody: hiddenChatBody,
@@ -49,7 +50,7 @@ export const CHAT: Wire = {
   whole: wholeChat,
   streamWriter: () => new ChatWriter(),
   newEnvelope: (body) => headOf({ body, envelope: {} }),
-  endEnvelope: (envelope, { finish }, { inputTokens, outputTokens, cacheReadTokens = 0 }) => ({
+  endEnvelope: (envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0 }) => ({
     ...envelope,
     choices: [{ finish_reason: FINISH_REASONS[finish] ?? "stop" }],
     usage: {

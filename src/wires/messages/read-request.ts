@@ -41,7 +41,7 @@ export function readAnthropic(body: JsonObject): ClientRequest | Unchecked {
     isStructured: Boolean(asObject(body.output_config)?.format ?? body.output_format),
     prunesHistory: Boolean(body.context_management),
     canForce: !budgetsThinking && knownTraits(asString(body.model) ?? "").forcedCalls === true,
-    history: historyOf(body.system, messages),
+    history: anthropicHistory(body),
   };
 }
 
@@ -62,10 +62,10 @@ const readContent: ReadContent = (content) =>
 /** Claude Code's first block differs in each request, which would spoil any other server's prompt cache. */
 const isBilling = ({ text }: JsonObject): boolean => asString(text)?.startsWith("x-anthropic-billing-header:") ?? false;
 
-function historyOf(system: Json | undefined, messages: JsonObject[]): ClientHistory {
+export function anthropicHistory({ system, messages }: JsonObject): ClientHistory {
   const history = new ClientHistory(readContent);
   if (system) history.instructions(blocksOf(system).filter((block) => !isBilling(block)));
-  for (const { role, content } of messages) {
+  for (const { role, content } of asArray(messages).filter(isObject)) {
     const blocks = blocksOf(content);
     if (role === "assistant") addReply(history, blocks);
     else if (role === "system") history.instructions(blocks);

@@ -5,7 +5,13 @@ import { anthropicError } from "../errors/write-error.js";
 import type { LiveEvents, Wire } from "../wire.js";
 import { namedEvent, withBeforeCalls } from "../wire.js";
 import { AnthropicDecoder } from "./read-reply.js";
-import { hiddenAnthropicBody, readAnthropic, readPortableAnthropic, withoutForeignThinking } from "./read-request.js";
+import {
+  anthropicHistory,
+  hiddenAnthropicBody,
+  readAnthropic,
+  readPortableAnthropic,
+  withoutForeignThinking,
+} from "./read-request.js";
 import {
   AnthropicWriter,
   foldAnthropicEnvelope,
@@ -54,9 +60,10 @@ export const MESSAGES: Wire = {
   provider: "anthropic",
   path: "/v1/messages",
   keyHeaders: (key) => ({ "anthropic-version": ANTHROPIC_VERSION, ...(key && { "x-api-key": key }) }),
-  writeRequest: (id, options, _, request) => encodeAnthropic(id, options, request),
+  writeRequest: (id, options, _, request, encodings) => encodeAnthropic(id, options, request, encodings),
   decoder: (listener) => new AnthropicDecoder(listener),
   read: readAnthropic,
+  historyOf: anthropicHistory,
   readPortable: readPortableAnthropic,
   restore: withoutForeignThinking,
   hiddenBody: hiddenAnthropicBody,
@@ -67,7 +74,7 @@ export const MESSAGES: Wire = {
   whole: wholeAnthropic,
   streamWriter: () => new AnthropicWriter(),
   newEnvelope: (body, inputTokens) => ({ ...newMessage(body), usage: { input_tokens: inputTokens, output_tokens: 0 } }),
-  endEnvelope: (envelope, { finish }, { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => ({
+  endEnvelope: (envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => ({
     ...envelope,
     stop_reason: STOP_REASONS[finish] ?? "end_turn",
     usage: {

@@ -44,7 +44,7 @@ export function readResponses(body: JsonObject): ClientRequest | Unchecked {
     isStructured: (asObject(asObject(body.text)?.format)?.type ?? "text") !== "text",
     prunesHistory: body.truncation === "auto" || Boolean(body.context_management),
     canForce: true,
-    history: historyOf(body.instructions, items),
+    history: responsesHistory(body),
   };
 }
 
@@ -91,11 +91,11 @@ const readContent: ReadContent = (content) =>
 
 const PORTABLE_ITEMS = /^(?:message|reasoning|additional_tools|(?:function|custom_tool)_call(?:_output)?)$/;
 
-function historyOf(instructions: Json | undefined, items: JsonObject[]): ClientHistory {
+export function responsesHistory(body: JsonObject): ClientHistory {
   const history = new ClientHistory(readContent);
-  if (instructions) history.instructions(instructions);
+  if (body.instructions) history.instructions(body.instructions);
   let carrier: string | undefined;
-  for (const item of items) {
+  for (const item of itemsOf(body)) {
     const { role, type = role ? "message" : "item_reference", content, call_id: id } = item;
     if (type === "item_reference") history.cannotCarry("a reference to a stored item (set `store` to false)");
     else if (!PORTABLE_ITEMS.test(String(type))) history.cannotCarry(`an input item of the type "${type}"`);

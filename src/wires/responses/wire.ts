@@ -7,7 +7,7 @@ import type { LiveEvents, Wire } from "../wire.js";
 import { withBeforeCalls } from "../wire.js";
 import { ownId, restoreResponses } from "./own-ids.js";
 import { ResponsesDecoder } from "./read-reply.js";
-import { hiddenResponsesBody, readPortableResponses, readResponses } from "./read-request.js";
+import { hiddenResponsesBody, readPortableResponses, readResponses, responsesHistory } from "./read-request.js";
 import {
   detachResponsesPart,
   foldResponsesEnvelope,
@@ -94,9 +94,10 @@ export const RESPONSES: Wire = {
   provider: "responses",
   path: "/v1/responses",
   keyHeaders: bearerHeader,
-  writeRequest: (id, options, _, request) => encodeResponses(id, options, request),
+  writeRequest: (id, options, _, request, encodings) => encodeResponses(id, options, request, encodings),
   decoder: (listener) => new ResponsesDecoder(listener),
   read: readResponses,
+  historyOf: responsesHistory,
   readPortable: readPortableResponses,
   restore: restoreResponses,
   hiddenBody: hiddenResponsesBody,
@@ -106,7 +107,7 @@ export const RESPONSES: Wire = {
   whole: wholeResponses,
   streamWriter: () => new ResponsesWriter(),
   newEnvelope: (body) => ({ ...newResponse(body), store: false }),
-  endEnvelope(envelope, { finish }, { inputTokens, outputTokens, cacheReadTokens = 0 }) {
+  endEnvelope(envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0 }) {
     const reason = INCOMPLETE_REASONS[finish];
     const usage = {
       input_tokens: inputTokens,

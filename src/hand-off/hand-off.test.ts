@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { call, classesOf, desk, play, remediesOf, save, withoutBody } from "../../test/support/desk.js";
-import { scriptedModel } from "../providers/scripted.js";
+import { resultOf, scriptedModel } from "../providers/scripted.js";
 import { defaultPolicy } from "../recovery/policy.js";
-import { recoverReply } from "./recover-reply.js";
+import { handOff } from "./hand-off.js";
 
 const find = (words) => call("find", { words });
 const historyOf = (rounds) => [
@@ -14,21 +14,21 @@ const historyOf = (rounds) => [
   ]),
 ];
 
-async function handOff(script, rounds = []) {
+async function ask(script, rounds = [], rules = {}) {
   const model = scriptedModel(script);
-  const options = { id: "run", model, contract: { tools: desk().tools }, policy: defaultPolicy };
-  return { ...(await recoverReply({ ...options, messages: historyOf(rounds) })), requests: model.requests };
+  const options = { id: "run", model, tools: desk().tools, rules, policy: defaultPolicy };
+  return { ...(await handOff({ ...options, messages: historyOf(rounds) })), requests: model.requests };
 }
 
 it("hands on a valid call that leaves a rejected one undone, and calls that no success", async () => {
-  const { outcome, reply } = await handOff([withoutBody(), find("a")]);
-  expect(reply.parts).toMatchObject([{ name: "find" }]);
+  const { outcome, answer } = await ask([withoutBody(), find("a")]);
+  expect(answer.parts).toMatchObject([{ name: "find" }]);
   expect([outcome.status, classesOf(outcome.errors), outcome.recoveries]).toEqual([
     "partial",
     ["invalid_arguments"],
     [],
   ]);
-  expect(remediesOf((await handOff([withoutBody(), save()])).outcome)).toEqual(["invalid_arguments precise_error"]);
+  expect(remediesOf((await ask([withoutBody(), save()])).outcome)).toEqual(["invalid_arguments precise_error"]);
 });
 
 it("takes a warning for a recovery only when the model makes another call", async () => {
@@ -38,7 +38,7 @@ it("takes a warning for a recovery only when the model makes another call", asyn
     [find("a"), []],
     ["No luck.", []],
   ]) {
-    const { outcome } = await handOff([reply], stuck);
+    const { outcome } = await ask([reply], stuck);
     expect([outcome.status, remediesOf(outcome)]).toEqual(["succeeded", remedies]);
   }
 });
@@ -57,12 +57,12 @@ it.each([
   });
   const model = scriptedModel(["Done."]);
   const messages = [...historyOf([]), ...rounds];
-  await recoverReply({ id: "run", model, contract: { tools: desk().tools }, policy: defaultPolicy, messages });
+  await handOff({ id: "run", model, tools: desk().tools, rules: {}, policy: defaultPolicy, messages });
   expect(model.requests[0].messages.at(-1).role).toBe(lastRole);
 });
 
 it("lists doubts, from the client's history too, and asks about none", async () => {
-  const { outcome, requests } = await handOff(["I could not find it."], [["a", "offline", true]]);
+  const { outcome, requests } = await ask(["I could not find it."], [["a", "offline", true]]);
   expect(outcome).toMatchObject({ status: "succeeded", doubts: [{ kind: "failed_call" }, { kind: "admitted" }] });
   expect(requests).toHaveLength(1);
 });
@@ -78,7 +78,7 @@ it("warns and stops on the same turn as a run that owns its history", async () =
     const played = rounds
       .slice(0, own.ran.length)
       .map(([words, text, isError]) => [words, isError ? `Error: ${text}` : text, isError]);
-    const { requests } = await handOff(["Done."], played);
+    const { requests } = await ask(["Done."], played);
     const lastOf = (request) => request?.messages.at(-1).text ?? request?.messages.at(-1).role;
     expect(lastOf(requests[0])).toBe(lastOf(own.requests[own.ran.length]));
     endings.add(lastOf(requests[0])?.slice(0, 4));
@@ -87,4 +87,33 @@ it("warns and stops on the same turn as a run that owns its history", async () =
     numRuns: 80,
   });
   expect(endings.size).toBeGreaterThan(3);
+});
+
+it.each([
+  { calls: [{ name: "save", arguments: '{"a": "b' }] },
+  { text: '<invoke name="save">\n<parameter name="a">b' },
+])("never lets a cut call stand with cut text", async (cut) => {
+  const { outcome } = await ask([{ ...cut, finish: "length" }, save()], [], { cutTextStands: true });
+  expect(outcome.recoveries).toMatchObject([{ class: "cut_off" }]);
+});
+
+const askOnce = (reply, rules, text = "Go.") => {
+  const model = { ...scriptedModel([], { maxTokens: 100, maxTokensCeiling: 100 }), send: async () => reply };
+  return handOff({ id: "run", model, tools: [], rules, messages: [{ role: "user", text }], policy: defaultPolicy });
+};
+
+it.each([
+  [true, "succeeded"],
+  [false, "partial"],
+])("with passedCap %s, output at the cap has %s", async (passedCap, status) => {
+  const reply = resultOf({ text: "Done.", usage: { inputTokens: 5, outputTokens: 100 } });
+  expect((await askOnce({ ...reply, passedCap }, { cutTextStands: true })).outcome.status).toBe(status);
+});
+
+it.each([
+  [true, "succeeded"],
+  [false, "partial"],
+])("with prunesHistory %s, a history that was barely read has %s", async (prunesHistory, status) => {
+  const reply = resultOf({ text: "Done.", usage: { inputTokens: 2000, outputTokens: 2 } });
+  expect((await askOnce(reply, { prunesHistory }, "word ".repeat(20_000))).outcome.status).toBe(status);
 });

@@ -23,7 +23,7 @@ const ASSUMED_CAP = 32_000;
 
 /** One request to a provider package, and all that came of it. Whatever the package does, this does not throw. */
 export class SdkRequest {
-  ending: SdkFinish | undefined;
+  finish: SdkFinish | undefined;
   /** What `doGenerate` returned. */
   generated: GenerateResult | undefined;
   /** The first thing that the package threw or reported. */
@@ -45,7 +45,7 @@ export class SdkRequest {
   async generate(signal: AbortSignal): Promise<ModelResult> {
     try {
       const result = await this.model.doGenerate({ ...this.params, abortSignal: signal });
-      [this.generated, this.content, this.ending] = [result, result.content, result];
+      [this.generated, this.content, this.finish] = [result, result.content, result];
     } catch (error) {
       this.failure = { error };
       this.raw.take(unreadBody(error), "whole");
@@ -88,7 +88,7 @@ export class SdkRequest {
     for await (const part of stream) {
       signal.throwIfAborted();
       if (part.type === "raw") this.raw.take(part.rawValue);
-      else if (part.type === "finish") this.ending = part;
+      else if (part.type === "finish") this.finish = part;
       else if (part.type === "error") this.failure ??= { error: part.error };
       // The raw chunks may still hold the whole reply when the package only failed to recognize one.
       if (part.type === "error" && !isUnexpectedShape(part.error)) throw part.error;
@@ -105,12 +105,12 @@ export class SdkRequest {
     const reread = this.raw.reply();
     const lostACall = reread && this.raw.mayMixCalls && wholeCalls(reread.content) > wholeCalls(this.content);
     if (reread && (this.failure || (lostACall && this.content.some(isClientCall)))) {
-      [this.content, this.ending, this.failure, this.isReread] = [reread.content, reread.ending, undefined, true];
+      [this.content, this.finish, this.failure, this.isReread] = [reread.content, reread.ending, undefined, true];
     }
-    const { failure, ending } = this;
+    const { failure, finish } = this;
     // Thinking is signed over the tools too, so what came without them cannot go back with them.
     const content = this.request.choice === "omit" ? this.content.filter((item) => !isSigned(item)) : this.content;
-    if (ending && !failure) return readReply(content, ending, this.params, this.model);
+    if (finish && !failure) return readReply(content, finish, this.params, this.model);
     const result = failure
       ? readSdkError(failure.error, adaptationsFor(this.request))
       : transient("the stream ended before the reply did");

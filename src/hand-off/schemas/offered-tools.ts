@@ -1,11 +1,10 @@
 import { createContext, Script } from "node:vm";
 import { compileJsonSchema } from "../../agent/json-schema.js";
 import { clip } from "../../base/clip.js";
-import { messageOf } from "../../base/errors.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { isObject, type Json } from "../../base/json.js";
 import { type JsonSchema, requiredOf, type ToolSpec } from "../../reading/schema.js";
 import type { Issue, OfferedTool } from "../../recovery/contract.js";
-import { GatewayError } from "../gateway-error.js";
 import { linearPattern } from "./linear-pattern.js";
 import { explodes, MAX_SCHEMA_VALUES, measure, type Size } from "./schema-size.js";
 
@@ -56,7 +55,7 @@ export class OfferedTools {
 
   constructor(specs: readonly ToolSpec[], polling: readonly string[]) {
     if (specs.length > MAX_TOOLS)
-      throw new GatewayError(400, "too_many_tools", `${specs.length} tools are over the limit of ${MAX_TOOLS}`);
+      throw new UsageError("too_many_tools", `${specs.length} tools are over the limit of ${MAX_TOOLS}`);
     this.tools = specs.map((spec) => ({ ...this.offer(spec), polling: polling.includes(spec.name) }));
   }
 
@@ -66,7 +65,7 @@ export class OfferedTools {
     const { values, combines } = size;
     if (values > MAX_SCHEMA_VALUES) {
       const message = `the schema of ${clip(name, 64)} holds ${values} values, over the limit of ${MAX_SCHEMA_VALUES}`;
-      throw new GatewayError(400, "schema_too_large", message);
+      throw new UsageError("schema_too_large", message);
     }
     if (!combines || !explodes(schema)) return { ...spec, validate: (value) => this.check(value, spec, size) };
     const required = requiredOf(schema);

@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import type { GatewayError } from "./gateway-error.js";
+import type { ModelVisit } from "./visit.js";
+
+const REMEMBERED_MS = 60_000;
+const MAX_REMEMBERED = 1024;
+
+export interface RecentFailure {
+  /** Set once a repeat has failed too, by the model's doing: the answer to any further one. */
+  refusal?: GatewayError;
+}
+
+/**
+ * Requests that have just spent a budget. Agents send a request again after an error in its stream or a server's
+ * error, whatever they are told, and each time would pay for every hidden turn again.
+ */
+export class RecentFailures {
+  private readonly failures = new Map<string, RecentFailure & { until: number }>();
+
+  of(visit: ModelVisit): RecentFailure | undefined {
+    for (const [key, { until }] of this.failures) {
+      if (until > performance.now() && this.failures.size <= MAX_REMEMBERED) break;
+      this.failures.delete(key);
+    }
+    return this.failures.size ? this.failures.get(keyOf(visit)) : undefined;
+  }
+
+  add(visit: ModelVisit, failure: RecentFailure): void {
+    this.forget(visit);
+    this.failures.set(keyOf(visit), { ...failure, until: performance.now() + REMEMBERED_MS });
+  }
+
+  forget(visit: ModelVisit): void {
+    this.failures.delete(keyOf(visit));
+  }
+}
+
+/** A retry may go without streaming, and differ in its cap or its metadata. */
+function keyOf({ headers, body, request }: ModelVisit): string {
+  const { system, messages } = request.history;
+  const asked = [headers.authorization, headers["x-api-key"], body.model, system, messages, request.tools];
+  return createHash("sha256").update(JSON.stringify(asked)).digest("base64");
+}
