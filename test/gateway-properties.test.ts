@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { conversation, FILE, fill, gatewayFor, LEAK, MODES, slip, write } from "./support/gateway.js";
+import { conversation, FILE, fill, gatewayFor, LEAK, MODES, slip, UPSTREAM_WIRES, write } from "./support/gateway.js";
 
 const STEPS = {
   good: write(),
@@ -34,28 +34,31 @@ function play({ name, speaks, thinks }, { choice }) {
 }
 
 // The scripted server refuses any history that a real one would, hidden or not, and that fails the test.
-test.each(MODES)("$wire, streamed: $stream: every request ends in a true reply or a true error", async (mode) => {
-  let script = () => "";
-  const { url, requests, runs } = await gatewayFor((request) => script(request));
-  const answered = [];
-  await fc.assert(
-    fc.asyncProperty(fc.array(step, { minLength: 1, maxLength: 5 }), async (steps) => {
-      const before = requests.length;
-      script = (request) => play(steps[(request.count - before - 1) % steps.length], request);
-      const { ask } = conversation(url, mode);
-      const reply = await ask().catch((error) => expect(error.message).toMatch(/unloop: |Busy/) && undefined);
-      expect(requests.length - before).toBeLessThanOrEqual(16 * 7);
-      answered.push(Boolean(reply));
-      if (!reply) return;
-      for (const call of reply.calls) expect(REAL_CALLS).toContainEqual(call.arguments);
-      expect(reply.text).not.toContain("<invoke");
-      script = () => "Done.";
-      expect((await ask()).text).toBe("Done.");
-      answered.push(true);
-    }),
-    { numRuns: Number(process.env.UNLOOP_TEST_RUNS ?? 12) },
-  );
-  const outcomes = (await runs()).map(({ outcome }) => outcome);
-  expect(outcomes.filter(({ status }) => status === "succeeded")).toHaveLength(answered.filter(Boolean).length);
-  expect(outcomes.filter(({ errors }) => errors.length)).toHaveLength(answered.filter((ok) => !ok).length);
-});
+test.each(MODES.flatMap((mode) => Object.values(UPSTREAM_WIRES).map((upstreamWire) => ({ ...mode, upstreamWire }))))(
+  "$wire to $upstreamWire, streamed: $stream: every request ends in a true reply or a true error",
+  async (mode) => {
+    let script = () => "";
+    const { url, requests, runs } = await gatewayFor((request) => script(request), { upstreamWire: mode.upstreamWire });
+    const answered = [];
+    await fc.assert(
+      fc.asyncProperty(fc.array(step, { minLength: 1, maxLength: 5 }), async (steps) => {
+        const before = requests.length;
+        script = (request) => play(steps[(request.count - before - 1) % steps.length], request);
+        const { ask } = conversation(url, mode, { model: `run-${before}` });
+        const reply = await ask().catch((error) => expect(error.message).toMatch(/unloop: |Busy/) && undefined);
+        expect(requests.length - before).toBeLessThanOrEqual(16 * 7);
+        answered.push(Boolean(reply));
+        if (!reply) return;
+        for (const call of reply.calls) expect(REAL_CALLS).toContainEqual(call.arguments);
+        expect(reply.text).not.toContain("<invoke");
+        script = () => "Done.";
+        expect((await ask()).text).toBe("Done.");
+        answered.push(true);
+      }),
+      { numRuns: Number(process.env.UNLOOP_TEST_RUNS ?? 12) },
+    );
+    const outcomes = (await runs()).map(({ outcome }) => outcome);
+    expect(outcomes.filter(({ status }) => status === "succeeded")).toHaveLength(answered.filter(Boolean).length);
+    expect(outcomes.filter(({ errors }) => errors.length)).toHaveLength(answered.filter((ok) => !ok).length);
+  },
+);

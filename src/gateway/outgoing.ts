@@ -17,7 +17,7 @@ export interface Outgoing {
 }
 
 /** Headers that speak of one wire, or of a body that is written anew. */
-const OF_THE_WIRE = /^(?:anthropic-|openai-|x-stainless-|content-|accept$)/;
+const WIRE_HEADERS = /^(?:anthropic-|openai-|x-stainless-|content-|accept$)/;
 
 const keyIn = (headers: OutgoingHttpHeaders): string | undefined =>
   headers["x-api-key"]?.toString() ?? bearerToken(headers.authorization?.toString());
@@ -37,7 +37,7 @@ export function onSamePath({ url, headers, wire }: Visit, destination: Destinati
 
 export function onOtherWire(visit: Visit, destination: Destination, wire: Wire): Outgoing {
   const { upstream, headers } = onSamePath(visit, destination);
-  const general = Object.entries(headers).filter(([name]) => !OF_THE_WIRE.test(name));
+  const general = Object.entries(headers).filter(([name]) => !WIRE_HEADERS.test(name));
   const own = { ...wire.keyHeaders(undefined), "content-type": "application/json" };
   return { upstream, path: wire.path, headers: { ...Object.fromEntries(general), ...own } };
 }

@@ -1,7 +1,6 @@
 // Where each provider's requests go, and with which headers. The variables are those that its official client reads.
 
 import { UsageError } from "../base/errors.js";
-import { ANTHROPIC_VERSION } from "../wires/messages/write-request.js";
 import type { ModelOptions } from "./model.js";
 
 export interface Endpoint {
@@ -10,6 +9,8 @@ export interface Endpoint {
 }
 
 type GivenHeaders = Record<string, string | null | undefined>;
+
+const ANTHROPIC_VERSION = "2026-10-21";
 
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 const bearer = (key: string | undefined) => (key ? `Bearer ${key}` : undefined);
@@ -29,11 +30,7 @@ export function requireKey(given: string | undefined, variable: string): string 
 
 export const anthropicEndpoint = ({ baseURL, apiKey, headers }: ModelOptions): Endpoint =>
   endpoint(baseURL ?? variable("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com", "/v1/messages", [
-    {
-      "anthropic-version": ANTHROPIC_VERSION,
-      "x-api-key": apiKey,
-      authorization: bearer(variable("ANTHROPIC_AUTH_TOKEN")),
-    },
+    { "anthropic-version": ANTHROPIC_VERSION, authorization: bearer(apiKey) },
     headersIn("ANTHROPIC_CUSTOM_HEADERS"),
     headers,
   ]);

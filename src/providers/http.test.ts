@@ -67,3 +67,17 @@ describe("stopping a stream whose last bytes have arrived", () => {
     expect(await stopped("High water.", { onEvent })).toEqual({ ending: "the screen is gone", uncaught: [] });
   });
 });
+
+it("sends what the caller has changed since an earlier run", async () => {
+  const { origin, requests } = await startModelServer(["One.", "Two."]);
+  const model = openaiCompatible("scripted", { baseURL: `${origin}/v1` });
+  const [tools, messages] = [[replaceFile()], [{ role: "user", text: "First." }]];
+  await runAgent({ model, messages, tools });
+  tools[0] = { ...tools[0], name: "other" };
+  messages[0].text = "Second.";
+  await runAgent({ model, messages, tools });
+  expect(requests[1].body).toMatchObject({
+    tools: [{ function: { name: "other" } }],
+    messages: [{ content: "Second." }],
+  });
+});

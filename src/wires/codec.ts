@@ -35,6 +35,7 @@ export function optionsFor(
   const toolChoice = choice === "auto" || choice === "omit" ? portable.toolChoice : choice;
   return {
     ...portable,
+    ...(adaptations.includes("no_sampling") && { temperature: undefined, topP: undefined }),
     effort: adaptations.includes("no_effort") ? undefined : portable.effort,
     format: choice === "auto" ? portable.format : undefined,
     toolChoice: hasTools ? toolChoice : undefined,
@@ -154,7 +155,11 @@ export function toolEncoder(
 export const toolAdaptations = (request: ModelRequest, tools: EncodedTools | undefined): Adaptation[] =>
   tools ? [...choiceAdaptations(request), ...(tools.anyStrict ? ["no_strict" as const] : [])] : [];
 
-export const effortAdaptations = ({ effort }: RequestOptions): Adaptation[] => (effort ? ["no_effort"] : []);
+/** Clients set these for every model, and many models refuse them. */
+export const optionAdaptations = ({ effort, temperature, topP }: RequestOptions): Adaptation[] => [
+  ...(effort ? ["no_effort" as const] : []),
+  ...((temperature ?? topP) === undefined ? [] : ["no_sampling" as const]),
+];
 
 export const choiceAdaptations = ({ choice }: Pick<ModelRequest, "choice">): Adaptation[] =>
   choice === "none" ? ["omit_tools"] : typeof choice === "object" ? ["no_forcing"] : [];

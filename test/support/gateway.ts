@@ -27,6 +27,8 @@ export const LEAK = `<invoke name="write">\n<parameter name="path">a.css</parame
 
 export const PATHS = { chat: "/v1/chat/completions", anthropic: "/v1/messages", responses: "/v1/responses" };
 export const WIRE_NAMES = Object.keys(PATHS);
+/** As `--upstream-wire` names each. */
+export const UPSTREAM_WIRES = { chat: "chat", anthropic: "messages", responses: "responses" };
 export const MODES = WIRE_NAMES.flatMap((wire) => [true, false].map((stream) => ({ wire, stream })));
 
 export async function gatewayAt(upstream, options = {}) {
@@ -95,7 +97,7 @@ const CLIENTS = {
       arguments: JSON.parse(made.arguments),
     }));
     const results = (content) => calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content }));
-    return { text: message.content ?? "", calls, finish, tokens: usage?.total_tokens, said: [message], results };
+    return { text: message.content ?? "", calls, finish, usage, tokens: usage?.total_tokens, said: [message], results };
   },
   async anthropic(options, body, stream) {
     const api = new Anthropic(options).messages;
@@ -111,6 +113,7 @@ const CLIENTS = {
       text,
       calls,
       finish,
+      usage,
       tokens: usage.input_tokens + usage.output_tokens,
       said: [{ role: "assistant", content }],
       results,
@@ -131,7 +134,7 @@ const CLIENTS = {
       .flatMap((item) => (item.type === "message" ? item.content : []))
       .map((part) => part.text ?? "")
       .join("");
-    return { text, calls, finish: cut?.reason, tokens: usage?.total_tokens, said: output, results, id };
+    return { text, calls, finish: cut?.reason, usage, tokens: usage?.total_tokens, said: output, results, id };
   },
 };
 

@@ -10,8 +10,8 @@ import {
   CACHE_MARK,
   defined,
   type EncodedRequest,
-  effortAdaptations,
   NotPortable,
+  optionAdaptations,
   optionsFor,
   toolAdaptations,
   toolEncoder,
@@ -110,7 +110,7 @@ export function encodeChat(
     body,
     applicable: [
       ...toolAdaptations(request, tools),
-      ...effortAdaptations(asked),
+      ...optionAdaptations(asked),
       ...ADAPTABLE,
       ...(mark ? ["no_caching" as const] : []),
     ],

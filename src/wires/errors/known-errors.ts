@@ -111,6 +111,7 @@ export const REFUSED_OPTIONS: readonly [Adaptation, RegExp][] = [
     /signature.{0,20}thinking|thinking.{0,60}cannot be modified|must start with a thinking|encrypted.content|reasoning.{0,40}required following item/i,
   ],
   ["always_reasoning_content", /reasoning_content.{0,60}(?:must be passed|is missing)/i],
+  ["no_sampling", /temperature|top_p/i],
   [
     "no_effort",
     /reasoning.effort|output_config.effort|(?:not support|unsupported).{0,40}(?:thinking|effort)|thinking.{0,40}not supported/i,

@@ -2,6 +2,7 @@ import type { JsonObject } from "../../base/json.js";
 import { CARRIER_MARK } from "../../conversation/carrier.js";
 import type { Finish, ReplyPart } from "../../conversation/messages.js";
 import { anthropicError } from "../errors/write-error.js";
+import { bearerHeader } from "../openai-shapes.js";
 import type { LiveEvents, Wire } from "../wire.js";
 import { namedEvent, withBeforeCalls } from "../wire.js";
 import { AnthropicDecoder } from "./read-reply.js";
@@ -19,7 +20,7 @@ import {
   newMessage,
   wholeAnthropic,
 } from "./write-reply.js";
-import { ANTHROPIC_VERSION, encodeAnthropic } from "./write-request.js";
+import { encodeAnthropic } from "./write-request.js";
 
 const STOP_REASONS: Partial<Record<Finish, string>> = {
   length: "max_tokens",
@@ -59,7 +60,8 @@ export const MESSAGES: Wire = {
   name: "messages",
   provider: "anthropic",
   path: "/v1/messages",
-  keyHeaders: (key) => ({ "anthropic-version": ANTHROPIC_VERSION, ...(key && { "x-api-key": key }) }),
+  // Later versions refuse `temperature`. Servers that imitate this wire differ in where they look for the key.
+  keyHeaders: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key, ...bearerHeader(key) }) }),
   writeRequest: (id, options, _, request, encodings) => encodeAnthropic(id, options, request, encodings),
   decoder: (listener) => new AnthropicDecoder(listener),
   read: readAnthropic,

@@ -8,8 +8,8 @@ import {
   CACHE_MARK,
   defined,
   type EncodedRequest,
-  effortAdaptations,
   NotPortable,
+  optionAdaptations,
   optionsFor,
   toolAdaptations,
   toolEncoder,
@@ -60,7 +60,7 @@ export function encodeAnthropic(
   });
   return {
     body,
-    applicable: [...toolAdaptations(request, tools), ...effortAdaptations(asked), "no_caching", "no_signed_thinking"],
+    applicable: [...toolAdaptations(request, tools), ...optionAdaptations(asked), "no_caching", "no_signed_thinking"],
   };
 }
 
@@ -137,5 +137,3 @@ function contentBlock(part: ContentPart): JsonObject[] {
       : { type: "document", source, ...(part.name && { title: part.name }) },
   ];
 }
-
-export const ANTHROPIC_VERSION = "2023-06-01";

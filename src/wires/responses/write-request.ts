@@ -7,8 +7,8 @@ import {
   bodyWithHistory,
   defined,
   type EncodedRequest,
-  effortAdaptations,
   NotPortable,
+  optionAdaptations,
   optionsFor,
   toolAdaptations,
   toolEncoder,
@@ -71,7 +71,7 @@ export function encodeResponses(
   });
   return {
     body,
-    applicable: [...toolAdaptations(request, tools), ...effortAdaptations(asked), "no_signed_thinking"],
+    applicable: [...toolAdaptations(request, tools), ...optionAdaptations(asked), "no_signed_thinking"],
     nullMeansAbsent: tools?.anyStrict,
   };
 }
