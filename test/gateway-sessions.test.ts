@@ -66,6 +66,14 @@ describe.each(WIRE_NAMES)("a %s client that sends a failed request again", (wire
   });
 });
 
+test("a retry that ends in what the failed stream had said is known for one, and is no prefill", async () => {
+  const { url, requests } = await gatewayFor(stuck, { upstreamWire: "messages" });
+  const body = bodyFor("responses", { stream: true });
+  await (await post(url, "responses", body)).text();
+  body.input.push({ role: "assistant", content: "Now." });
+  expect([(await post(url, "responses", body)).status, requests.length]).toEqual([400, 7]);
+});
+
 test("a model request on an unknown path passes whole, and is named once", async () => {
   const { origin } = await rawServer((response, body) => response.end(body));
   const { url, lines } = await gatewayAt(origin);

@@ -147,6 +147,29 @@ test("a free-form tool is offered as a function, and its call comes back free-fo
   expect(output).toMatchObject([{ type: "custom_tool_call", name: "apply_patch", input: "*** Begin" }]);
 });
 
+test("a search for tools that the client runs is carried over, on both wires that have one", async () => {
+  const search = { calls: [{ name: "tool_search", arguments: { query: "files" } }] };
+  const { url, requests } = await gatewayFor([search, write(), "Done."], { upstreamWire: "chat" });
+  const tool = { type: "tool_search", execution: "client", parameters: { type: "object" } };
+  const body = bodyFor("responses", { tools: [tool] });
+  const [call] = (await (await post(url, "responses", body)).json()).output;
+  expect(call).toMatchObject({ type: "tool_search_call", execution: "client", arguments: { query: "files" } });
+  body.input.push(call, { type: "tool_search_output", call_id: call.call_id, tools: bodyFor("responses").tools });
+  expect((await (await post(url, "responses", body)).json()).output).toMatchObject([{ name: "write" }]);
+  expect(requests[1].last).toContain("write, read");
+
+  const messages = [
+    { role: "user", content: "Go." },
+    { role: "assistant", content: [{ type: "tool_use", id: "a", name: "ToolSearch", input: {} }] },
+    {
+      role: "user",
+      content: [{ type: "tool_result", tool_use_id: "a", content: [{ type: "tool_reference", tool_name: "write" }] }],
+    },
+  ];
+  await post(url, "anthropic", bodyFor("anthropic", { messages }));
+  expect(requests[2].history.at(-1).content).toBe("You can call write now.");
+});
+
 test.each([
   ["responses", "chat", { previous_response_id: "resp_1" }, "previous_response_id"],
   ["responses", "chat", { tools: [{ type: "code_interpreter" }] }, "code_interpreter"],

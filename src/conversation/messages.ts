@@ -199,3 +199,7 @@ export const callsOf = (message: AssistantMessage): CallPart[] => message.parts.
 export const promptIn = (messages: readonly Message[]): string | undefined =>
   messages.findLast((message): message is UserMessage => message.role === "user" && !message.isNote)?.text;
 export const rawCallsIn = (parts: readonly ReplyPart[]): RawCallPart[] => parts.filter((part) => part.type === "call");
+
+/** The history up to what the model is to answer. */
+export const withoutLastReply = (messages: readonly Message[]): readonly Message[] =>
+  messages.at(-1)?.role === "assistant" ? messages.slice(0, -1) : messages;

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { withoutLastReply } from "../conversation/messages.js";
 import type { GatewayError } from "./gateway-error.js";
 import type { ModelVisit } from "./visit.js";
 
@@ -6,8 +7,10 @@ const REMEMBERED_MS = 60_000;
 const MAX_REMEMBERED = 1024;
 
 export interface RecentFailure {
-  /** Set once a repeat has failed too, by the model's doing: the answer to any further one. */
-  refusal?: GatewayError;
+  /** What the client was told, if the failure was the model's doing and not the upstream's. */
+  error: GatewayError | undefined;
+  /** A repeat has failed too, so any further one gets that error at once. */
+  isFinal: boolean;
 }
 
 /**
@@ -35,9 +38,16 @@ export class RecentFailures {
   }
 }
 
-/** A retry may go without streaming, and differ in its cap or its metadata. */
+/** A retry may go without streaming, differ in its cap or its metadata, and end in what the failed reply had said. */
 function keyOf({ headers, body, request }: ModelVisit): string {
   const { system, messages } = request.history;
-  const asked = [headers.authorization, headers["x-api-key"], body.model, system, messages, request.tools];
+  const asked = [
+    headers.authorization,
+    headers["x-api-key"],
+    body.model,
+    system,
+    withoutLastReply(messages),
+    request.tools,
+  ];
   return createHash("sha256").update(JSON.stringify(asked)).digest("base64");
 }

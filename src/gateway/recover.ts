@@ -30,7 +30,7 @@ export async function recover(
 ): Promise<Outcome> {
   const { request, client, signal, settings } = visit;
   const repeat = recent.of(visit);
-  if (repeat?.refusal) throw repeat.refusal;
+  if (repeat?.isFinal) throw repeat.error;
   const stream = request.isStreamed ? new ClientStream(visit) : undefined;
   const channels = channelsTo(destinations, visit, records.latest);
   const deadline = performance.now() + settings.limits.time;
@@ -46,8 +46,8 @@ export async function recover(
       stream,
       record: records.latest,
       policy: policyFor(settings.policy, at, repeat ? 0 : at < channels.length - 1 ? 1 : undefined),
-      limits: { ...settings.limits, time, ...(repeat && { turns: 1 }) },
-      isHeld: repeat !== undefined,
+      limits: { ...settings.limits, time, ...(repeat?.error && { turns: 1 }) },
+      isHeld: repeat?.error !== undefined,
     });
     attempts.push(attempt);
     handed = await attempt.run();
@@ -62,9 +62,11 @@ export async function recover(
       return outcome;
     }
     const isUpstreams = outcome.errors.some(({ kind }) => kind);
-    if (isUpstreams ? isOutage(outcome) : client.hasBegun || repeat)
-      recent.add(visit, { refusal: repeat && !isUpstreams ? spentBudget(outcome, settings) : undefined });
-    deliverFailure(attempts.at(-1) as Attempt, outcome);
+    const error = isUpstreams ? undefined : (repeat?.error ?? spentBudget(outcome, settings));
+    const isFinal = Boolean(error && repeat?.error);
+    if (isUpstreams ? isOutage(outcome) : client.hasBegun || isFinal) recent.add(visit, { error, isFinal });
+    if (error && isFinal) client.fail(error);
+    else deliverFailure(attempts.at(-1) as Attempt, outcome);
     return outcome;
   } catch (error) {
     if (!(error instanceof GatewayError)) throw error;

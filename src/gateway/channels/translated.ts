@@ -3,7 +3,7 @@ import { asString } from "../../base/json.js";
 import { carrierOf } from "../../conversation/carrier.js";
 import { CHARACTERS_A_TOKEN, estimateTokens } from "../../conversation/estimate.js";
 import type { Message, ReplyPart } from "../../conversation/messages.js";
-import { callsOf, textOf } from "../../conversation/messages.js";
+import { callsOf, textOf, withoutLastReply } from "../../conversation/messages.js";
 import type { OnWords } from "../../conversation/reply-events.js";
 import type { RequestOptions } from "../../conversation/request-options.js";
 import { replyLength } from "../../recovery/diagnose-ending.js";
@@ -34,7 +34,8 @@ export function translated(visit: ModelVisit, modelFor: (options: RequestOptions
   const whole = (asked: ModelRequest): ModelRequest => ({
     ...asked,
     system: system || undefined,
-    messages: asked.messages.filter(saysSomething),
+    // Responses takes a history that ends in words of the model's. Any other wire would take them for a prefill.
+    messages: withoutLastReply(asked.messages.filter(saysSomething)),
     tools,
   });
   model.check(whole({ messages: history.messages, tools, choice: "auto", maxTokens, adaptations: [] }));

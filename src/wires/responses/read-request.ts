@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   asArray,
   asNumber,
@@ -55,11 +56,11 @@ const toolEntries = (body: JsonObject): Json[] => [
 ];
 
 function toolsIn(entry: Json): ToolSpec[] {
-  const { type, name, parameters, tools } = asObject(entry) ?? {};
+  const { type, name, parameters, tools, execution } = asObject(entry) ?? {};
   if (type === "namespace") return asArray(tools).flatMap(toolsIn);
   if (type === "function") return toolSpec(name, parameters ?? {});
   if (type === "custom") return toolSpec(name, undefined);
-  return RUN_BY_CLIENT.includes(asString(type) ?? "") ? toolSpec(type, undefined) : [];
+  return RUN_BY_CLIENT.includes(asString(type) ?? "") || execution === "client" ? toolSpec(type, undefined) : [];
 }
 
 /** Two namespaces may use one name, and then neither schema is known to be the one that is meant. */
@@ -73,7 +74,7 @@ function distinct(tools: ToolSpec[]): ToolSpec[] {
 export function declarationOf(tool: string, body: JsonObject): { type?: Json; namespace?: string } {
   for (const entry of toolEntries(body).filter(isObject)) {
     const members = entry.type === "namespace" ? asArray(entry.tools).filter(isObject) : [entry];
-    const found = members.find(({ name }) => name === tool);
+    const found = members.find(({ name, type }) => (name ?? type) === tool);
     if (found) return { type: found.type, namespace: found === entry ? undefined : asString(entry.name) };
   }
   return {};
@@ -89,7 +90,8 @@ const readContent: ReadContent = (content) =>
     return typeof url === "string" ? mediaAt("file", url, asString(filename)) : { type: "unknown", data: part };
   });
 
-const PORTABLE_ITEMS = /^(?:message|reasoning|additional_tools|(?:function|custom_tool)_call(?:_output)?)$/;
+const PORTABLE_ITEMS =
+  /^(?:message|reasoning|additional_tools|tool_search_(?:call|output)|(?:function|custom_tool)_call(?:_output)?)$/;
 
 export function responsesHistory(body: JsonObject): ClientHistory {
   const history = new ClientHistory(readContent);
@@ -108,22 +110,37 @@ export function responsesHistory(body: JsonObject): ClientHistory {
     else if (id && asString(type)?.endsWith("_output")) {
       history.restore(carrier);
       carrier = undefined;
-      history.result(id, item.output ?? item.tools);
+      history.result(id, item.output ?? toolsFound(item));
     } else if (type === "custom_tool_call") history.call(id, item.name, { input: item.input ?? "" });
-    else if (id) history.call(id, item.name ?? type, item.arguments ?? without(item, "id", "call_id", "status"));
+    else if (id)
+      history.call(
+        id,
+        item.name ?? String(type).replace(/_call$/, ""),
+        item.arguments ?? without(item, "id", "call_id", "status"),
+      );
   }
   return history;
 }
 
+function toolsFound({ tools }: JsonObject): string {
+  const names = asArray(tools)
+    .flatMap(toolsIn)
+    .map(({ name }) => name);
+  return names.length ? `You can call these now: ${names.join(", ")}` : "No tool was found.";
+}
+
 export function readPortableResponses(body: JsonObject): PortableRequest {
   refuseFields(body, ["previous_response_id", "prompt", "top_logprobs"]);
-  const tools = toolEntries(body).flatMap(portableTools);
-  const names = new Set<string>();
-  const twice = tools.find(({ name }) => names.has(name) || !names.add(name));
-  if (twice) throw new NotPortable(`two tools with the name ${twice.name}`);
+  // Two searches may find the same tool.
+  const tools = new Map<string, ToolSpec>();
+  for (const tool of toolEntries(body).flatMap(portableTools)) {
+    if (!isDeepStrictEqual(tools.get(tool.name) ?? tool, tool))
+      throw new NotPortable(`two tools with the name ${tool.name}`);
+    tools.set(tool.name, tool);
+  }
   const format = asObject(asObject(body.text)?.format);
   return {
-    tools,
+    tools: [...tools.values()],
     showsReasoning: true,
     options: {
       temperature: asNumber(body.temperature),
@@ -141,6 +158,8 @@ function portableTools(entry: Json): ToolSpec[] {
   const { type, name, description, parameters, tools, format, external_web_access: webAccess } = asObject(entry) ?? {};
   if (type === "namespace") return asArray(tools).flatMap(portableTools);
   if (type === "function") return toolSpec(name, parameters ?? {}, description);
+  if (type === "tool_search" && asObject(entry)?.execution === "client")
+    return toolSpec(type, parameters ?? {}, description);
   // Codex offers this to every model, unasked, and works without it.
   if (type === "web_search" && webAccess !== undefined) return [];
   if (type !== "custom") throw new NotPortable(`the built-in tool ${type}`);

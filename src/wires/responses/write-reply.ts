@@ -43,6 +43,10 @@ function itemsOf({ parts, source, body }: WrittenReply): JsonObject[] {
     const { type, namespace } = declarationOf(name, body);
     const call = { type: "function_call", id: ownId("fc"), call_id: isStored ? id : ownCallId(name), name };
     const common = { ...(namespace && { namespace }), status: "completed", ...native, ...call };
+    if (type === "tool_search") {
+      const search = { type: "tool_search_call", id: ownId("tsc"), execution: "client", status: "completed" };
+      return { ...search, call_id: call.call_id, arguments: parseJson(raw) ?? {} };
+    }
     const input = type === "custom" ? asString(asObject(parseJson(raw))?.input) : undefined;
     return input === undefined ? { ...common, arguments: raw } : { ...common, type: "custom_tool_call", input };
   });
