@@ -1,7 +1,7 @@
 // What the gateway costs a healthy request, whether it holds many streams, and how long one large request keeps a small
 // one waiting. Run `npm run build` first.
 //
-//   node bench/gateway.mjs [--requests 1000] [--streams 500] [--seconds 60] [--large REGEX] [--only latency|streams|large]
+//   node bench/gateway.mjs [--requests 1000] [--streams 500] [--seconds 60] [--large REGEX] [--only latency|across|streams|large]
 //
 // The client, the gateway and a scripted upstream each have a process. The gateway is the shipped command, and journals
 // every request. Memory is read with `ps`.
@@ -20,17 +20,18 @@ import { LARGE, largeExchange } from "./gateway-large.mjs";
 import { WIRES } from "./gateway-wires.mjs";
 
 const CHUNKS_A_SECOND = 10;
+const UPSTREAM_WIRES = { chat: "chat", anthropic: "messages", responses: "responses" };
 const WARM_UP = 300;
 const KEEP_ALIVES = /: keep-alive\n\n|event: ping\n.*\n\n/g;
 
 const word = (at) => `word${at} `;
 const words = (count) => Array.from({ length: count }, (_, at) => word(at));
 
-/** The query says how to reply, so that the upstream spends no time on the body. A large reply is put there first. */
+/** The query, or a header when the request is translated, says how to reply, so that the upstream spends no time on the body. A large reply is put there first. */
 async function serveUpstream() {
   let prepared;
   const server = createServer(async (incoming, response) => {
-    const { pathname, searchParams } = new URL(incoming.url, "http://upstream");
+    const { pathname, searchParams } = new URL(incoming.url + (incoming.headers["x-query"] ?? ""), "http://upstream");
     const wire = Object.values(WIRES).find(({ path }) => path === pathname);
     const [count, gapMs] = ["words", "gap"].map((name) => Number(searchParams.get(name)));
     if (pathname === "/prepare") prepared = await buffer(incoming);
@@ -57,11 +58,11 @@ function requestBody(wire, stream, rounds) {
 
 const agent = new Agent({ keepAlive: true });
 
-function timed(url, body) {
+function timed(url, body, headers) {
   return new Promise((resolve, reject) => {
     const began = performance.now();
     let [text, firstText] = ["", undefined];
-    const outgoing = request(url, { method: "POST", agent }, (response) => {
+    const outgoing = request(url, { method: "POST", agent, headers }, (response) => {
       response.setEncoding("utf8").on("data", (piece) => {
         text += piece;
         if (firstText === undefined && text.includes(word(0))) firstText = performance.now() - began;
@@ -74,13 +75,15 @@ function timed(url, body) {
 
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 
-async function latencyRow(origins, name, stream, rounds, requests) {
+async function latencyRow(origins, name, stream, rounds, requests, upstreamWire) {
   const wire = WIRES[name];
   const [path, body] = [`${wire.path}?words=20${stream ? "&stream" : ""}`, requestBody(wire, stream, rounds)];
   const [direct, through] = [[], []];
   for (let at = -WARM_UP; at < requests; at++) {
-    const pair = [await timed(origins.upstream + path, body), await timed(origins.gateway + path, body)];
-    if (pair[0].text !== pair[1].text) throw new Error(`the gateway changed a healthy reply: ${pair[1].text}`);
+    const headers = upstreamWire && { "x-query": "?words=20&stream" };
+    const pair = [await timed(origins.upstream + path, body), await timed(origins.gateway + path, body, headers)];
+    const isWhole = upstreamWire ? /word19.*src\/index\.ts/s.test(pair[1].text) : pair[0].text === pair[1].text;
+    if (!isWhole) throw new Error(`the gateway changed a healthy reply: ${pair[1].text}`);
     if (at < 0) continue;
     direct.push(pair[0]);
     through.push(pair[1]);
@@ -95,7 +98,7 @@ async function latencyRow(origins, name, stream, rounds, requests) {
     return Number((withIt - without).toFixed(2));
   };
   return {
-    wire: name,
+    wire: upstreamWire ? `${name} to ${upstreamWire}` : name,
     stream,
     "request kB": Math.round(body.length / 1000),
     "added ms, median": added("whole", 0.5),
@@ -104,11 +107,12 @@ async function latencyRow(origins, name, stream, rounds, requests) {
   };
 }
 
-async function measureLatency(origins, requests) {
+async function measureLatency(origins, requests, upstreamWire) {
   const rows = [];
   for (const rounds of [5, 50])
-    for (const name of Object.keys(WIRES))
-      for (const stream of [false, true]) rows.push(await latencyRow(origins, name, stream, rounds, requests));
+    for (const name of Object.keys(WIRES).filter((name) => name !== upstreamWire))
+      for (const stream of [false, true])
+        rows.push(await latencyRow(origins, name, stream, rounds, requests, upstreamWire));
   console.table(rows);
 }
 
@@ -185,10 +189,10 @@ async function measureLarge(origins, pattern) {
   console.table(rows);
 }
 
-async function withGateway(upstream, measure) {
+async function withGateway(upstream, measure, flags = []) {
   const home = mkdtempSync(join(tmpdir(), "unloop-bench-"));
   const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
-  const child = spawn(process.execPath, [main, "gateway", "--upstream", upstream, "--port", "0"], {
+  const child = spawn(process.execPath, [main, "gateway", "--upstream", upstream, "--port", "0", ...flags], {
     cwd: home,
     env: { UNLOOP_HOME: home },
     stdio: ["ignore", "pipe", "inherit"],
@@ -219,6 +223,11 @@ async function compare() {
   try {
     const [upstream] = await once(server, "message");
     if (runs("latency")) await withGateway(upstream, (origins) => measureLatency(origins, Number(requests)));
+    for (const [name, flag] of runs("across") ? Object.entries(UPSTREAM_WIRES) : [])
+      await withGateway(upstream, (origins) => measureLatency(origins, Number(requests), name), [
+        "--upstream-wire",
+        flag,
+      ]);
     if (runs("streams"))
       await withGateway(upstream, (origins, pid) => measureStreams(origins, pid, Number(streams), Number(seconds)));
     if (runs("large")) await withGateway(upstream, (origins) => measureLarge(origins, new RegExp(large)));

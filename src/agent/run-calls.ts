@@ -4,7 +4,7 @@ import { copyJson, type JsonObject } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
 import { INTERRUPTED } from "../recovery/notes.js";
 import type { CheckedCall, TimedResult } from "../recovery/state.js";
-import { MAX_TIMER_MS, untilAborted } from "./interruption.js";
+import { MAX_TIMER_MS } from "./interruption.js";
 import type { Tool } from "./tool.js";
 
 /** Sees each call as it will run, after any repair. A string refuses it, and is the reason that the model is given. */
@@ -59,13 +59,24 @@ async function runOne({ id, name, arguments: values }: CheckedCall, runner: Call
 
 async function execute(tool: Tool, values: JsonObject, callId: string, runSignal: AbortSignal) {
   const controller = new AbortController();
-  const abort = () => controller.abort(runSignal.reason);
+  let stop: (reason: unknown) => void;
+  const stopped = new Promise<never>((_, reject) => {
+    stop = (reason) => {
+      reject(reason);
+      controller.abort(reason);
+    };
+  });
+  const abort = () => stop(runSignal.reason);
   const timeoutMs = Math.min(tool.timeoutMs ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
-  const timer = setTimeout(
-    () => controller.abort(new Error(`${tool.name} timed out after ${timeoutMs / 1000} s`)),
-    timeoutMs,
-  );
+  const timer = setTimeout(() => stop(new Error(`${tool.name} timed out after ${timeoutMs / 1000} s`)), timeoutMs);
   runSignal.addEventListener("abort", abort);
+  // Node makes a signal when it is first asked for, which costs more than a quick tool does.
+  const context = {
+    callId,
+    get signal() {
+      return controller.signal;
+    },
+  };
   const began = performance.now();
   const ended = (content: string, isError: boolean) => ({
     content: clipMiddle(content, MAX_RESULT_LENGTH),
@@ -74,7 +85,7 @@ async function execute(tool: Tool, values: JsonObject, callId: string, runSignal
   });
   try {
     runSignal.throwIfAborted();
-    const value = await untilAborted(tool.run(values, { signal: controller.signal, callId }), controller.signal);
+    const value = await Promise.race([stopped, tool.run(values, context)]);
     return ended(typeof value === "string" ? value : (JSON.stringify(value, bigintAsText) ?? "Done."), false);
   } catch (error) {
     return ended(`Error: ${messageOf(error)}`, true);

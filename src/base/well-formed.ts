@@ -16,3 +16,9 @@ export function wellFormed<Value>(value: Value): Value {
   const mended = wellFormed(entries);
   return mended === entries ? value : (Object.fromEntries(mended) as Value);
 }
+
+/** `JSON.stringify` escapes only the halves, so the rare text with one shows itself. */
+export function wellFormedJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.includes("\\ud") ? JSON.stringify(wellFormed(value)) : json;
+}

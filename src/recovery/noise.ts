@@ -11,11 +11,12 @@ const TIMES = anyOf(
   ],
   "(?<!\\d)",
 );
+// These start with their first digit and look back from there, which is ten times quicker than looking back everywhere.
 const NAMED_TIMES =
-  /(?<=(?:[dD]uration|[eE]lapsed|[tT]ook|[tT]ime(?:stamp)?|[lL]atency|_ms|[a-z]Ms)["']?[:= ] {0,2}["']?)\d[\d.]{0,24}(?![\d:-])/g;
+  /\d(?<=(?:[dD]uration|[eE]lapsed|[tT]ook|[tT]ime(?:stamp)?|[lL]atency|_ms|[a-z]Ms)["']?[:= ] {0,2}["']?\d)[\d.]{0,24}(?![\d:-])/g;
 /** Of a time since 1970, the last quarter of an hour. */
-const EPOCH_TAIL = /(?<=\b1\d{6})\d{3}(?:\d{3}|\.\d{1,9})?\b/g;
-const TRIES = /(?<=\b(?:attempts?|retry|retries|try|tries|poll|check)(?: number)?["']?[:= ] ?#?)\d{1,6}\b/gi;
+const EPOCH_TAIL = /\d(?<=\b1\d{7})\d{2}(?:\d{3}|\.\d{1,9})?\b/g;
+const TRIES = /\d(?<=\b(?:attempts?|retry|retries|try|tries|poll|check)(?: number)?["']?[:= ] ?#?\d)\d{0,5}\b/gi;
 const NUMBERS = /\d{1,15}(?:\.\d{1,9})?/g;
 
 const IDS = anyOf([
@@ -57,7 +58,12 @@ export function gistOf(result: string, isError: boolean): Gist {
 }
 
 function withoutIncidentalIds(result: string): string {
-  const ids = result.match(IDS);
+  // Every id has a digit, and most lines have none.
+  const ids = result
+    .split("\n")
+    .filter((line) => /\d/.test(line))
+    .join("\n")
+    .match(IDS);
   if (!ids) return result;
   const distinct = new Set(ids).size;
   const wrapsResult = result.includes("\n") && distinct < ids.length;

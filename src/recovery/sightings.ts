@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import { isObject, type Json } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
 import { gistOf } from "./noise.js";
@@ -10,14 +11,15 @@ import type { Execution, Round, Sighting } from "./state.js";
 export class Sightings {
   private readonly pairs = new Map<string, { times: number; amount: number; isFalling: boolean }>();
   private readonly results = new Map<number, number>();
+  /** A run that circles gives the same result again and again, and reading one is the dearest part of a turn. */
+  private latest: { content: string; isError: boolean; resultHash: number; amount: number } | undefined;
 
   see(executions: readonly Execution[]): Round {
     return executions.map((execution) => ({ ...execution, seen: this.count(execution) }));
   }
 
   private count({ call, result }: Execution): Sighting {
-    const { text, amount } = gistOf(result.content, result.isError && !call.errorsAreResults);
-    const resultHash = hashText(text, SEED);
+    const { resultHash, amount } = this.read(result.content, result.isError && !call.errorsAreResults);
     const key = `${callKey(call)}${resultHash}`;
     const earlier = this.pairs.get(key);
     const isFalling = !earlier || (earlier.isFalling && amount < earlier.amount);
@@ -28,6 +30,14 @@ export class Sightings {
     const resultTimes = (this.results.get(ofTool) ?? 0) + 1;
     this.results.set(ofTool, resultTimes);
     return { key, times, resultTimes };
+  }
+
+  private read(content: string, isError: boolean): { resultHash: number; amount: number } {
+    if (content !== this.latest?.content || isError !== this.latest.isError) {
+      const { text, amount } = gistOf(content, isError);
+      this.latest = { content, isError, amount, resultHash: crc32(text) };
+    }
+    return this.latest;
   }
 }
 

@@ -130,8 +130,13 @@ export function wordingOf(text: string): Wording {
     plans:
       (statements.includes(closing) && PLAN.test(closing) && !ANOTHER_DAY.test(closing)) ||
       LISTED_PLAN.test(text.slice(-READ_LENGTH).trimEnd()),
-    claimsAction: statements.some((sentence) => CLAIMS_ACTION.test(sentence)),
-    claimsEdit: statements.some((sentence) => CLAIMS_EDIT.test(sentence)),
+    // These patterns take tens of milliseconds to compile, and most runs have facts that make them needless.
+    get claimsAction() {
+      return statements.some((sentence) => CLAIMS_ACTION.test(sentence));
+    },
+    get claimsEdit() {
+      return statements.some((sentence) => CLAIMS_EDIT.test(sentence));
+    },
   };
 }
 

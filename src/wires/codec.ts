@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.js";
-import { wellFormed } from "../base/well-formed.js";
+import { wellFormedJson } from "../base/well-formed.js";
 import type { Adaptation, Message, ModelResult } from "../conversation/messages.js";
 import type { OnPiece } from "../conversation/reply-events.js";
 import type { RequestOptions } from "../conversation/request-options.js";
@@ -110,14 +110,14 @@ export function bodyWithHistory(
   },
 ): Buffer {
   const cache = tableIn<Buffer>(history.encodings, history.variant);
-  const head = `${JSON.stringify(wellFormed(fields)).slice(0, -1)}${toolsJson ? `,"tools":${toolsJson}` : ""},"${history.key}":[`;
-  const chunks: Buffer[] = [Buffer.from(head + JSON.stringify(wellFormed(history.lead)).slice(1, -1))];
+  const head = `${wellFormedJson(fields).slice(0, -1)}${toolsJson ? `,"tools":${toolsJson}` : ""},"${history.key}":[`;
+  const chunks: Buffer[] = [Buffer.from(head + wellFormedJson(history.lead).slice(1, -1))];
   let isFirst = !history.lead.length;
   for (const [at, message] of history.messages.entries()) {
     let bytes = cache.get(message);
     if (!bytes) {
-      const items = history.encode(wellFormed(message), at);
-      bytes = Buffer.from(items.length ? `,${JSON.stringify(items).slice(1, -1)}` : "");
+      const items = history.encode(message, at);
+      bytes = Buffer.from(items.length ? `,${wellFormedJson(items).slice(1, -1)}` : "");
       cache.set(message, bytes);
     }
     chunks.push(isFirst ? bytes.subarray(1) : bytes);
@@ -144,7 +144,7 @@ export function toolEncoder(
     let encoded = cache.get(request.tools);
     if (!encoded) {
       const { entries, anyStrict } = encode(request.tools, strict);
-      encoded = { json: JSON.stringify(wellFormed(entries)), anyStrict };
+      encoded = { json: wellFormedJson(entries), anyStrict };
       cache.set(request.tools, encoded);
     }
     return encoded;

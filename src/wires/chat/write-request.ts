@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { asArray, asString, type Json, type JsonObject } from "../../base/json.js";
+import { wellFormedJson } from "../../base/well-formed.js";
 import type { ContentPart } from "../../conversation/content.js";
 import { isMedia, urlOf } from "../../conversation/content.js";
 import type { ToolMessage } from "../../conversation/messages.js";
@@ -156,7 +157,7 @@ function assistantTurn(message: AssistantMessage, quirks: Quirks): JsonObject {
     ...(native?.wire === "chat" && native.data),
     id: wireId(id, name, quirks),
     type: "function",
-    function: { name, arguments: JSON.stringify(values) },
+    function: { name, arguments: wellFormedJson(values) },
   }));
   const turn: JsonObject = { role: "assistant", content: textOf(message.parts) || (calls.length ? null : "") };
   if (calls.length) turn.tool_calls = calls;

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../base/json.js";
+import { wellFormedJson } from "../../base/well-formed.js";
 import type { ContentPart } from "../../conversation/content.js";
 import { urlOf } from "../../conversation/content.js";
 import type { AssistantMessage, Message } from "../../conversation/messages.js";
@@ -97,7 +98,7 @@ function itemFor(part: AssistantMessage["parts"][number], withReasoning: boolean
         type: "function_call",
         call_id: part.id,
         name: part.name,
-        arguments: JSON.stringify(part.arguments),
+        arguments: wellFormedJson(part.arguments),
       },
     ];
   }
