@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_TIMER_MS } from "../agent/interruption.js";
 import { type AccessOptions, accessGuard } from "../base/access-guard.js";
 import { messageOf, UsageError } from "../base/errors.js";
-import { prepareValidators } from "../hand-off/schemas/offered-tools.js";
 import { answerVisit, type GatewayServices } from "./answer-visit.js";
 import { GatewayError } from "./gateway-error.js";
 import { RequestThreads } from "./large/request-threads.js";
@@ -53,7 +52,6 @@ export async function startGateway(options: GatewayServerOptions): Promise<Gatew
     threads: isThread || gateway.model ? undefined : new RequestThreads({ gateway, journal, report }),
     report,
   };
-  prepareValidators();
 
   const inFlight = new Map<AbortController, Promise<unknown>>();
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (incoming, response) => {

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { Kysely } from "kysely";
 import { messageOf, UsageError } from "../base/errors.js";
+import { describeStore } from "./describe-store.js";
 import { withAdvice } from "./file-errors.js";
 import { prepareHome } from "./home.js";
 import { migrate } from "./migrate.js";
-import { describeStore, postgresDialect } from "./postgres.js";
+import { postgresDialect } from "./postgres.js";
 import { Patience, sqliteDialect } from "./sqlite-dialect.js";
 import type { Tables } from "./tables.js";
 

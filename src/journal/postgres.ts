@@ -1,6 +1,5 @@
 import { Socket } from "node:net";
 import { type Dialect, type Kysely, PostgresAdapter, PostgresDialect } from "kysely";
-import { UsageError } from "../base/errors.js";
 import { optionalPeer } from "../base/optional-peer.js";
 
 const CONNECTIONS = 8;
@@ -12,13 +11,6 @@ const IDLE_TRANSACTION_MS = 15_000;
 
 /** Whether other machines may be using this database. */
 export const isShared = <Tables>(db: Kysely<Tables>): boolean => db.getExecutor().adapter instanceof PostgresAdapter;
-
-/** A store's URL for a message: without its password, which can also stand in the query. */
-export function describeStore(store: string): string {
-  if (!/^postgres(?:ql)?:\/\//i.test(store))
-    throw new UsageError("invalid_store", "the store must be a URL such as postgres://user@host/database");
-  return store.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
-}
 
 export const connectionTo = (store: string) => ({
   connectionString: store,

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { UsageError } from "../base/errors.js";
 import type { Codec, Decoder, DecoderListener } from "../wires/codec.js";
 import type { RawResponse } from "../wires/receive.js";
@@ -42,6 +43,8 @@ export function wireModel({ provider, id, traits, options, endpoint, codec }: Wi
 
 async function post({ url, headers }: Endpoint, body: Uint8Array, signal: AbortSignal, fetch: ModelOptions["fetch"]) {
   if (fetch) return fromFetch(await fetch(url.href, { method: "POST", headers: new Headers(headers), body, signal }));
+  // Runs that are ready together then send together, and a server on this machine is woken once for all of them.
+  await nextTurn();
   // A proxy that compresses a stream may hold its events back.
   const plain = { "accept-encoding": "identity", ...headers };
   return rawResponse(await sendHttp({ url, method: "POST", headers: plain, body, signal }));

@@ -11,11 +11,11 @@ import type { Model } from "../../providers/model.js";
 import { SERVERS, type ServerName } from "../../wires/chat/quirks.js";
 import type { WireName } from "../../wires/wire.js";
 import { WIRE_NAMES } from "../../wires/wire.js";
-import { type Config, loadConfig } from "../config.js";
+import type { Config } from "../config.js";
 import { duration, positiveInteger } from "../flag-values.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
-import { addStoreFlag, chooseStore, type StoreFlags } from "../store.js";
+import { addStoreFlag, chooseStore, type StoreFlags, storeConfig } from "../store.js";
 import type { UntrustedFile } from "../untrusted-file.js";
 
 interface GatewayFlags extends StoreFlags {
@@ -64,7 +64,7 @@ export function define(command: Command): void {
 }
 
 async function serve(flags: GatewayFlags): Promise<void> {
-  const config = loadConfig(flags.config);
+  const config = await storeConfig(flags);
   const store = chooseStore(flags, config);
   if (config.untrusted && config.gateway?.retention && !flags.retention)
     throw config.untrusted.refusal("delete the gateway's old runs");

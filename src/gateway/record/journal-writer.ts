@@ -1,7 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { Journal } from "../../journal/journal.js";
 import type { JournalLog } from "../../journal/run-log.js";
-import { metricsText } from "../../telemetry/metrics.js";
 import { type PackedEntry, type RequestJournal, unpack } from "./entry.js";
 
 export class JournalWriter implements RequestJournal {
@@ -41,6 +40,7 @@ export class JournalWriter implements RequestJournal {
 
   async metrics(): Promise<string> {
     await this.settled();
+    const { metricsText } = await import("../../telemetry/metrics.js");
     return metricsText(this.journal);
   }
 

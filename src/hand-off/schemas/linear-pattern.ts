@@ -1,4 +1,7 @@
-import { RE2JS, RE2JSException } from "re2js";
+import { createRequire } from "node:module";
+import type * as Re2 from "re2js";
+
+const load = createRequire(import.meta.url);
 
 /** The spaces and line ends that JavaScript's classes know and RE2's do not. */
 const READ_DIFFERENTLY = /[\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]/;
@@ -31,7 +34,8 @@ function nativePattern(pattern: string, flags: string): RegExp {
   }
 }
 
-function re2Pattern(pattern: string): RE2JS | undefined {
+function re2Pattern(pattern: string): Re2.RE2JS | undefined {
+  const { RE2JS, RE2JSException }: typeof Re2 = load("re2js");
   try {
     return RE2JS.compile(RE2JS.translateRegExp(pattern));
   } catch (error) {

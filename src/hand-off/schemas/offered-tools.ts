@@ -32,10 +32,14 @@ function within<Result>(timeoutMs: number, work: () => Result): Result {
 const isPlainlyQuick = ({ values, isUnbounded }: Size, value: Json): boolean =>
   !isUnbounded && values <= QUICK_SCHEMA_VALUES && values * measure(value).values <= QUICK_STEPS;
 
-/** Loads both of Ajv's drafts, since a deadline that struck while a module loads would leave it half made. */
-export function prepareValidators(): void {
+const loaded = new Set<boolean>();
+
+/** Loads what a check may need, since a deadline that struck while a module loads would leave it half made. */
+function loadValidators(withPatterns: boolean): void {
+  if (loaded.has(withPatterns)) return;
+  loaded.add(withPatterns);
   for (const $schema of ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"])
-    compileJsonSchema({ $schema, type: "string", pattern: "^a" }, AJV_OPTIONS)("a");
+    compileJsonSchema({ $schema, type: "string", ...(withPatterns && { pattern: "^a" }) }, AJV_OPTIONS)("a");
 }
 
 const missingKeys = (value: Json, schema: JsonSchema): Issue[] =>
@@ -79,6 +83,7 @@ export class OfferedTools {
   private check(value: Json, spec: ToolSpec, size: Size): readonly Issue[] {
     const tooSlow = `it takes over ${CHECK_MS} ms to check`;
     if (this.remainingMs <= 0) return this.shortcut(value, spec, tooSlow);
+    loadValidators(size.isUnbounded);
     const began = performance.now();
     try {
       const work = () => compileJsonSchema(spec.schema, AJV_OPTIONS)(value);
