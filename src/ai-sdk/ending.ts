@@ -1,7 +1,7 @@
 import type { ReplyPart } from "../conversation/messages.js";
 import type { AskedTurn, ThinkingRules } from "../hand-off/delivery.js";
 import { isUnchanged, stillDue, wholeAnswer } from "../hand-off/delivery.js";
-import type { Answer } from "../hand-off/hand-off.js";
+import type { ClientAnswer } from "../hand-off/hand-off.js";
 import type { HandOffRules } from "../hand-off/rules.js";
 import type { CallerStream } from "./caller-stream.js";
 import { hasSignature, isClientCall, isSigned, partsOf, textIn } from "./content.js";
@@ -34,7 +34,7 @@ const THINKING: ThinkingRules = { detach: (part) => (isSignedPart(part) ? [] : [
 
 /** There is none for JSON that does not go on from what the caller was shown. */
 export function endingFor(
-  answer: Answer,
+  answer: ClientAnswer,
   turns: readonly SdkTurn[],
   { relay, shown }: CallerStream,
   rules: HandOffRules,

@@ -2,7 +2,7 @@ import type { LanguageModelMiddleware } from "ai";
 import type { JsonObject } from "../base/json.js";
 import { ContentBuilder, isClientCall } from "./content.js";
 import type { SdkEnding } from "./ending.js";
-import { type Answered, ModelCall } from "./model-call.js";
+import { type CallResult, ModelCall } from "./model-call.js";
 import { type MiddlewareOptions, type MiddlewareSettings, settingsFrom } from "./options.js";
 import { type SdkFinish, usageOf } from "./reply.js";
 import type { CallOptions, FinishReason, GenerateResult, Part, SdkModel, StreamResult } from "./spec.js";
@@ -47,7 +47,7 @@ function stream(model: SdkModel, params: CallOptions, settings: MiddlewareSettin
   const signal = abortSignal ? AbortSignal.any([abortSignal, reader.signal]) : reader.signal;
   return new Promise((resolve, reject) => {
     const onOpen = (response: Omit<StreamResult, "stream">) => resolve({ ...response, stream: parts });
-    const end = (answered: Answered) => {
+    const end = (answered: CallResult) => {
       if (answered.ending) onOpen({});
       else {
         reject(answered.error);
@@ -65,7 +65,7 @@ function stream(model: SdkModel, params: CallOptions, settings: MiddlewareSettin
 }
 
 /** The last turn's own ending when nothing went wrong; otherwise one with the usage of every turn and a report. */
-function finishOf({ outcome, turns, ending }: Answered): SdkFinish {
+function finishOf({ outcome, turns, ending }: CallResult): SdkFinish {
   const own = (ending?.turn ?? turns.at(-1))?.request.finish;
   const { id, errors, recoveries, usage } = outcome;
   const finishReason = finishReasonOf(own?.finishReason, ending);

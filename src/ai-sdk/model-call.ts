@@ -33,7 +33,7 @@ export interface Caller {
   onOpen?(response: Omit<StreamResult, "stream">): void;
 }
 
-export interface Answered {
+export interface CallResult {
   outcome: Outcome;
   turns: readonly SdkTurn[];
   /** Absent when no good reply could be had, and `error` says why. */
@@ -72,7 +72,7 @@ export class ModelCall {
   }
 
   /** Emits all of the reply but its `finish` part. Rejects for an abort, or the caller's own mistake. */
-  async run(): Promise<Answered> {
+  async run(): Promise<CallResult> {
     const { stream, turns, settings } = this;
     const log = this.beginLog();
     const outcome = await recorded(log, this.asked.id, () => this.recover(log));

@@ -48,7 +48,7 @@ export interface AttemptOptions {
 }
 
 /** One run of the machine, to get a client's request answered by one model. */
-export class Attempt {
+export class ModelAttempt {
   readonly turns: UpstreamTurn[] = [];
   readonly rules: HandOffRules;
   private readonly offered: OfferedTools;

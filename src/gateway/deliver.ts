@@ -2,12 +2,12 @@ import { asObject, isObject, parseJson } from "../base/json.js";
 import type { ProviderFault, ReplyPart } from "../conversation/messages.js";
 import { rawCallsIn } from "../conversation/messages.js";
 import { isUnchanged, stillDue, wholeAnswer } from "../hand-off/delivery.js";
-import type { Answer } from "../hand-off/hand-off.js";
+import type { ClientAnswer } from "../hand-off/hand-off.js";
 import type { Outcome } from "../recovery/outcome.js";
 import { STANDARD } from "../wires/chat/quirks.js";
 import { statusFor } from "../wires/errors/write-error.js";
 import type { WrittenReply } from "../wires/wire.js";
-import type { Attempt } from "./attempt.js";
+import type { ModelAttempt } from "./attempt.js";
 import type { UpstreamTurn } from "./channels/turn.js";
 import type { ClientStream } from "./client-stream.js";
 import { GatewayError, outOfTime, redirected } from "./gateway-error.js";
@@ -15,8 +15,8 @@ import type { GatewaySettings } from "./settings.js";
 import { reportedUsage } from "./usage.js";
 
 /** Sends the client the last attempt's answer. Throws when it cannot follow what the client already has. */
-export function deliverAnswer(attempts: readonly Attempt[], answer: Answer): void {
-  const attempt = attempts.at(-1) as Attempt;
+export function deliverAnswer(attempts: readonly ModelAttempt[], answer: ClientAnswer): void {
+  const attempt = attempts.at(-1) as ModelAttempt;
   const { visit, destination, channel, stream } = attempt.options;
   const { client, wire, body } = visit;
   const all = attempts.flatMap(({ turns }) => turns);
@@ -43,7 +43,12 @@ export function deliverAnswer(attempts: readonly Attempt[], answer: Answer): voi
 }
 
 /** Whether the upstream's own bytes are the whole and true answer. */
-function standsAsSent({ options }: Attempt, turn: UpstreamTurn, all: readonly UpstreamTurn[], answer: Answer): boolean {
+function standsAsSent(
+  { options }: ModelAttempt,
+  turn: UpstreamTurn,
+  all: readonly UpstreamTurn[],
+  answer: ClientAnswer,
+): boolean {
   const { visit, channel, stream } = options;
   const isInClientsForm = stream ? turn.isLive && turn.bodyText === undefined : turn.whole !== undefined;
   const isAll = turn === all.at(-1) && all.every((other) => other === turn || !other.envelope.usage);
@@ -54,7 +59,12 @@ function standsAsSent({ options }: Attempt, turn: UpstreamTurn, all: readonly Up
   return isStandard && isUnchanged(answer);
 }
 
-function unsent(whole: ReplyPart[], { rules, options }: Attempt, { relay, writer }: ClientStream, turn: UpstreamTurn) {
+function unsent(
+  whole: ReplyPart[],
+  { rules, options }: ModelAttempt,
+  { relay, writer }: ClientStream,
+  turn: UpstreamTurn,
+) {
   const brokeOff = (what: string) =>
     new GatewayError(502, "provider_transient", `the reply broke off inside ${what} that was already sent`, true);
   if (!writer.canGoOn && !turn.isLive) throw brokeOff("thinking");
@@ -74,7 +84,7 @@ function unsent(whole: ReplyPart[], { rules, options }: Attempt, { relay, writer
 const UPSTREAM_FAULTS: ProviderFault["kind"][] = ["auth", "quota", "rate_limit", "transient"];
 
 /** Tells the client why it gets no reply: in the upstream's own words, if the failure was the upstream's. */
-export function deliverFailure({ options, turns }: Attempt, outcome: Outcome): void {
+export function deliverFailure({ options, turns }: ModelAttempt, outcome: Outcome): void {
   const { visit, channel, stream } = options;
   const { client, wire, settings } = visit;
   const turn = turns.at(-1);

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { RunEvent } from "../agent/events.js";
 import type { Outcome, RunError } from "../recovery/outcome.js";
-import { Attempt } from "./attempt.js";
+import { ModelAttempt } from "./attempt.js";
 import type { Channel } from "./channels/channel.js";
 import { sameWire } from "./channels/same-wire.js";
 import { UpstreamTurn } from "./channels/turn.js";
@@ -20,7 +20,7 @@ export async function observe(visit: ModelVisit, destination: Destination, recor
     ...sameWire(visit, destination),
     ask: async (asked) => void Object.assign(asked, { result: turn.result }),
   };
-  const attempt = new Attempt({
+  const attempt = new ModelAttempt({
     visit,
     destination,
     channel,

@@ -2,7 +2,7 @@ import type { HandedOff } from "../hand-off/hand-off.js";
 import type { Failure, Outcome } from "../recovery/outcome.js";
 import { withError } from "../recovery/outcome.js";
 import type { Policy } from "../recovery/policy.js";
-import { Attempt } from "./attempt.js";
+import { ModelAttempt } from "./attempt.js";
 import { openChannel } from "./channels/open-channel.js";
 import { ClientStream } from "./client-stream.js";
 import { deliverAnswer, deliverFailure, spentBudget } from "./deliver.js";
@@ -34,13 +34,13 @@ export async function recover(
   const stream = request.isStreamed ? new ClientStream(visit) : undefined;
   const channels = channelsTo(destinations, visit, records.latest);
   const deadline = performance.now() + settings.limits.time;
-  const attempts: Attempt[] = [];
+  const attempts: ModelAttempt[] = [];
   let handed: HandedOff | undefined;
   for (const [at, way] of channels.entries()) {
     if (handed && (!wantsFallback(handed) || stream?.writer.canGoOn === false)) break;
     if (handed) records.next(handed.outcome);
     const time = at ? Math.max(1, Math.round(deadline - performance.now())) : settings.limits.time;
-    const attempt = new Attempt({
+    const attempt = new ModelAttempt({
       ...way,
       visit,
       stream,
@@ -66,7 +66,7 @@ export async function recover(
     const isFinal = Boolean(error && repeat?.error);
     if (isUpstreams ? isOutage(outcome) : client.hasBegun || isFinal) recent.add(visit, { error, isFinal });
     if (error && isFinal) client.fail(error);
-    else deliverFailure(attempts.at(-1) as Attempt, outcome);
+    else deliverFailure(attempts.at(-1) as ModelAttempt, outcome);
     return outcome;
   } catch (error) {
     if (!(error instanceof GatewayError)) throw error;

@@ -1,7 +1,7 @@
 import type { ModelResult, RawCallPart, ReasoningPart, ReplyPart } from "../conversation/messages.js";
 import { rawCallsIn, textOf } from "../conversation/messages.js";
 import { transient } from "../wires/errors/read-error.js";
-import type { Answer } from "./hand-off.js";
+import type { ClientAnswer } from "./hand-off.js";
 import type { HandOffRules } from "./rules.js";
 // How to complete what a client has had so that it amounts to the answer. Nothing can be taken back.
 
@@ -33,7 +33,7 @@ export interface Sent {
 }
 
 /** Whether the model's own reply says the same as the answer, so that it can go out as it came. */
-export function isUnchanged({ parts, reply }: Answer): boolean {
+export function isUnchanged({ parts, reply }: ClientAnswer): boolean {
   const [calls, written] = [rawCallsIn(parts), rawCallsIn(reply.parts)];
   const isSame = ({ id, name, raw }: RawCallPart, at: number) =>
     id === written[at]?.id && name === written[at]?.name && raw === written[at]?.raw;
@@ -47,7 +47,7 @@ export function isUnchanged({ parts, reply }: Answer): boolean {
  * that signature holds there, and some models want a turn with calls to begin with thinking.
  */
 export function wholeAnswer(
-  { parts, reply }: Answer,
+  { parts, reply }: ClientAnswer,
   turns: readonly AskedTurn[],
   rules: HandOffRules,
   { detach, lends }: ThinkingRules,

@@ -34,7 +34,7 @@ export interface HandOffOptions extends Pick<Session, "id" | "model" | "messages
 }
 
 /** What the client is to get. */
-export interface Answer {
+export interface ClientAnswer {
   /** The model's reply that it came of. */
   reply: Reply;
   parts: ReplyPart[];
@@ -45,7 +45,7 @@ export interface Answer {
 export interface HandedOff {
   outcome: Outcome<Json>;
   /** Absent when there is nothing that the client could use. With one, the outcome may still be no success. */
-  answer?: Answer;
+  answer?: ClientAnswer;
 }
 
 /**
@@ -132,7 +132,7 @@ class HandOff {
     return standIn ?? reply;
   }
 
-  private answerIn({ status, errors, messages }: Outcome): Answer | undefined {
+  private answerIn({ status, errors, messages }: Outcome): ClientAnswer | undefined {
     if (!this.latest) return undefined;
     const { reply, isDirect, isUnchecked } = this.latest;
     if (isUnchecked)

@@ -1,7 +1,7 @@
 /** Masks what is given to a secret's name, whatever it looks like. */
 import { isSecretSetting, isSecretVariable } from "./secret-names.js";
 import { SPELLINGS } from "./secret-spellings.js";
-import { matchAt, type Span } from "./secret-values.js";
+import { matchAt, type SecretSpan } from "./secret-values.js";
 
 export const MASK = "[redacted]";
 
@@ -31,7 +31,7 @@ function isSecretName(text: string, name: string, end: number): boolean {
   return isSecretSetting(name) || (isVariable && isSecretVariable(name));
 }
 
-function valueAfter(text: string, name: string, end: number): Span | undefined {
+function valueAfter(text: string, name: string, end: number): SecretSpan | undefined {
   const nameAt = end - name.length;
   for (const spelling of SPELLINGS) {
     const between = matchAt(spelling.between, text, end);

@@ -1,19 +1,19 @@
 /** Where a value ends, in each way of writing one. Text may be a call's raw JSON, where a quote is `\"` and a line ends with `\n`. */
 
-export interface Span {
+export interface SecretSpan {
   start: number;
   length: number;
 }
 
 /** A name in a text, and where the value that is given to it begins. */
-export interface Place {
+export interface NamedValue {
   text: string;
   name: string;
   nameAt: number;
   at: number;
 }
 
-export type ValueReader = (place: Place) => Span | undefined;
+export type ValueReader = (place: NamedValue) => SecretSpan | undefined;
 
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
@@ -51,8 +51,8 @@ const CODE = [
   /^(?:str|string|bytes|number|bool|boolean|true|false|null|none|nil|undefined|required|optional|[|>][+-]?)$/i,
 ];
 
-const textOf = ({ text }: Place, { start, length }: Span): string => text.slice(start, start + length);
-const isCode = (place: Place, span: Span): boolean =>
+const textOf = ({ text }: NamedValue, { start, length }: SecretSpan): string => text.slice(start, start + length);
+const isCode = (place: NamedValue, span: SecretSpan): boolean =>
   place.name.endsWith(textOf(place, span)) || CODE.some((pattern) => pattern.test(textOf(place, span)));
 
 /** As in `password=value`, where a name in capitals is a variable's, and any other may be part of a program. */
@@ -84,7 +84,7 @@ export const block: ValueReader = ({ text, at }) => {
   const lineBreak = newline === "\n" ? BREAK : BREAK_IN_JSON;
   const before = text.slice(Math.max(0, at - 400), at).split(lineBreak);
   const depth = matchAt(MARGIN, before.at(-1) ?? "", 0)?.[1]?.length ?? 0;
-  let span: Span | undefined;
+  let span: SecretSpan | undefined;
   for (let line = at + head.length; line < text.length; ) {
     const [margin = "", indent = ""] = matchAt(MARGIN, text, line) ?? [];
     const first = line + margin.length;

@@ -7,7 +7,7 @@ import type { Contract, Issue, OfferedTool } from "./contract.js";
 import { isEscapedTwice } from "./escapes.js";
 import { GIVE_UP } from "./give-up.js";
 import { explainIssues } from "./issues.js";
-import type { WrittenCall } from "./read-calls.js";
+import type { ParsedCall } from "./read-calls.js";
 import type { Attempt, CheckedCall, Finding, Mend, State } from "./state.js";
 import { callTemplate, ownPlaceholderIn, placeholderIn } from "./template.js";
 
@@ -19,7 +19,7 @@ export interface CallContext {
 
 /** Mends what has one meaning, then holds the call against its tool. */
 export async function checkCall(
-  written: WrittenCall,
+  written: ParsedCall,
   id: string,
   { contract, state, nullMeansAbsent }: CallContext,
 ): Promise<{ call: CheckedCall; mends: Mend[] }> {

@@ -5,7 +5,7 @@ import { type Case, failure, forHistory } from "./case.js";
 import { attemptAt, checkCall, invalidArguments, unknownTool } from "./check-call.js";
 import { cutOff, MAX_CALLS, runaway } from "./diagnose-ending.js";
 import { GIVE_UP } from "./give-up.js";
-import type { WrittenCall } from "./read-calls.js";
+import type { ParsedCall } from "./read-calls.js";
 import { callKey } from "./sightings.js";
 import type { CheckedCall, Finding, Mend, Verdict } from "./state.js";
 import { filledArguments } from "./template.js";
@@ -38,7 +38,7 @@ const sameTemplate = (finding: Finding, { state }: Case): Finding =>
     ? { ...finding, template: state.template ?? finding.template }
     : finding;
 
-export async function judgeCalls(written: WrittenCall[], text: string, given: Case): Promise<Verdict> {
+export async function judgeCalls(written: ParsedCall[], text: string, given: Case): Promise<Verdict> {
   const { reply, state, contract, takenIds } = given;
   if (written.length > MAX_CALLS) return failure(runaway(`the reply held more than ${MAX_CALLS} calls`));
   const calls: CheckedCall[] = [];

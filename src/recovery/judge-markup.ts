@@ -7,7 +7,7 @@ import { type Case, failure } from "./case.js";
 import { attemptAt, unknownTool } from "./check-call.js";
 import { GIVE_UP } from "./give-up.js";
 import { judgeCalls } from "./judge-calls.js";
-import type { WrittenCall } from "./read-calls.js";
+import type { ParsedCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
 import { callTemplate } from "./template.js";
 import { summarises } from "./wording.js";
@@ -72,7 +72,7 @@ const STARTS_TO_GIVE_UP = /^(?:```\w*)?\W{0,8}(?:(?:name|tool|action|function)"\
 export function attemptToGiveUp(
   { calls, problem, answer }: MarkupReading,
   { contract }: Case,
-): WrittenCall[] | undefined {
+): ParsedCall[] | undefined {
   if (calls.some(({ name }) => name === GIVE_UP.name)) return calls.map((call) => ({ ...call, mends: [] }));
   const isAttempt = resolveTool(problem?.tool ?? "", contract.tools) === GIVE_UP || STARTS_TO_GIVE_UP.test(answer);
   return isAttempt ? [{ name: GIVE_UP.name, arguments: { reason: answer }, mends: [] }] : undefined;

@@ -7,7 +7,7 @@ import { resolveTool, splitGluedName } from "../reading/names.js";
 import type { Contract } from "./contract.js";
 
 /** A call whose text has been read, and whose name and values are yet to be checked. */
-export interface WrittenCall {
+export interface ParsedCall {
   id?: string;
   name: string;
   arguments: JsonObject;
@@ -21,7 +21,7 @@ export interface WrittenCall {
 }
 
 /** The calls in one structured call, which is more than one when a server glued them; `open` when it is unfinished. */
-export function readCall({ id, name, raw, native }: RawCallPart, contract: Contract): WrittenCall[] | "open" {
+export function readCall({ id, name, raw, native }: RawCallPart, contract: Contract): ParsedCall[] | "open" {
   const reading = readArguments(raw);
   if (reading.kind === "open") return "open";
   const call = { id, name, native, source: raw };
@@ -52,7 +52,7 @@ function distinct(objects: JsonObject[]): JsonObject[] {
 }
 
 /** A server's parser can put a whole GLM call into the name of a structured one. */
-function markupInName(name: string, { tools, markup }: Contract): WrittenCall[] | undefined {
+function markupInName(name: string, { tools, markup }: Contract): ParsedCall[] | undefined {
   if (!name.includes("<")) return undefined;
   const { calls } = readMarkup({ text: name.startsWith("<") ? name : `<tool_call>${name}` }, tools, markup);
   return calls.length ? calls.map((call) => ({ ...call, mends: [] })) : undefined;

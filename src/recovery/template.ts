@@ -36,14 +36,14 @@ const skeletonOf = (root: JsonSchema, written: Json | undefined): Json =>
   draw(root, { note: "", path: [], written }, { root, nodes: 0 });
 
 /** Where in the value a part of the skeleton stands. */
-interface Place {
+interface SkeletonPlace {
   note: string;
   /** The schemas around it. */
   path: Json[];
   written: Json | undefined;
 }
 
-function draw(schema: Json | undefined, place: Place, drawing: Drawing): Json {
+function draw(schema: Json | undefined, place: SkeletonPlace, drawing: Drawing): Json {
   const { note, path, written } = place;
   const all = shapesOf(schema, drawing.root);
   const shapes = all.length > 1 ? all.filter((shape) => shape.type !== "null") : all;
@@ -58,7 +58,7 @@ function draw(schema: Json | undefined, place: Place, drawing: Drawing): Json {
   return `<<fill in: ${describeAll(all)}${note}>>`;
 }
 
-function drawObject(shape: JsonSchema, { note, path, written }: Place, drawing: Drawing): JsonObject {
+function drawObject(shape: JsonSchema, { note, path, written }: SkeletonPlace, drawing: Drawing): JsonObject {
   const required = requiredOf(shape);
   return Object.fromEntries(
     Object.entries(propertiesOf(shape)).map(([key, property]) => {
@@ -68,7 +68,7 @@ function drawObject(shape: JsonSchema, { note, path, written }: Place, drawing: 
   );
 }
 
-function drawArray(shape: JsonSchema, place: Place, drawing: Drawing): Json[] {
+function drawArray(shape: JsonSchema, place: SkeletonPlace, drawing: Drawing): Json[] {
   const items = asArray(place.written);
   const tuple = [shape.prefixItems, shape.items].find(Array.isArray);
   if (tuple) return tuple.map((item, at) => draw(item, { ...place, written: items[at] }, drawing));

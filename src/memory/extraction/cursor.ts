@@ -14,7 +14,7 @@ interface KeptPiece extends ChunkPiece {
  * A chunk is either done or kept. A kept chunk is one whose extraction was partial or failed: its masked text is stored,
  * and is the first thing that the next extraction reads. So no message is passed over, even if the log is rotated.
  */
-export class Cursor {
+export class TranscriptCursor {
   /** With `startsAgain`, only what this run has read counts as read. */
   constructor(
     private readonly database: Sqlite,

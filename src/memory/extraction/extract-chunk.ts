@@ -8,7 +8,7 @@ import type { MemoryFolder } from "../folder/memory-folder.js";
 import { relevantMemories } from "../recall.js";
 import { memoryTools } from "../tools.js";
 import { ANSWER, type ExtractionAnswer } from "./answer.js";
-import type { Cursor } from "./cursor.js";
+import type { TranscriptCursor } from "./cursor.js";
 import { promptFor } from "./prompt.js";
 import { Proposal, type Rejection } from "./proposal.js";
 
@@ -16,7 +16,7 @@ export interface ChunkJob {
   run: string;
   transcript: string;
   folder: MemoryFolder;
-  cursor: Cursor;
+  cursor: TranscriptCursor;
   size: number;
   secrets: readonly string[];
   dryRun?: boolean;

@@ -6,7 +6,7 @@ import { messageOf } from "../../base/errors.js";
 import { environmentSecrets } from "../../journal/redact.js";
 import { CHUNK_BYTES, type Chunk } from "../../transcripts/chunks.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
-import { Cursor } from "./cursor.js";
+import { TranscriptCursor } from "./cursor.js";
 import { ChunkExtraction, type ChunkJob } from "./extract-chunk.js";
 import { extractionPolicy } from "./policy.js";
 import { INSTRUCTIONS } from "./prompt.js";
@@ -55,7 +55,7 @@ class TranscriptExtraction {
     const { contextWindow = Infinity, price } = model.traits;
     const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, contextWindow));
     const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
-    const cursor = new Cursor(folder.ledger.database, transcript, run, again);
+    const cursor = new TranscriptCursor(folder.ledger.database, transcript, run, again);
     this.job = { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
     this.tally = new Tally(options.limits ?? {}, price, folder.ledger.changesOf(run), totalsIn(options.resume ?? []));
   }

@@ -6,13 +6,13 @@ import type { TextFile } from "../../transcripts/lines.js";
 import { checkedEntries, readFile, withTextFile } from "../../transcripts/read-file.js";
 import { readJson } from "../../transcripts/records.js";
 import { readTextChat } from "../../transcripts/text-chat.js";
-import type { Cursor } from "./cursor.js";
+import type { TranscriptCursor } from "./cursor.js";
 
 export interface ReadingOptions {
   /** The file's path, or the name of `content`. */
   name: string;
   content?: unknown;
-  cursor: Cursor;
+  cursor: TranscriptCursor;
   size: number;
   secrets: readonly string[];
   signal?: AbortSignal;
