@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { unloop } from "./support/cli.js";
-import { bodyFor, conversation, FILE, gatewayAt, MODES, post, slip, write } from "./support/gateway.js";
+import { bodyFor, conversation, FILE, gatewayAt, MODES, post, rawServer, slip, write } from "./support/gateway.js";
 import { startModelServer } from "./support/model-server.js";
 import { scratchFolder } from "./support/scratch.js";
 import { tinyGguf } from "./support/tiny-gguf.js";
@@ -41,6 +41,16 @@ test("a name goes to its route, under its alias, and only with the key that is m
   expect((await runs()).map(({ run }) => run.model)).toEqual(["tiny", "gpt-9-mini-own", "vast", "plain", "gpt-mini"]);
   const { data } = await (await fetch(`${url}/v1/models`)).json();
   expect(data.map(({ id }) => id)).toEqual(["gpt-9-mini-own", "large", "renamed"]);
+});
+
+test("other requests for a routed model follow its route, and its key is never shown to the client", async () => {
+  const refuse = (response) => response.writeHead(401).end(JSON.stringify({ error: { message: `Bad key ${KEY}` } }));
+  const [rest, routed] = [await rawServer(refuse), await rawServer(refuse)];
+  const { url } = await gatewayAt(rest.origin, { routes: { scripted: { upstream: routed.origin, key: KEY } } });
+  const init = { headers: { "content-type": "application/json", "helicone-auth": "Bearer mine" } };
+  await fetch(`${url}/v1/responses/compact`, { ...init, method: "POST", body: JSON.stringify(bodyFor("responses")) });
+  expect(await (await post(url, "chat", bodyFor("chat"), init)).text()).toContain("Bad key [key]");
+  expect([rest.seen, routed.seen.map(({ headers }) => headers["helicone-auth"])]).toEqual([[], [undefined, undefined]]);
 });
 
 test("a name that no route takes gets a 404 that lists the routes", async () => {
@@ -95,6 +105,12 @@ describe.each(MODES)("a fallback for $wire, streamed: $stream", (mode) => {
     for (let round = 0; round < 11; round++) await ask();
     await expect(ask()).rejects.toThrow(/no_progress/);
     expect(counts()).toEqual([8, 3]);
+  });
+
+  test("earns no success by saying that a rejected call was made", async () => {
+    const { ask, runs } = await start(stuck, ["I wrote it."]);
+    await ask();
+    expect((await runs())[1].outcome).toMatchObject({ status: "partial", errors: [{ class: "abandoned_call" }] });
   });
 
   test("is not asked to overrule a refusal", async () => {

@@ -88,6 +88,21 @@ test("a model request on an unknown path passes whole, and is named once", async
   expect(lines).toEqual([expect.stringMatching(/^requests to \/v1beta\/models\/m:generateContent seem/)]);
 });
 
+test.each([
+  ['{"path": "a"}', "succeeded"],
+  ['Sure! {"pa', "partial"],
+])("%s in answer to a request for JSON is handed on, and has %s", async (text, status) => {
+  const { url, runs } = await gatewayFor([text]);
+  const { ask } = conversation(url, { wire: "chat" }, { response_format: { type: "json_object" } }, {});
+  expect([(await ask()).text, (await runs())[0].run.status]).toEqual([text, status]);
+});
+
+test("a second call that the client does not allow is left out, with a doubt", async () => {
+  const { url, runs } = await gatewayFor([{ calls: [...write().calls, { name: "read", arguments: { path: "b" } }] }]);
+  expect((await conversation(url, { wire: "chat" }, { parallel_tool_calls: false }).ask()).calls).toHaveLength(1);
+  expect((await runs())[0].outcome.doubts).toMatchObject([{ kind: "unrun_call" }]);
+});
+
 const RUNS = {
   "a ladder": { script: [slip(), slip(), fill()] },
   "a spent budget": { script: stuck },

@@ -13,11 +13,14 @@ import {
   LEAK,
   MODES,
   post,
+  rawServer,
   slip,
   UPSTREAM_WIRES,
   WIRE_NAMES,
   write,
 } from "./support/gateway.js";
+import { rawStream } from "./support/model-server.js";
+import { WIRES } from "./support/wires.js";
 
 const WRITTEN = [{ name: "write", arguments: FILE }];
 const PAIRS = MODES.flatMap((mode) => WIRE_NAMES.map((upstream) => ({ ...mode, upstream })));
@@ -168,6 +171,61 @@ test("a search for tools that the client runs is carried over, on both wires tha
   ];
   await post(url, "anthropic", bodyFor("anthropic", { messages }));
   expect(requests[2].history.at(-1).content).toBe("You can call write now.");
+});
+
+test("tools of one name in two namespaces stay apart, in the offer, the history and the reply", async () => {
+  const space = (name) => ({ type: "namespace", name, tools: [{ type: "function", name: "query", parameters: {} }] });
+  const { url, requests } = await gatewayFor([{ calls: [{ name: "staging__query" }] }], { upstreamWire: "chat" });
+  const body = bodyFor("responses", { tools: [space("prod"), space("staging")] });
+  const earlier = { type: "function_call", call_id: "a", name: "query", namespace: "staging", arguments: "{}" };
+  body.input.push(earlier, { type: "function_call_output", call_id: "a", output: "none" });
+  expect((await (await post(url, "responses", body)).json()).output).toMatchObject([
+    { name: "query", namespace: "staging" },
+  ]);
+  expect(requests[0].body.tools.map((tool) => tool.function.name)).toEqual(["prod__query", "staging__query"]);
+  expect(requests[0].history[1].tool_calls[0].function.name).toBe("staging__query");
+});
+
+test.each(PAIRS)("$wire to $upstream, streamed: $stream: a long id keeps its digits through a repair", async (pair) => {
+  const { wire, stream, upstream } = pair;
+  const raw = '{"id": 1234567890123456789, "force": "true"}';
+  const bodies = [];
+  const { origin } = await rawServer((response, body) => {
+    bodies.push(body);
+    const reply = {
+      calls: [{ id: "a", name: "drop", raw }],
+      finish: WIRES[upstream].finishes.calls,
+      usage: { input: 1, output: 1 },
+    };
+    const events = [...WIRES[upstream].events(reply, { ...JSON.parse(body), stream: true })];
+    rawStream(...events.filter((event) => event !== "last"))(response);
+  });
+  const { url } = await gatewayAt(origin, { upstreamWire: UPSTREAM_WIRES[upstream] });
+  const tools = { drop: { type: "object", properties: { id: { minimum: "LEAST" }, force: { type: "boolean" } } } };
+  const body = JSON.stringify(bodyFor(wire, { stream }, tools)).replace('"LEAST"', "9007199254740993");
+  expect(await (await post(url, wire, body)).text()).toMatch(/1234567890123456789,\\?"force\\?":true/);
+  expect(bodies).toEqual([expect.stringContaining("9007199254740993")]);
+});
+
+test("a paused turn is unfinished to a client that cannot go on with it", async () => {
+  const { ask, runs } = await start({ wire: "chat", upstream: "anthropic" }, [
+    { text: "Half of", finish: "pause_turn" },
+  ]);
+  expect([(await ask()).finish, (await runs())[0].run.status]).toEqual(["length", "partial"]);
+});
+
+test("a flagged error says so in words, and a note between two results follows them", async () => {
+  const two = { calls: [...write().calls, { name: "read", arguments: { path: "b" } }] };
+  const { ask, requests, history } = await start({ wire: "anthropic", upstream: "chat" }, [two, "Done."]);
+  await ask("denied");
+  const [first, second] = history.pop().content;
+  history.push(
+    { role: "user", content: [{ ...first, is_error: true }] },
+    { role: "system", content: "Note." },
+    { role: "user", content: [second] },
+  );
+  await ask();
+  expect(requests[1].history.slice(2).map(({ content }) => content)).toEqual(["Error: denied", "denied", "Note."]);
 });
 
 test.each([

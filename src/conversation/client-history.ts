@@ -60,16 +60,21 @@ export class ClientHistory {
   /** Only the Messages wire has a flag for an error, and not every client sets it. */
   result(given: Json | undefined, content: Json | undefined, isFlagged = false): void {
     const [id, { text, parts, others }] = [asString(given) ?? "", this.read(content)];
+    const saysError = /^\s*Error\b/i.test(text);
     const result = {
       id,
       name: this.names.get(id) ?? "",
-      content: [...(text ? [text] : []), ...others.map(fingerprint)].join("\n"),
+      // On a wire with no flag, the words must say it.
+      content:
+        (isFlagged && !saysError ? "Error: " : "") + [...(text ? [text] : []), ...others.map(fingerprint)].join("\n"),
       ...(parts && { parts }),
-      isError: isFlagged || /^\s*Error\b/i.test(text),
+      isError: isFlagged || saysError,
     };
-    const last = this.messages.at(-1);
+    // A client may put a note between the calls and their results, which most servers refuse.
+    const at = this.messages.findLastIndex((message) => !(message.role === "user" && message.isNote));
+    const last = this.messages[at];
     if (last?.role === "tool") last.results.push(result);
-    else this.messages.push({ role: "tool", results: [result] });
+    else this.messages.splice(at + 1, 0, { role: "tool", results: [result] });
   }
 
   cannotCarry(what: string): void {

@@ -45,6 +45,7 @@ export interface AttemptOptions {
   stream?: ClientStream;
   /** The client gets nothing before the verdict, so that a failure has its own status. */
   isHeld?: boolean;
+  owesCall?: boolean;
 }
 
 /** One run of the machine, to get a client's request answered by one model. */
@@ -62,6 +63,7 @@ export class ModelAttempt {
     this.rules = {
       ...GATEWAY_RULES,
       requiresCall,
+      owesCall: options.owesCall,
       isStructured,
       allowsOneCall: !allowsSeveralCalls,
       hasUnlistedTools: isSameWire && request.hasUnlistedTools,
@@ -92,7 +94,7 @@ export class ModelAttempt {
   }
 
   private async send(request: ModelRequest, { signal, onDelta }: SendOptions): Promise<ModelResult> {
-    const { visit, channel, stream, isHeld } = this.options;
+    const { visit, destination, channel, stream, isHeld } = this.options;
     const { tools, messages } = this.asked;
     const turn = new UpstreamTurn(request.messages.length === messages.length);
     this.turns.push(turn);
@@ -103,6 +105,7 @@ export class ModelAttempt {
       onOpen: () => stream && !isHeld && visit.client.keepAlive(visit.settings.keepAliveMs),
       onFrame: stream && turn.isLive ? (frame) => signal.aborted || stream.take(frame) : undefined,
     });
+    if (destination.key) turn.conceal(destination.key);
     // A retry is wasted on a stream that cannot take its reply.
     if (turn.result.type === "fault" && stream?.writer.canGoOn === false)
       turn.result = { ...turn.result, kind: "fatal" };

@@ -1,3 +1,4 @@
+import { withExactNumbers } from "../base/exact-numbers.js";
 import { asObject, isObject, parseJson } from "../base/json.js";
 import type { ProviderFault, ReplyPart } from "../conversation/messages.js";
 import { rawCallsIn } from "../conversation/messages.js";
@@ -38,8 +39,16 @@ export function deliverAnswer(attempts: readonly ModelAttempt[], answer: ClientA
     endsInCalls: answer.areChecked && rawCallsIn(parts).length > 0,
     usage: reportedUsage(turn, attempt.turns, all),
   };
+  const source = () =>
+    turn.bodyText ??
+    rawCallsIn(parts)
+      .map(({ raw }) => raw)
+      .join();
   if (stream) client.endStream(stream.writer.finish(ending));
-  else client.sendJson(200, wire.whole(ending));
+  else
+    client.send(200, withExactNumbers(JSON.stringify(wire.whole(ending)), source), {
+      "content-type": "application/json",
+    });
 }
 
 /** Whether the upstream's own bytes are the whole and true answer. */

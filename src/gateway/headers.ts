@@ -24,7 +24,7 @@ export function endToEnd(headers: IncomingHttpHeaders, others: readonly string[]
   return Object.fromEntries(Object.entries(headers).filter(([name]) => passes(name)));
 }
 
-const CARRIES_A_KEY = /authorization|key$|token$|secret|cookie/;
+const CARRIES_A_KEY = /authorization|auth$|^openai-(?:organization|project)$|key$|token$|secret|cookie/;
 const MIN_KEY_LENGTH = 8;
 
 /** Takes the credentials out of a request's query, and returns the headers that carry any. */

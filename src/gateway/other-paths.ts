@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/json.js";
 import { asArray, asString, isObject } from "../base/json.js";
 import { estimateTokens } from "../conversation/estimate.js";
 import { redact } from "../journal/redact.js";
+import type { Wire } from "../wires/wire.js";
 import { wireCountedAt } from "../wires/wires.js";
 import { GatewayError } from "./gateway-error.js";
 import { isLargeBody } from "./large/request-threads.js";
@@ -26,7 +27,9 @@ export class OtherPaths {
     const isPost = incoming.method === "POST";
     const counted = isPost ? wireCountedAt(url.pathname) : undefined;
     const isPlain = routes.isEmpty && routes.rest && speaksWire(routes.rest, counted ?? visit.wire);
-    if (counted && !isPlain) return countTokens({ ...visit, wire: counted });
+    if (counted && !isPlain) return this.serveByModel({ ...visit, wire: counted }, true);
+    const { "content-type": type = "", "content-encoding": encoding } = incoming.headers;
+    if (isPost && !routes.isEmpty && type.includes("json") && !encoding) return this.serveByModel(visit, false);
     if (incoming.method === "GET" && /\/models\/?$/.test(url.pathname) && routes.names.length)
       return client.sendJson(200, modelList(routes.names));
     if (!routes.rest) throw new GatewayError(404, "unknown_path", `no upstream is set for ${url.pathname}`);
@@ -35,6 +38,21 @@ export class OtherPaths {
     if (isPost && !counted)
       incoming.once("resume", () => incoming.once("data", (start) => this.notice(url.pathname, start)));
     await passThrough(visit, outgoing);
+  }
+
+  /** Such a request may hold a whole conversation, so it goes only where its model's other requests do. */
+  private async serveByModel(visit: Visit, countsTokens: boolean): Promise<void> {
+    const { incoming, url, settings, signal, threads, routes, wire, client } = visit;
+    const bytes = await readBody(incoming, settings.maxBodyBytes, signal);
+    if (threads && isLargeBody(bytes)) return threads.serve(visit, bytes);
+    const body = bytes.length ? parseBody(bytes) : {};
+    const [destination] =
+      typeof body.model !== "string" && routes.rest ? [routes.rest] : routes.for(asString(body.model) ?? "");
+    // A server of another wire cannot be asked, so its count is an estimate.
+    if (countsTokens && !speaksWire(destination, wire)) return client.sendJson(200, tokenCount(wire, body));
+    if (!countsTokens) this.notice(url.pathname, bytes);
+    const sent = "model" in body ? bodyFor(wire, destination, body, bytes).bytes : bytes;
+    await passThrough(visit, onSamePath(visit, destination), sent);
   }
 
   private notice(path: string, start: Buffer): void {
@@ -49,22 +67,10 @@ export class OtherPaths {
   }
 }
 
-/** A server of another wire cannot be asked, so its count is an estimate. */
-async function countTokens(visit: Visit): Promise<void> {
-  const { incoming, settings, signal, threads, routes, wire, client } = visit;
-  const bytes = await readBody(incoming, settings.maxBodyBytes, signal);
-  if (threads && isLargeBody(bytes)) return threads.serve(visit, bytes);
-  const body = parseBody(bytes);
-  const [destination] = routes.for(asString(body.model) ?? "");
-  if (speaksWire(destination, wire))
-    return void (await passThrough(
-      visit,
-      onSamePath(visit, destination),
-      bodyFor(wire, destination, body, bytes).bytes,
-    ));
+function tokenCount(wire: Wire, body: JsonObject): JsonObject {
   const { system, messages } = wire.historyOf(body);
   const tokens = estimateTokens(system.join(""), messages, asArray(body.tools).filter(isObject));
-  client.sendJson(200, { ...(wire.name === "responses" && { object: "response.input_tokens" }), input_tokens: tokens });
+  return { ...(wire.name === "responses" && { object: "response.input_tokens" }), input_tokens: tokens };
 }
 
 /** With the fields of OpenAI's list and of Anthropic's. */

@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import { bearerToken } from "../base/access-guard.js";
+import { withExactNumbers } from "../base/exact-numbers.js";
 import type { JsonObject } from "../base/json.js";
 import { without } from "../base/json.js";
 import type { Wire } from "../wires/wire.js";
@@ -46,8 +47,12 @@ export function onOtherWire(visit: Visit, destination: Destination, wire: Wire):
 export function bodyFor(wire: Wire, { model }: Destination, body: JsonObject, bytes: Buffer) {
   const restored = wire.restore?.(body, bytes) ?? body;
   const named = model === undefined || model === body.model ? restored : { ...restored, model };
-  return { body: named, bytes: named === body ? bytes : Buffer.from(JSON.stringify(named)) };
+  return { body: named, bytes: named === body ? bytes : rewritten(JSON.stringify(named), bytes) };
 }
+
+/** A body that was written from the client's own. */
+export const rewritten = (json: string, original: Buffer): Buffer =>
+  Buffer.from(withExactNumbers(json, () => original.toString()));
 
 export const speaksWire = ({ via, wire }: Destination, clients: Wire): boolean =>
   via instanceof Upstream && (wire ?? clients) === clients;

@@ -47,6 +47,7 @@ export async function recover(
       record: records.latest,
       policy: policyFor(settings.policy, at, repeat ? 0 : at < channels.length - 1 ? 1 : undefined),
       limits: { ...settings.limits, time, ...(repeat?.error && { turns: 1 }) },
+      owesCall: handed && (attempts.at(-1)?.rules.owesCall || handed.outcome.errors.some(isRejectedCall)),
       isHeld: repeat?.error !== undefined,
     });
     attempts.push(attempt);
@@ -87,6 +88,9 @@ function channelsTo(destinations: readonly Destination[], visit: ModelVisit, rec
     }
   });
 }
+
+const isRejectedCall = ({ class: name, tool }: Failure): boolean =>
+  tool !== undefined && !["no_progress", "tool_errors", "unknown_tool"].includes(name);
 
 const isOutage = ({ errors }: Outcome): boolean =>
   errors.some(({ kind, count }) => kind === "transient" || (kind === "rate_limit" && count > 1));

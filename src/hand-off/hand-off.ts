@@ -3,6 +3,7 @@ import type { Session } from "../agent/driver.js";
 import { drive } from "../agent/driver.js";
 import { resolveLimits } from "../agent/limits.js";
 import type { RunInfo } from "../agent/recorder.js";
+import { withExactNumbers } from "../base/exact-numbers.js";
 import type { Json } from "../base/json.js";
 import { parseJson } from "../base/json.js";
 import type {
@@ -13,7 +14,7 @@ import type {
   Reply,
   ReplyPart,
 } from "../conversation/messages.js";
-import { callsOf, promptIn, rawCallsIn } from "../conversation/messages.js";
+import { callsOf, promptIn, rawCallsIn, textOf } from "../conversation/messages.js";
 import type { SendOptions } from "../providers/model.js";
 import type { Contract, OfferedTool } from "../recovery/contract.js";
 import type { Outcome } from "../recovery/outcome.js";
@@ -87,8 +88,13 @@ class HandOff {
     if (outcome.status === "cancelled") return { outcome };
     const answer = this.answerIn(outcome);
     if (!answer) return this.quietEnding(outcome) ?? { outcome };
-    const madeCalls = answer.areChecked && rawCallsIn(answer.parts).length > 0;
-    const shortfall = outcome.status === "succeeded" && shortfallOf(answer.reply, this.terms, madeCalls);
+    const calls = answer.areChecked ? rawCallsIn(answer.parts).length : 0;
+    if (calls > 1 && this.terms.rules.allowsOneCall)
+      outcome.doubts = [
+        ...outcome.doubts,
+        { kind: "unrun_call", message: `the client asked for one call at most, and the reply had ${calls}` },
+      ];
+    const shortfall = outcome.status === "succeeded" && shortfallOf(answer.reply, this.terms, calls > 0);
     return { outcome: shortfall ? withError(outcome, shortfall, "partial") : outcome, answer };
   }
 
@@ -166,7 +172,9 @@ function spelledOut({ parts }: AssistantMessage, replies: readonly Reply[]): Rep
     const written = [byId.get(call.id), inOrder?.next().value?.raw];
     return {
       ...call,
-      raw: written.find((raw) => raw && isDeepStrictEqual(parseJson(raw), values)) ?? JSON.stringify(values),
+      raw:
+        written.find((raw) => raw && isDeepStrictEqual(parseJson(raw), values)) ??
+        withExactNumbers(JSON.stringify(values), () => written.find(Boolean) ?? textOf(replies.at(-1)?.parts ?? [])),
     };
   };
   return parts.map((part) => (part.type === "call" ? spell(part) : part));

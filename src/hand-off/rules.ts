@@ -3,6 +3,8 @@ import type { MarkupOptions } from "../reading/markup/reading.js";
 export type HandOffRules = Partial<{
   requiresCall: boolean;
   allowsOneCall: boolean;
+  /** Another model was asked first, and never made good a call that was rejected. */
+  owesCall: boolean;
   /** The text is to be JSON, so it is never taken for a call and nothing can be added to it. */
   isStructured: boolean;
   /** The provider may know of tools that the request does not list. */

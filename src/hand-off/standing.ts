@@ -1,5 +1,5 @@
 import { InputWatch } from "../agent/input-watch.js";
-import { asString } from "../base/json.js";
+import { asString, parseJson } from "../base/json.js";
 import type { Message, Reply, ReplyPart } from "../conversation/messages.js";
 import { textOf } from "../conversation/messages.js";
 import type { OfferedTool } from "../recovery/contract.js";
@@ -64,6 +64,15 @@ export function shortfallOf(reply: Reply, terms: Terms, madeCalls: boolean): Fai
     return { class: "cut_off", message: "the text of the reply ended at the output cap" };
   if (reply.finish === "unknown") return { class: "unclassified", message: "the reply ended for an unknown reason" };
   if (isSilent(reply) && !madeCalls) return { class: "empty_reply", message: "the reply was empty" };
+  const isAnswer = !madeCalls && !hasCalls(reply) && reply.finish === "stop";
+  if (isAnswer && terms.rules.owesCall)
+    return {
+      class: "abandoned_call",
+      message: "the reply was text, and an earlier model's rejected call is still not made",
+    };
+  const said = textOf(reply.parts.filter((part) => !(part.type === "text" && part.isCommentary)));
+  if (isAnswer && terms.rules.isStructured && parseJson(said) === undefined)
+    return { class: "invalid_output", message: "the client asked for JSON, and the reply is none" };
   const dropped = !terms.rules.prunesHistory && new InputWatch().droppedFrom(terms.messages, reply);
   return dropped ? { class: dropped.class, message: dropped.message } : undefined;
 }

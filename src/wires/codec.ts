@@ -79,7 +79,7 @@ export interface Decoder {
 }
 
 export interface EncodedRequest {
-  body: Uint8Array;
+  body: Buffer;
   /** The adaptations that would change this request. */
   applicable: Adaptation[];
   nullMeansAbsent?: boolean;

@@ -1,14 +1,6 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { ClientHistory } from "../conversation/client-history.js";
-import type {
-  Adaptation,
-  Finish,
-  Message,
-  ProviderFault,
-  Reply,
-  ReplyPart,
-  TokenCounts,
-} from "../conversation/messages.js";
+import type { Adaptation, Message, ProviderFault, Reply, ReplyPart, TokenCounts } from "../conversation/messages.js";
 import type { OnWords, Passage } from "../conversation/reply-events.js";
 import type { RequestOptions } from "../conversation/request-options.js";
 import type { ToolSpec } from "../reading/schema.js";
@@ -115,7 +107,7 @@ export interface Wire {
   /** The head of a reply that came on another wire. */
   newEnvelope(body: JsonObject, inputTokens: number): JsonObject;
   /** That head, with how the reply ended and what it used. */
-  endEnvelope(envelope: JsonObject, finish: Finish, usage: TokenCounts): JsonObject;
+  endEnvelope(envelope: JsonObject, ending: Pick<Reply, "finish" | "finishDetail">, usage: TokenCounts): JsonObject;
   liveEvents(envelope: JsonObject): LiveEvents;
   /** Parts from another wire, stripped of its data, with this wire's own and with their carrier. */
   adopt(parts: ReplyPart[], carrier: string | undefined): ReplyPart[];

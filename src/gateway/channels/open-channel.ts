@@ -9,7 +9,7 @@ import { NotPortable } from "../../wires/codec.js";
 import { knownTraits } from "../../wires/known-models.js";
 import type { WireName } from "../../wires/wire.js";
 import { GatewayError } from "../gateway-error.js";
-import { onOtherWire, speaksWire } from "../outgoing.js";
+import { onOtherWire, rewritten, speaksWire } from "../outgoing.js";
 import type { Destination } from "../routes.js";
 import { Upstream } from "../upstream.js";
 import type { ModelVisit } from "../visit.js";
@@ -66,7 +66,14 @@ function served(visit: ModelVisit, destination: Destination, portable: RequestOp
     check: write,
     send(turn, request, options) {
       const { tools, maxTokens } = request;
-      return sendTurn(visit, turn, { ...write(request), outgoing, wire, tools, maxTokens, isStreamed: true }, options);
+      const { body, applicable } = write(request);
+      const exact = rewritten(String(body), visit.bytes);
+      return sendTurn(
+        visit,
+        turn,
+        { body: exact, applicable, outgoing, wire, tools, maxTokens, isStreamed: true },
+        options,
+      );
     },
   };
 }

@@ -2,7 +2,7 @@ import { without } from "../../base/json.js";
 import { wellFormed } from "../../base/well-formed.js";
 import type { ModelRequest } from "../../wires/codec.js";
 import { choiceAdaptations } from "../../wires/codec.js";
-import { bodyFor, onSamePath } from "../outgoing.js";
+import { bodyFor, onSamePath, rewritten } from "../outgoing.js";
 import type { Destination } from "../routes.js";
 import type { ModelVisit } from "../visit.js";
 import type { Channel } from "./channel.js";
@@ -32,7 +32,7 @@ export function sameWire(visit: ModelVisit, destination: Destination): Channel {
       quirks,
     });
     return {
-      body: Buffer.from(JSON.stringify(changed)),
+      body: rewritten(JSON.stringify(changed), bytes),
       applicable: [...choiceAdaptations(asked), ...wire.adaptations],
     };
   }

@@ -9,6 +9,7 @@ import type { RequestOptions } from "../../conversation/request-options.js";
 import { replyLength } from "../../recovery/diagnose-ending.js";
 import type { ModelRequest } from "../../wires/codec.js";
 import { NotPortable } from "../../wires/codec.js";
+import { underChoice } from "../../wires/tool-choice.js";
 import type { ModelVisit } from "../visit.js";
 import type { Channel, TurnOptions } from "./channel.js";
 import type { Frame, UpstreamTurn } from "./turn.js";
@@ -41,12 +42,13 @@ export function translated(visit: ModelVisit, modelFor: (options: RequestOptions
   model.check(whole({ messages: history.messages, tools, choice: "auto", maxTokens, adaptations: [] }));
   const inputTokens = estimateTokens(system, history.messages, tools);
   const head = wire.newEnvelope(body, inputTokens);
-  const allowed = new Set(request.tools.map(({ name }) => name));
   const isShown = (part: ReplyPart) =>
-    part.type === "reasoning" ? showsReasoning && part.text !== "" : part.type !== "opaque";
+    part.type === "reasoning"
+      ? showsReasoning && part.text !== ""
+      : part.type !== "opaque" && !(request.isStructured && part.type === "text" && part.isCommentary);
 
   return {
-    tools: tools.filter(({ name }) => allowed.has(name)),
+    tools: underChoice(tools, body.tool_choice).tools,
     thinking: model.thinking,
     traits: { ...model.traits, ...(maxTokens && { maxTokens, maxTokensCeiling: maxTokens }) },
     async ask(turn, asked, options) {
@@ -60,11 +62,14 @@ export function translated(visit: ModelVisit, modelFor: (options: RequestOptions
       };
       await model.send(turn, whole(asked), { ...options, onDelta });
       if (!options.signal.aborted) for (const event of live.end?.() ?? []) onFrame?.(frameOf(event, ""));
+      // Only the model's own wire can say that a turn goes on, so to this client it is unfinished.
+      if (turn.result.type === "reply" && turn.result.finish === "pause")
+        turn.result = { ...turn.result, finish: "length" };
       const { result } = turn;
       const isReply = result.type === "reply";
       const guess = isReply && { inputTokens, outputTokens: Math.ceil(replyLength(result) / CHARACTERS_A_TOKEN) };
       const usage = result.usage ?? guess;
-      turn.envelope = usage ? wire.endEnvelope(head, isReply ? result.finish : "stop", usage) : {};
+      turn.envelope = usage ? wire.endEnvelope(head, isReply ? result : { finish: "stop" }, usage) : {};
     },
     translate: (due, all) =>
       wire.adopt(

@@ -54,6 +54,13 @@ export class UpstreamTurn implements AskedTurn {
     return asObject(outer?.error) ?? outer;
   }
 
+  /** An upstream may quote a key in its error, and the gateway's own is not the client's to see. */
+  conceal(key: string): void {
+    if (this.result.type === "reply") return;
+    this.result = { ...this.result, message: this.result.message.replaceAll(key, "[key]") };
+    this.bodyText = this.bodyText?.replaceAll(key, "[key]");
+  }
+
   async read(incoming: IncomingMessage, reading: TurnReading): Promise<void> {
     const { wire, tools, applicable } = reading;
     let text = "";

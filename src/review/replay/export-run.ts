@@ -37,7 +37,7 @@ export function exportRun(stored: StoredRun, secrets: readonly string[]): RunRec
   if (!request || !isExportable(stored))
     throw new UsageError(
       "nothing_to_export",
-      `the journal holds no request and replies for run ${run.id}${run.kind === "gateway" ? ". The gateway keeps them with --keep-bodies" : ""}`,
+      `the journal holds no request and replies for run ${run.id}${run.kind === "gateway" ? ". The gateway keeps those of the requests that it checks, with --keep-bodies" : ""}`,
     );
   const events = standingTurns(turnsOf(stored.events)).flatMap((turn) => turn.events);
   const recording: RunRecording = {

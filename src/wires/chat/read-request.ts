@@ -58,7 +58,7 @@ export function chatHistory(body: JsonObject): ClientHistory {
     else if (role !== "assistant") history.cannotCarry(`a message with the role "${role}"`);
     else {
       history.reasoning(asString(message.reasoning_content ?? message.reasoning));
-      history.text(content);
+      history.text(content ?? message.refusal);
       for (const { id, function: made } of asArray(calls).filter(isObject))
         history.call(id, asObject(made)?.name, asObject(made)?.arguments);
       history.restore(carrierIn(message));

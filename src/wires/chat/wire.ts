@@ -50,9 +50,14 @@ export const CHAT: Wire = {
   whole: wholeChat,
   streamWriter: () => new ChatWriter(),
   newEnvelope: (body) => headOf({ body, envelope: {} }),
-  endEnvelope: (envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0 }) => ({
+  endEnvelope: (envelope, { finish, finishDetail = null }, { inputTokens, outputTokens, cacheReadTokens = 0 }) => ({
     ...envelope,
-    choices: [{ finish_reason: FINISH_REASONS[finish] ?? "stop" }],
+    choices: [
+      {
+        finish_reason: FINISH_REASONS[finish] ?? "stop",
+        message: { refusal: finish === "refusal" ? finishDetail : null },
+      },
+    ],
     usage: {
       prompt_tokens: inputTokens,
       completion_tokens: outputTokens,

@@ -52,7 +52,8 @@ const readContent: ReadContent = (content) =>
     const { type: from, media_type: mediaType, data, url } = asObject(block.source) ?? {};
     const [type, name] = [block.type === "image" ? ("image" as const) : ("file" as const), asString(block.title)];
     const text = asString(from === "text" ? data : block.text);
-    if (text !== undefined) return { type: "text", text };
+    if (text !== undefined)
+      return { type: "text", text: [name, asString(block.context), text].filter(Boolean).join("\n\n") };
     // The client has found a deferred tool. Another wire is offered those from the start.
     if (block.type === "tool_reference") return { type: "text", text: `You can call ${block.tool_name} now.` };
     if (from === "base64") return { type, name, mediaType: String(mediaType), data: String(data) };

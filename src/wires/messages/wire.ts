@@ -76,9 +76,14 @@ export const MESSAGES: Wire = {
   whole: wholeAnthropic,
   streamWriter: () => new AnthropicWriter(),
   newEnvelope: (body, inputTokens) => ({ ...newMessage(body), usage: { input_tokens: inputTokens, output_tokens: 0 } }),
-  endEnvelope: (envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => ({
+  endEnvelope: (
+    envelope,
+    { finish, finishDetail = null },
+    { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 },
+  ) => ({
     ...envelope,
     stop_reason: STOP_REASONS[finish] ?? "end_turn",
+    ...(finish === "refusal" && { stop_details: { type: "refusal", category: null, explanation: finishDetail } }),
     usage: {
       input_tokens: inputTokens - cacheReadTokens - cacheWriteTokens,
       cache_read_input_tokens: cacheReadTokens,

@@ -105,7 +105,14 @@ const safeId = (id: string): string => id.replace(/[^\w-]/g, (character) => `_${
 
 export function encodeAnthropicMessage(message: Message, withThinking = true): Json[] {
   if (message.role === "user")
-    return [{ role: "user", content: message.parts?.flatMap(contentBlock) ?? [{ type: "text", text: message.text }] }];
+    return [
+      {
+        role: "user",
+        content: message.parts?.flatMap(contentBlock) ?? [
+          { type: "text", text: message.text.trim() ? message.text : "(no text)" },
+        ],
+      },
+    ];
   if (message.role === "assistant") {
     const content = message.parts.flatMap((part) => blockFor(part, withThinking));
     return content.length ? [{ role: "assistant", content }] : [];

@@ -107,7 +107,7 @@ export const RESPONSES: Wire = {
   whole: wholeResponses,
   streamWriter: () => new ResponsesWriter(),
   newEnvelope: (body) => ({ ...newResponse(body), store: false }),
-  endEnvelope(envelope, finish, { inputTokens, outputTokens, cacheReadTokens = 0 }) {
+  endEnvelope(envelope, { finish }, { inputTokens, outputTokens, cacheReadTokens = 0 }) {
     const reason = INCOMPLETE_REASONS[finish];
     const usage = {
       input_tokens: inputTokens,

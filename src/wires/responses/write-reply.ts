@@ -12,8 +12,8 @@ import {
 import type { ReplyPart } from "../../conversation/messages.js";
 import type { Passage } from "../../conversation/reply-events.js";
 import { namedEvent, type StreamWriter, type WrittenReply } from "../wire.js";
+import { declarationOf } from "./client-tools.js";
 import { ownCallId, ownId } from "./own-ids.js";
-import { declarationOf } from "./read-request.js";
 
 export const foldResponsesEnvelope = (envelope: JsonObject, event: JsonObject): JsonObject =>
   asObject(event.response) ?? envelope;
@@ -40,8 +40,8 @@ function itemsOf({ parts, source, body }: WrittenReply): JsonObject[] {
     if (part.type !== "call") return native ?? {};
     const { id, name, raw } = part;
     const isStored = id && source.parts.some((made) => made.type === "call" && made.id === id);
-    const { type, namespace } = declarationOf(name, body);
-    const call = { type: "function_call", id: ownId("fc"), call_id: isStored ? id : ownCallId(name), name };
+    const { type, namespace, name: declared = name } = declarationOf(name, body);
+    const call = { type: "function_call", id: ownId("fc"), call_id: isStored ? id : ownCallId(name), name: declared };
     const common = { ...(namespace && { namespace }), status: "completed", ...native, ...call };
     if (type === "tool_search") {
       const search = { type: "tool_search_call", id: ownId("tsc"), execution: "client", status: "completed" };

@@ -29,6 +29,9 @@ const encodeTools = toolEncoder("responses", (tools, strict) => {
   return { entries, anyStrict: schemas.some(Boolean) };
 });
 
+/** OpenAI refuses less, and clients of the other wires test a key with a cap of one. */
+const LEAST_CAP = 16;
+
 export function encodeResponses(
   id: string,
   options: WriteOptions,
@@ -58,7 +61,8 @@ export function encodeResponses(
     }),
     model: id,
     instructions: request.system,
-    max_output_tokens: request.maxTokens,
+    max_output_tokens:
+      options.portable && request.maxTokens ? Math.max(request.maxTokens, LEAST_CAP) : request.maxTokens,
     stream: true,
     tool_choice: typeof toolChoice === "object" ? { type: "function", name: toolChoice.tool } : toolChoice,
   };
