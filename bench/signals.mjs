@@ -89,6 +89,7 @@ function start(cwd, words) {
 
 const sent = { SIGKILL: 0, SIGTERM: 0, SIGHUP: 0, SIGSTOP: 0 };
 let takeovers = 0;
+const hadRival = new WeakSet();
 
 /** Signals the command, and each `resume` after it, until one of them says that all is done. */
 async function harass(folder, words) {
@@ -102,6 +103,7 @@ async function harass(folder, words) {
       sent[blows.pop().signal]++;
       if (next.signal === "SIGSTOP") {
         const rival = next.stoppedMs > 1000 && start(folder, ["resume"]);
+        if (rival) hadRival.add(child);
         await sleep(next.stoppedMs);
         child.kill("SIGCONT");
         if (rival)
@@ -111,7 +113,13 @@ async function harass(folder, words) {
     }
     result ??= await child.result;
     if (result.code === 0) return;
-    assert.ok([null, 130].includes(result.code), `exit code ${result.code}: ${result.stdout}\n${result.stderr}`);
+    // A command that woke to find its work in a rival's hands rightly says that it is not done.
+    const isOpen = ({ state }) => ["succeeded", "running", "queued", "blocked"].includes(state);
+    const leftToRival = hadRival.has(child) && result.code === 1 && JSON.parse(result.stdout).runs.every(isOpen);
+    assert.ok(
+      leftToRival || [null, 130].includes(result.code),
+      `exit code ${result.code}: ${result.stdout}\n${result.stderr}`,
+    );
     child = start(folder, ["resume"]);
   }
 }

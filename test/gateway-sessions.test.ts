@@ -98,7 +98,9 @@ test.each([
 });
 
 test("a second call that the client does not allow is left out, with a doubt", async () => {
-  const { url, runs } = await gatewayFor([{ calls: [...write().calls, { name: "read", arguments: { path: "b" } }] }]);
+  const { url, runs } = await gatewayFor([{ calls: [...write().calls, { name: "read", arguments: { path: "b" } }] }], {
+    upstreamWire: "messages",
+  });
   expect((await conversation(url, { wire: "chat" }, { parallel_tool_calls: false }).ask()).calls).toHaveLength(1);
   expect((await runs())[0].outcome.doubts).toMatchObject([{ kind: "unrun_call" }]);
 });
