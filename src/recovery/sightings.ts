@@ -1,3 +1,4 @@
+// biome-ignore lint/correctness/noNodejsModules: a checksum is pure, and this one is much quicker on long results
 import { crc32 } from "node:zlib";
 import { isObject, type Json } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
