@@ -1,5 +1,3 @@
-// biome-ignore lint/correctness/noNodejsModules: a checksum is pure, and this one is much quicker on long results
-import { crc32 } from "node:zlib";
 import { isObject, type Json } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
 import { gistOf } from "./noise.js";
@@ -36,7 +34,7 @@ export class Sightings {
   private read(content: string, isError: boolean): { resultHash: number; amount: number } {
     if (content !== this.latest?.content || isError !== this.latest.isError) {
       const { text, amount } = gistOf(content, isError);
-      this.latest = { content, isError, amount, resultHash: crc32(text) };
+      this.latest = { content, isError, amount, resultHash: hashText(text, SEED) };
     }
     return this.latest;
   }
@@ -47,7 +45,10 @@ export const callKey = (call: Call): string => `${hashValue([call.name, call.arg
 
 const SEED = 0x811c9dc5;
 
-/** FNV-1a. A collision makes one result look old, and it takes many old ones to make a loop. */
+/**
+ * FNV-1a. A collision makes one result look old, and it takes many old ones to make a loop.
+ * Checkpoints hold these hashes, so with another function a resumed run would forget its cycle.
+ */
 function hashText(text: string, seed: number): number {
   let hash = seed ^ text.length;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
