@@ -6,5 +6,7 @@ for (const name of Object.keys(process.env)) {
 }
 process.env.GIT_CONFIG_GLOBAL = "/dev/null";
 process.env.GIT_CONFIG_NOSYSTEM = "1";
+// Tests reach only loopback, and reading a bundle of certificates can triple the time that each Node process takes to start.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 fc.configureGlobal({ seed: Number(process.env.UNLOOP_TEST_SEED ?? 20_261_225) });
