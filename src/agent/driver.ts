@@ -180,7 +180,10 @@ class Driver {
     this.emit({ type: "request", turn, plan });
     const sent = this.now();
     const tools = this.toolsWithout(plan.refusedTools);
-    const request = { system, messages: this.history.messages, tools, choice, maxTokens, adaptations };
+    // A reply that is held to the schema could be no template's fill, and no confirmation.
+    const isFree = plan.purpose.kind !== "work" || choice !== "auto" || this.state.doubted !== undefined;
+    const format = contract.output && !isFree && { output: contract.output.schema };
+    const request = { system, messages: this.history.messages, tools, choice, maxTokens, adaptations, ...format };
     const result = await askModel(model, request, {
       signal,
       encodings: this.encodings,

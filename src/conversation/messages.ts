@@ -128,6 +128,7 @@ export type Adaptation =
   | "no_stream_usage"
   | "no_caching"
   | "no_effort"
+  | "no_format"
   | "no_sampling"
   | "no_signed_thinking"
   | "other_cap_field"

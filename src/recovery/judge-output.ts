@@ -24,7 +24,7 @@ export async function judgeOutput(text: string, message: AssistantMessage | unde
     failure({ class: "invalid_output", ...explanation, template: outputTemplate(schema, written) }, message);
   if (json.kind === "invalid") return invalid({ message: "the answer is not valid JSON", detail: json.reason });
   const fitted = state.setup.policy.invalid_output.mend
-    ? fitValue(json.value, schema, { source: text })
+    ? fitValue(json.value, schema, { source: text, nullMeansAbsent: reply.nullMeansAbsent })
     : { ...json, mends: [] };
   const path = state.purpose.kind === "template" ? placeholderIn(fitted.value) : undefined;
   const issues = path === undefined ? await validate(fitted.value) : [{ path, message: "is still a placeholder" }];

@@ -15,6 +15,8 @@ export interface ModelRequest {
   choice: RequestPlan["choice"];
   maxTokens?: number;
   adaptations: readonly Adaptation[];
+  /** The schema that any text of this reply must fit. A wire may ask its provider to hold the reply to it. */
+  output?: JsonObject;
 }
 
 /** How a request is written, besides what it holds. */
