@@ -15,14 +15,14 @@ const PROGRAMS = [
 ];
 const FOR_BENCHMARKS = ["reading/markup/markup-stream", "reading/markup/read-markup"];
 const ASSETS = "review/web/assets";
-/** Its 250 modules would add 200 ms to every command. Every other dependency is loaded from node_modules. */
-const JOINED = "kysely";
+/** Each has hundreds of modules, which would add 100 to 200 ms to a start. Other dependencies load from node_modules. */
+const JOINED = { kysely: "LICENSE", typebox: "license" };
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 const { dependencies, peerDependencies, imports } = require("../package.json");
 // What `imports` names stays a file of its own: joined, its `require` would be hidden from a user's bundler.
-const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => name !== JOINED);
+const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => !(name in JOINED));
 
 rmSync("dist", { recursive: true, force: true });
 if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
@@ -34,5 +34,5 @@ await build({
   output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
 });
 cpSync(`src/${ASSETS}`, `dist/${ASSETS}`, { recursive: true });
-cpSync(join(dirname(require.resolve(JOINED)), "../../LICENSE"), `dist/${JOINED}.LICENSE`);
+for (const [name, file] of Object.entries(JOINED)) cpSync(`node_modules/${name}/${file}`, `dist/${name}.LICENSE`);
 chmodSync("dist/cli/main.js", 0o755);

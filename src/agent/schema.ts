@@ -1,9 +1,10 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf, UsageError } from "../base/errors.js";
-import { asObject, copyJson, type Json, own } from "../base/json.js";
+import { copyJson, type Json } from "../base/json.js";
 import type { JsonSchema } from "../reading/schema.js";
 import type { Issue } from "../recovery/contract.js";
-import { compileJsonSchema, pathOf } from "./json-schema.js";
+import { compileJsonSchema } from "./json-schema.js";
+import { pathOf, valueAt } from "./schema-issues.js";
 
 /** A Standard Schema that can also give its JSON Schema, as those of Zod 4 and ArkType can, or a JSON Schema. */
 export type Schema = StandardSchemaV1 | { readonly [keyword: string]: unknown };
@@ -47,12 +48,13 @@ function fromStandard({ "~standard": standard }: StandardSchemaV1): CompiledSche
     throw new Error(`this ${standard.vendor} schema cannot give its JSON Schema, which the model must be shown`);
   // A refinement may be slow or have effects, so what validation made of a value is kept for `parse`.
   const parsed = new WeakMap<object, unknown>();
+  const json = converter.input({ target: "draft-2020-12" }) as JsonSchema;
   return {
-    json: converter.input({ target: "draft-2020-12" }) as JsonSchema,
+    json,
     async validate(value) {
       try {
         const result = await standard.validate(copyJson(value));
-        if (result.issues) return result.issues.map((issue) => issueOf(issue, value));
+        if (result.issues) return explain(result.issues, value, json);
         if (typeof value === "object" && value) parsed.set(value, result.value);
         return [];
       } catch (error) {
@@ -68,11 +70,33 @@ function fromStandard({ "~standard": standard }: StandardSchemaV1): CompiledSche
   };
 }
 
+/** Zod says of a union only that it failed. The JSON Schema, which is what the model was shown, tells where. */
+function explain(issues: readonly StandardSchemaV1.Issue[], value: Json, json: JsonSchema): Issue[] {
+  const isUnion = (issue: StandardSchemaV1.Issue) => "code" in issue && issue.code === "invalid_union";
+  const precise = issues.some(isUnion) ? preciseIssues(json, value) : [];
+  return issues.flatMap((given) => {
+    const issue = issueOf(given, value);
+    const inside = isUnion(given) ? precise.filter(({ path }) => isWithin(path, issue.path)) : [];
+    if (!inside.length) return [issue];
+    const isAuthorsOwn = !/^Invalid (?:input|discriminator)/.test(given.message);
+    return isAuthorsOwn ? [...inside, issue] : inside;
+  });
+}
+
+function preciseIssues(json: JsonSchema, value: Json): Issue[] {
+  // Zod gives a pattern without its flags, so the text may mean something else, or nothing. Zod's own words then stand.
+  try {
+    return compileJsonSchema(json)(value);
+  } catch (error) {
+    if (error instanceof SyntaxError) return [];
+    throw error;
+  }
+}
+
+const isWithin = (path: string, outer: string): boolean =>
+  !outer || (path.startsWith(outer) && /^(?:$|[.[])/.test(path.slice(outer.length)));
+
 function issueOf({ path = [], message }: StandardSchemaV1.Issue, root: Json): Issue {
   const steps = path.map((step) => String(typeof step === "object" ? step.key : step));
-  const found = steps.reduce<Json | undefined>(
-    (node, key) => (Array.isArray(node) ? node[Number(key)] : own(asObject(node) ?? {}, key)),
-    root,
-  );
-  return { path: pathOf(steps), message: `is not valid: ${message}`, missing: found === undefined };
+  return { path: pathOf(steps), message: `is not valid: ${message}`, missing: valueAt(root, steps) === undefined };
 }

@@ -8,7 +8,12 @@ import { choicesOf, type JsonSchema, propertiesOf, requiredOf, shapesOf } from "
 export function branchFor(shapes: JsonSchema[], written: Json | undefined, root: JsonSchema): JsonSchema {
   const objects = shapes.filter((shape) => shape.properties);
   if (objects.length < 2) return shapes[0] ?? {};
-  const values = asObject(written) ?? {};
+  const [chosen = {}, ...rivals] = nearestShapes(objects, asObject(written) ?? {}, root);
+  return rivals.length ? joined([chosen, ...rivals]) : chosen;
+}
+
+/** The shapes whose tags, and then whose keys, an object has the most of. */
+export function nearestShapes(shapes: JsonSchema[], values: JsonObject, root: JsonSchema): JsonSchema[] {
   const tagsOf = (shape: JsonSchema) =>
     Object.entries(propertiesOf(shape)).flatMap(([key, property]) => {
       const choices = shapesOf(property, root).flatMap(choicesOf);
@@ -16,15 +21,14 @@ export function branchFor(shapes: JsonSchema[], written: Json | undefined, root:
     });
   const matchesIn = (shape: JsonSchema) =>
     tagsOf(shape).filter(({ choices, value }) => value !== undefined && choices.includes(value)).length;
-  const tagged = best(objects, matchesIn);
+  const tagged = best(shapes, matchesIn);
   // Keys tell branches apart only where no tag is left to be guessed.
   const leavesTagOpen = tagged.some((shape) =>
     tagsOf(shape).some(({ choices, value }) => choices.length === 1 && choices[0] !== value),
   );
   const keysIn = (shape: JsonSchema) =>
     Object.keys(values).filter((key) => Object.hasOwn(propertiesOf(shape), key)).length;
-  const [chosen = {}, ...rivals] = leavesTagOpen ? tagged : best(tagged, keysIn);
-  return rivals.length ? joined([chosen, ...rivals]) : chosen;
+  return leavesTagOpen ? tagged : best(tagged, keysIn);
 }
 
 function best(shapes: JsonSchema[], score: (shape: JsonSchema) => number): JsonSchema[] {

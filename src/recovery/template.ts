@@ -80,15 +80,15 @@ function drawArray(shape: JsonSchema, place: SkeletonPlace, drawing: Drawing): J
   return [...distinct.values()];
 }
 
-function describeAll(shapes: JsonSchema[]): string {
+/** What a value must be, in a few words. */
+export function describeAll(shapes: JsonSchema[]): string {
   const isChoice = shapes.every((shape) => choicesOf(shape).length);
   return isChoice
     ? describe({ enum: [...new Set(shapes.flatMap(choicesOf))] })
     : [...new Set(shapes.map(describe))].join(" or ");
 }
 
-/** What a value must be, in a few words. */
-export function describe(shape: JsonSchema): string {
+function describe(shape: JsonSchema): string {
   const choices = choicesOf(shape).map((choice) => asString(choice) ?? JSON.stringify(choice));
   return choices.length ? `one of ${choices.join(" | ")}` : typesOf(shape).join(" or ") || "any value";
 }

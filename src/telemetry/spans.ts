@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type { Attributes, Context, Span, SpanKind, Tracer, TracerProvider } from "@opentelemetry/api";
+import { loadTracing } from "#load-tracing";
 import type { RunEvent } from "../agent/events.js";
 import type { Recorder, RunInfo } from "../agent/recorder.js";
 import { environmentSecrets, redact, redactedContent } from "../journal/redact.js";
@@ -20,7 +20,6 @@ type Api = typeof import("@opentelemetry/api");
 
 /** Where the API keeps what was registered. Looking there does not load it. */
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
-const load = createRequire(import.meta.url);
 
 /** For `runAgent`'s `journal`, to trace runs without keeping them. */
 export function tracing(options: TraceOptions = {}): Recorder {
@@ -36,7 +35,7 @@ export function tracing(options: TraceOptions = {}): Recorder {
 /** Nothing when no provider would receive the spans. */
 export function beginSpans(info: RunInfo, options: TraceOptions, secrets: readonly string[]): RunSpans | undefined {
   if (!options.provider && !Reflect.get(globalThis, REGISTRY)?.trace) return undefined;
-  const api: Api = load("@opentelemetry/api");
+  const api = loadTracing();
   const content =
     options.content ?? /^true$/i.test(process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "");
   return new RunSpans(api, (options.provider ?? api.trace).getTracer("unloop"), info, content ? secrets : undefined);

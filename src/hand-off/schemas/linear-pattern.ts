@@ -7,27 +7,22 @@ const load = createRequire(import.meta.url);
 const READ_DIFFERENTLY = /[\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]/;
 
 /**
- * Ajv's engine for a stranger's patterns. It matches in linear time wherever RE2 means the same as JavaScript. The
+ * The engine for a stranger's patterns. It matches in linear time wherever RE2 means the same as JavaScript. The
  * rest, such as look-ahead, is left to JavaScript's own engine and to the deadline of the check.
  */
-export const linearPattern = Object.assign(
-  (pattern: string, flags: string) => {
-    const exact = nativePattern(pattern, flags);
-    const linear = re2Pattern(pattern);
-    const namesSpace = /\\s/i.test(pattern);
-    return {
-      test: (text: string) => (linear && !(namesSpace && READ_DIFFERENTLY.test(text)) ? linear : exact).test(text),
-      // Ajv tells one pattern from another by this.
-      toString: () => pattern,
-    };
-  },
-  { code: "linearPattern" },
-);
+export function linearPattern(pattern: string): RegExp {
+  const exact = nativePattern(pattern);
+  const linear = re2Pattern(pattern);
+  const namesSpace = /\\s/i.test(pattern);
+  return Object.assign(new RegExp(exact), {
+    test: (text: string) => (linear && !(namesSpace && READ_DIFFERENTLY.test(text)) ? linear : exact).test(text),
+  });
+}
 
 /** Patterns that were written for other languages escape characters that Unicode mode wants bare. */
-function nativePattern(pattern: string, flags: string): RegExp {
+function nativePattern(pattern: string): RegExp {
   try {
-    return new RegExp(pattern, flags);
+    return new RegExp(pattern, "u");
   } catch (error) {
     if (error instanceof SyntaxError) return new RegExp(pattern);
     throw error;

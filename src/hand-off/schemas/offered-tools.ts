@@ -13,7 +13,6 @@ const MAX_TOOLS = 2048;
 const CHECK_MS = 400;
 const QUICK_SCHEMA_VALUES = 300;
 const QUICK_STEPS = 50_000;
-const AJV_OPTIONS = { code: { regExp: linearPattern, optimize: false }, inlineRefs: false };
 
 const sandbox = createContext({ work: undefined });
 const runWork = new Script("work()");
@@ -32,15 +31,8 @@ function within<Result>(timeoutMs: number, work: () => Result): Result {
 const isPlainlyQuick = ({ values, isUnbounded }: Size, value: Json): boolean =>
   !isUnbounded && values <= QUICK_SCHEMA_VALUES && values * measure(value).values <= QUICK_STEPS;
 
-const loaded = new Set<boolean>();
-
-/** Loads what a check may need, since a deadline that struck while a module loads would leave it half made. */
-function loadValidators(withPatterns: boolean): void {
-  if (loaded.has(withPatterns)) return;
-  loaded.add(withPatterns);
-  for (const $schema of ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"])
-    compileJsonSchema({ $schema, type: "string", ...(withPatterns && { pattern: "^a" }) }, AJV_OPTIONS)("a");
-}
+/** RE2 is loaded ahead of a check, since a deadline that struck while a module loads would leave it half made. */
+const loadPatternEngine = () => compileJsonSchema({ pattern: "^a" }, linearPattern)("a");
 
 const missingKeys = (value: Json, schema: JsonSchema): Issue[] =>
   requiredOf(schema)
@@ -83,10 +75,10 @@ export class OfferedTools {
   private check(value: Json, spec: ToolSpec, size: Size): readonly Issue[] {
     const tooSlow = `it takes over ${CHECK_MS} ms to check`;
     if (this.remainingMs <= 0) return this.shortcut(value, spec, tooSlow);
-    loadValidators(size.isUnbounded);
+    if (size.isUnbounded) loadPatternEngine();
     const began = performance.now();
     try {
-      const work = () => compileJsonSchema(spec.schema, AJV_OPTIONS)(value);
+      const work = () => compileJsonSchema(spec.schema, linearPattern)(value);
       return isPlainlyQuick(size, value) ? work() : within(this.remainingMs, work);
     } catch (error) {
       const timedOut = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { pathOf } from "../../agent/json-schema.js";
+import { pathOf } from "../../agent/schema-issues.js";
 import { clip } from "../../base/clip.js";
 import { plainLine, plainText } from "../../base/plain-text.js";
 import { redact } from "../../journal/redact.js";

@@ -1,0 +1,1 @@
+export function loadTracing(): typeof import("@opentelemetry/api");
