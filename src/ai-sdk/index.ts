@@ -1,4 +1,4 @@
-export { fromAiSdk } from "./from-ai-sdk.js";
+export { type AiSdkOptions, fromAiSdk } from "./from-ai-sdk.js";
 export { unloopMiddleware } from "./middleware.js";
 export type { MiddlewareOptions } from "./options.js";
 export { RecoveryError } from "./recovery-error.js";

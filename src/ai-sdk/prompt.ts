@@ -1,18 +1,28 @@
 import { asString, parseJson } from "../base/json.js";
+import type { ContentPart } from "../conversation/content.js";
 import type { AssistantMessage, Message } from "../conversation/messages.js";
+import { isTextFile, mediaApart, plainest, UnsendableMedia } from "../wires/media.js";
 import { inputOf, metadataOf, nativeData } from "./reply.js";
 import type { Metadata, SdkMessage } from "./spec.js";
 
 export type AssistantPart = Extract<SdkMessage, { role: "assistant" }>["content"][number];
 
-/** The machine's messages as a provider package takes them. */
-export const promptOf = (messages: readonly Message[], modelId: string): SdkMessage[] =>
-  messages.map((message) => {
-    if (message.role === "user") return { role: "user", content: [{ type: "text", text: message.text }] };
+type UserPart = Extract<SdkMessage, { role: "user" }>["content"][number];
+
+/** The machine's messages as a provider package takes them. AI SDK 7 tags a file's data. Throws `UnsendableMedia`. */
+export const promptOf = (messages: readonly Message[], modelId: string, tagsData = false): SdkMessage[] =>
+  messages.flatMap((message): SdkMessage[] => {
+    const user = (parts: ContentPart[]): SdkMessage => ({
+      role: "user",
+      content: parts.map((part) => userPart(plainest(part), tagsData)),
+    });
+    if (message.role === "user") return [user(message.parts ?? [{ type: "text", text: message.text }])];
     if (message.role === "assistant") {
-      return { role: "assistant", content: message.parts.flatMap((part) => assistantPart(part, modelId)) };
+      return [{ role: "assistant", content: message.parts.flatMap((part) => assistantPart(part, modelId)) }];
     }
-    const content = message.results.map(({ id, name, content: text, isError }) => ({
+    // Given media in a result, some packages write their bytes out as JSON, and others drop them. All take a user's.
+    const results = message.results.map((result) => ({ ...result, ...mediaApart(result) }));
+    const content = results.map(({ id, name, text, isError }) => ({
       type: "tool-result" as const,
       toolCallId: id,
       toolName: name,
@@ -21,8 +31,19 @@ export const promptOf = (messages: readonly Message[], modelId: string): SdkMess
         value: text.trim() ? text : "(no output)",
       },
     }));
-    return { role: "tool", content };
+    const media = results.flatMap((result) => result.media);
+    return [{ role: "tool", content }, ...(media.length ? [user(media)] : [])];
   });
+
+function userPart(part: ContentPart, tagsData: boolean): UserPart {
+  if (part.type === "text") return { type: "text", text: part.text };
+  if ("url" in part && !URL.canParse(part.url)) throw new UnsendableMedia(part, "its URL is not valid");
+  // A package may send the address itself as the text.
+  if (isTextFile(part)) throw new UnsendableMedia(part, "a file of text must be given as its bytes");
+  const data = "url" in part ? new URL(part.url) : part.data;
+  const tagged = typeof data === "string" ? { type: "data", data } : { type: "url", url: data };
+  return { type: "file", mediaType: part.mediaType, filename: part.name, data: tagsData ? (tagged as never) : data };
+}
 
 function assistantPart(part: AssistantMessage["parts"][number], modelId: string): AssistantPart[] {
   const providerOptions = metadataOf(part.native);

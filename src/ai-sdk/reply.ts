@@ -7,7 +7,7 @@ import { isAside, isClientCall } from "./content.js";
 import type { CallOptions, Content, FinishReason, Metadata, SdkModel, SdkUsage } from "./spec.js";
 import { hasStrictHistory } from "./traits.js";
 
-const WIRE = "ai-sdk";
+export const WIRE = "ai-sdk";
 
 /** Some tools that a provider defines take plain text. The machine knows only objects, so it gets the text boxed. */
 const BOX = "unloop:input";

@@ -1,6 +1,6 @@
 import { untilAborted } from "../agent/interruption.js";
 import { isObject, parseJson } from "../base/json.js";
-import type { ModelResult } from "../conversation/messages.js";
+import type { Adaptation, ModelResult } from "../conversation/messages.js";
 import type { SendOptions } from "../providers/model.js";
 import { unlessStalled } from "../providers/stall-watch.js";
 import type { ModelRequest } from "../wires/codec.js";
@@ -38,6 +38,8 @@ export class SdkRequest {
     private readonly model: SdkModel,
     private readonly params: CallOptions,
     private readonly request: ModelRequest,
+    /** The adaptations that would drop a setting of unloop's own from `params`. */
+    private readonly droppable: readonly Adaptation[] = [],
   ) {
     this.raw = new RawReading(request.tools);
   }
@@ -112,7 +114,7 @@ export class SdkRequest {
     const content = this.request.choice === "omit" ? this.content.filter((item) => !isSigned(item)) : this.content;
     if (finish && !failure) return readReply(content, finish, this.params, this.model);
     const result = failure
-      ? readSdkError(failure.error, adaptationsFor(this.request))
+      ? readSdkError(failure.error, [...adaptationsFor(this.request), ...this.droppable])
       : transient("the stream ended before the reply did");
     return { ...result, usage: this.raw.usage };
   }

@@ -11,6 +11,9 @@ export interface AiSdkTraits
 /** Bedrock's Converse API cannot turn tools off, and without them its package drops every call and result. */
 export const isConverse = (model: { provider: string }): boolean => model.provider === "amazon-bedrock";
 
+/** The model interface of AI SDK 7, which tags a file's data and has a setting for the effort. */
+export const isV4 = (model: { specificationVersion: string }): boolean => model.specificationVersion === "v4";
+
 /** These APIs refuse a history with blank text in it, or with a call id of other than letters, digits, _ and -. */
 export const hasStrictHistory = (model: { provider: string }): boolean => /anthropic|bedrock/.test(model.provider);
 

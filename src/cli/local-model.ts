@@ -4,7 +4,8 @@ import type { ModelOptions } from "../providers/model.js";
 import { Progress, progressBar } from "./progress.js";
 
 /** Loads the model before any run starts, so that its download has a progress bar and spends no run's time. */
-export async function openLocalModel(name: string, { extraBody, ...options }: ModelOptions): Promise<LocalModel> {
+export async function openLocalModel(name: string, options: ModelOptions): Promise<LocalModel> {
+  const { extraBody, maxTokens, maxTokensCeiling, contextWindow, price, strictTools } = options;
   const { temperature, seed, ...unknown } = extraBody ?? {};
   const [stray] = Object.keys(unknown);
   if (stray)
@@ -13,7 +14,7 @@ export async function openLocalModel(name: string, { extraBody, ...options }: Mo
   let share = 0;
   let progress: Progress | undefined;
   const model = local(name, {
-    ...options,
+    ...{ maxTokens, maxTokensCeiling, contextWindow, price, strictTools },
     ...({ temperature, seed } as LocalOptions),
     threads,
     onDownload(received, total) {

@@ -1,9 +1,11 @@
 import { UsageError } from "../base/errors.js";
+import { type OptionNames, warnOfUnknownOptions } from "../base/unknown-options.js";
 import { type Quirks, SERVERS, type ServerName, STANDARD, serverAt } from "../wires/chat/quirks.js";
 import { ChatDecoder } from "../wires/chat/read-reply.js";
 import { encodeChat } from "../wires/chat/write-request.js";
 import { checkBaseUrl, compatibleEndpoint } from "./endpoints.js";
 import type { Model, ModelOptions } from "./model.js";
+import { checkModelOptions, MODEL_OPTIONS } from "./options.js";
 import { listedTraits, type PricedHost } from "./price-list.js";
 import { traitsFor } from "./traits.js";
 import { wireModel } from "./wire-model.js";
@@ -15,11 +17,15 @@ export interface CompatibleOptions extends ModelOptions {
   quirks?: Partial<Quirks>;
 }
 
+const OPTIONS: OptionNames<CompatibleOptions> = { ...MODEL_OPTIONS, server: true, quirks: true };
+
 /** A model on any Chat Completions server. No key is taken from the environment. */
 export function openaiCompatible(id: string, options: CompatibleOptions): Model {
+  warnOfUnknownOptions("openaiCompatible()", options ?? {}, OPTIONS);
   if (!options?.baseURL)
     throw new UsageError("missing_base_url", "a compatible server needs a base URL, such as http://localhost:8080/v1");
   checkBaseUrl(options.baseURL);
+  checkModelOptions(options);
   const server = options.server ?? serverAt(options.baseURL);
   if (server && !Object.hasOwn(SERVERS, server)) {
     throw new UsageError("unknown_server", `unknown server "${server}". Known: ${Object.keys(SERVERS).join(", ")}`);

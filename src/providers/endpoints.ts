@@ -5,7 +5,7 @@ import type { ModelOptions } from "./model.js";
 
 export interface Endpoint {
   url: URL;
-  headers: Record<string, string>;
+  headers(key: string | undefined): Record<string, string>;
 }
 
 type GivenHeaders = Record<string, string | null | undefined>;
@@ -13,39 +13,35 @@ type GivenHeaders = Record<string, string | null | undefined>;
 const ANTHROPIC_VERSION = "2026-10-21";
 
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
-const bearer = (key: string | undefined) => (key ? `Bearer ${key}` : undefined);
+const bearer = (key: string | undefined) => ({ authorization: key ? `Bearer ${key}` : undefined });
 
 export function checkBaseUrl(baseURL: string | undefined): void {
   if (baseURL === undefined || (URL.canParse(baseURL) && /^https?:$/.test(new URL(baseURL).protocol))) return;
   throw new UsageError("invalid_base_url", `the base URL must start with http:// or https://, and is "${baseURL}"`);
 }
 
-export function requireKey(given: string | undefined, variable: string): string {
-  const key = given ?? process.env[variable];
-  if (key === undefined) throw new UsageError("missing_key", `no API key: set ${variable}`);
-  if (!key.trim())
-    throw new UsageError("missing_key", `no API key: ${given === undefined ? variable : "apiKey"} is set but blank`);
-  return key.trim();
+export function anthropicEndpoint({ baseURL, query, headers }: ModelOptions): Endpoint {
+  const custom = headersIn("ANTHROPIC_CUSTOM_HEADERS");
+  return {
+    url: urlOf(baseURL ?? variable("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com", "/v1/messages", query),
+    headers: (key) => layered({ "anthropic-version": ANTHROPIC_VERSION }, bearer(key), custom, headers),
+  };
 }
 
-export const anthropicEndpoint = ({ baseURL, apiKey, headers }: ModelOptions): Endpoint =>
-  endpoint(baseURL ?? variable("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com", "/v1/messages", [
-    { "anthropic-version": ANTHROPIC_VERSION, authorization: bearer(apiKey) },
-    headersIn("ANTHROPIC_CUSTOM_HEADERS"),
-    headers,
-  ]);
-
-export const openaiEndpoint = ({ baseURL, apiKey, headers }: ModelOptions): Endpoint =>
-  endpoint(baseURL ?? variable("OPENAI_BASE_URL") ?? "https://api.openai.com/v1", "/responses", [
-    { "openai-organization": variable("OPENAI_ORG_ID"), "openai-project": variable("OPENAI_PROJECT_ID") },
-    headersIn("OPENAI_CUSTOM_HEADERS"),
-    { authorization: bearer(apiKey) },
-    headers,
-  ]);
+export function openaiEndpoint({ baseURL, query, headers }: ModelOptions): Endpoint {
+  const account = { "openai-organization": variable("OPENAI_ORG_ID"), "openai-project": variable("OPENAI_PROJECT_ID") };
+  const custom = headersIn("OPENAI_CUSTOM_HEADERS");
+  return {
+    url: urlOf(baseURL ?? variable("OPENAI_BASE_URL") ?? "https://api.openai.com/v1", "/responses", query),
+    headers: (key) => layered(account, custom, bearer(key), headers),
+  };
+}
 
 /** The server is not OpenAI's, so nothing that the environment holds for OpenAI is sent. */
-export const compatibleEndpoint = ({ baseURL = "", apiKey, headers }: ModelOptions): Endpoint =>
-  endpoint(baseURL, "/chat/completions", [{ authorization: bearer(apiKey) }, headers]);
+export const compatibleEndpoint = ({ baseURL = "", query, headers }: ModelOptions): Endpoint => ({
+  url: urlOf(baseURL, "/chat/completions", query),
+  headers: (key) => layered(bearer(key), headers),
+});
 
 /** One `Name: value` a line. */
 function headersIn(name: string): GivenHeaders {
@@ -53,11 +49,16 @@ function headersIn(name: string): GivenHeaders {
   return Object.fromEntries(lines.map(([, header = "", value = ""]) => [header.trim(), value.trim()]));
 }
 
-/** Of the layers of headers, a later one wins, and its `null` takes a header away. */
-function endpoint(baseURL: string, path: string, layers: (GivenHeaders | undefined)[]): Endpoint {
+function urlOf(baseURL: string, path: string, query: ModelOptions["query"] = {}): URL {
   checkBaseUrl(baseURL);
   const url = new URL(baseURL);
   url.pathname = url.pathname.replace(/\/$/, "") + path;
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+  return url;
+}
+
+/** Of the layers of headers, a later one wins, and its `null` takes a header away. */
+function layered(...layers: (GivenHeaders | undefined)[]): Record<string, string> {
   const headers: Record<string, string> = {
     "content-type": "application/json",
     accept: "text/event-stream, application/json",
@@ -67,5 +68,5 @@ function endpoint(baseURL: string, path: string, layers: (GivenHeaders | undefin
     if (value === null) delete headers[name.toLowerCase()];
     else if (value !== undefined) headers[name.toLowerCase()] = value;
   }
-  return { url, headers };
+  return headers;
 }

@@ -3,6 +3,7 @@ import type { OnWords } from "../conversation/reply-events.js";
 import type { Price } from "../recovery/spending.js";
 import type { ModelTraits } from "../recovery/state.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../wires/codec.js";
+import type { ApiKey } from "./api-key.js";
 
 export interface SendOptions {
   /** Once this aborts, `send` returns promptly, and what it returns is not used. */
@@ -22,8 +23,10 @@ export interface Model {
 export interface ModelOptions extends Omit<WriteOptions, "portable"> {
   /** As the wire's official client takes it. */
   baseURL?: string;
-  apiKey?: string;
+  apiKey?: ApiKey;
   headers?: Record<string, string>;
+  /** Parameters for the URL of every request, such as Azure's `api-version`. */
+  query?: Record<string, string>;
   /** Used in place of Node's HTTP client, as for a test. */
   fetch?: typeof fetch;
   /** The output cap of the first request. */

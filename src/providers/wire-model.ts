@@ -1,8 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { UsageError } from "../base/errors.js";
-import type { Codec, Decoder, DecoderListener } from "../wires/codec.js";
+import type { Codec, Decoder, DecoderListener, EncodedRequest } from "../wires/codec.js";
+import { explainMedia, unsendable } from "../wires/media.js";
 import type { RawResponse } from "../wires/receive.js";
 import { receive } from "../wires/receive.js";
+import { askForKey, withoutKeys } from "./api-key.js";
 import type { Endpoint } from "./endpoints.js";
 import { connectionFault, rawResponse, sendHttp } from "./http.js";
 import type { Model, ModelOptions } from "./model.js";
@@ -22,11 +24,21 @@ export function wireModel({ provider, id, traits, options, endpoint, codec }: Wi
     id,
     traits,
     async send(request, { signal, onDelta, encodings }) {
-      const { body, applicable, nullMeansAbsent } = codec.encode(request, encodings);
+      let encoded: EncodedRequest;
+      try {
+        encoded = codec.encode(request, encodings);
+      } catch (error) {
+        return unsendable(error);
+      }
+      const { body, applicable, nullMeansAbsent } = encoded;
       let decoder: Decoder | undefined;
       const isBuffering = () => decoder?.isBuffering ?? true;
       const watching = { signal, stallMs: options.stallMs, maxTokens: request.maxTokens, isBuffering };
-      const result = await unlessStalled(watching, (signal, progress) => {
+      const result = await unlessStalled(watching, async (signal, progress) => {
+        const { apiKey } = options;
+        const key = typeof apiKey === "function" ? await askForKey(apiKey, signal) : apiKey;
+        if (typeof key === "object" && key) return key;
+        const headers = endpoint.headers(key);
         const onProgress: DecoderListener["onProgress"] = (kind, text) => {
           progress();
           if (kind !== "call" && text) onDelta(kind, text);
@@ -34,14 +46,24 @@ export function wireModel({ provider, id, traits, options, endpoint, codec }: Wi
         const reading = codec.decoder({ onProgress }, request.tools);
         decoder = reading;
         const read = (response: RawResponse) => receive(response, reading, applicable);
-        return post(endpoint, body, signal, options.fetch).then(read, connectionFault);
+        return withoutKeys(
+          await post(endpoint.url, headers, body, signal, options.fetch).then(read, connectionFault),
+          headers,
+        );
       });
-      return result.type === "reply" && nullMeansAbsent ? { ...result, nullMeansAbsent } : result;
+      if (result.type === "fault") return explainMedia(result, request.messages, id);
+      return nullMeansAbsent ? { ...result, nullMeansAbsent } : result;
     },
   };
 }
 
-async function post({ url, headers }: Endpoint, body: Uint8Array, signal: AbortSignal, fetch: ModelOptions["fetch"]) {
+async function post(
+  url: URL,
+  headers: Record<string, string>,
+  body: Uint8Array,
+  signal: AbortSignal,
+  fetch: ModelOptions["fetch"],
+) {
   if (fetch) return fromFetch(await fetch(url.href, { method: "POST", headers: new Headers(headers), body, signal }));
   // Runs that are ready together then send together, and a server on this machine is woken once for all of them.
   await nextTurn();

@@ -1,10 +1,11 @@
-import type { Json, JsonObject } from "../base/json.js";
+import { asObject, type Json, type JsonObject } from "../base/json.js";
 import { wellFormedJson } from "../base/well-formed.js";
 import type { Adaptation, Message, ModelResult } from "../conversation/messages.js";
 import type { OnPiece } from "../conversation/reply-events.js";
 import type { RequestOptions } from "../conversation/request-options.js";
 import type { ToolSpec } from "../reading/schema.js";
 import type { RequestPlan } from "../recovery/state.js";
+import { emptyTally, type StrictRules, type StrictTally, strictOutput, strictSchemas } from "./strict-schema.js";
 
 export interface ModelRequest {
   system?: string;
@@ -19,21 +20,33 @@ export interface ModelRequest {
   output?: JsonObject;
 }
 
+/** How a model is to answer, in terms that hold for any provider. */
+export interface AnswerOptions {
+  /** From 0 to 2. */
+  temperature?: number;
+  /** How hard the model is to think. */
+  effort?: RequestOptions["effort"];
+  /** Ask the provider to hold the answer to the run's `output` schema, where the schema allows it. */
+  structuredOutput?: boolean;
+}
+
 /** How a request is written, besides what it holds. */
-export interface WriteOptions {
-  /** More fields for the body of every request, such as `temperature` or `thinking`. */
+export interface WriteOptions extends AnswerOptions {
+  /** More fields for the body of every request. Its `tools` are the provider's own, and go beside the run's. */
   extraBody?: Record<string, unknown>;
   /** Ask the provider to hold arguments to the schema, for the tools whose schema allows it. */
   strictTools?: boolean;
+  /** What a client of the gateway asked for. */
   portable?: RequestOptions;
 }
 
+const providerTools = ({ extraBody }: WriteOptions): unknown[] =>
+  Array.isArray(extraBody?.tools) ? extraBody.tools : [];
+
 /** What is left of the options in a request that the machine has shaped. A template turn has no use for a format. */
-export function optionsFor(
-  { portable = {} }: WriteOptions,
-  { choice, adaptations, tools }: ModelRequest,
-): RequestOptions {
-  const hasTools = tools.length > 0 && choice !== "omit";
+export function optionsFor(options: WriteOptions, { choice, adaptations, tools }: ModelRequest): RequestOptions {
+  const portable = options.portable ?? { temperature: options.temperature, effort: options.effort };
+  const hasTools = tools.length + providerTools(options).length > 0 && choice !== "omit";
   const toolChoice = choice === "auto" || choice === "omit" ? portable.toolChoice : choice;
   return {
     ...portable,
@@ -45,7 +58,29 @@ export function optionsFor(
   };
 }
 
-/** For fields that must not hide those of `extraBody` by being undefined. */
+/** The run's output schema as a format, if the provider can hold a reply to it beside the strict `tools`. */
+export function outputFormat(
+  { output, choice, adaptations }: ModelRequest,
+  rules: StrictRules,
+  tools?: EncodedTools,
+): RequestOptions["format"] {
+  if (!output || choice !== "auto" || adaptations.includes("no_format")) return undefined;
+  const schema = strictOutput(output, rules, tools?.used);
+  return schema && { name: "answer", schema, strict: true };
+}
+
+/** The fields that hold several settings, of which an option and `extraBody` may each give some. */
+const SHARED_FIELDS = ["output_config", "reasoning", "text"];
+
+/** The options' fields under those of `extraBody`, less its tools. */
+export function withExtraBody(fields: Record<string, unknown>, { extraBody }: WriteOptions): Record<string, unknown> {
+  if (!extraBody) return defined(fields);
+  const { tools, ...extra } = extraBody;
+  const shared = SHARED_FIELDS.filter((name) => fields[name] && asObject(extra[name]));
+  const joined = shared.map((name) => [name, { ...asObject(fields[name]), ...asObject(extra[name]) }]);
+  return { ...defined(fields), ...extra, ...Object.fromEntries(joined) };
+}
+
 export const defined = (fields: Record<string, unknown>): Record<string, unknown> =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 
@@ -131,34 +166,47 @@ export function bodyWithHistory(
 
 export interface EncodedTools {
   json: string;
-  anyStrict: boolean;
+  /** What the strict ones use of the provider's limits. */
+  used: StrictTally;
 }
 
-/** Encodes a run's tools once, so that every request carries the same bytes. */
+/**
+ * Encodes a run's tools once, so that every request carries the same bytes. The provider's own tools come last, so that
+ * an error which points at a tool by its position points at the same one in `request.tools`, or at none.
+ */
 export function toolEncoder(
   wire: string,
-  encode: (tools: readonly ToolSpec[], strict: boolean) => { entries: Json[]; anyStrict: boolean },
+  rules: StrictRules,
+  entryFor: (tool: ToolSpec, strictSchema: JsonObject | undefined) => Json,
 ) {
-  return (request: ModelRequest, wantsStrict: boolean, encodings?: Encodings): EncodedTools | undefined => {
-    if (!request.tools.length || request.choice === "omit") return undefined;
-    const strict = wantsStrict && !request.adaptations.includes("no_strict");
+  return (request: ModelRequest, options: WriteOptions, encodings?: Encodings): EncodedTools | undefined => {
+    const others = providerTools(options);
+    if (!(request.tools.length + others.length) || request.choice === "omit") return undefined;
+    const strict = options.strictTools !== false && !request.adaptations.includes("no_strict");
     const cache = tableIn<EncodedTools>(encodings, `${wire} tools ${strict}`);
     let encoded = cache.get(request.tools);
     if (!encoded) {
-      const { entries, anyStrict } = encode(request.tools, strict);
-      encoded = { json: wellFormedJson(entries), anyStrict };
+      const used = emptyTally();
+      const schemas = strict ? strictSchemas(request.tools, rules, used) : [];
+      encoded = { json: wellFormedJson(request.tools.map((tool, at) => entryFor(tool, schemas[at]))), used };
       cache.set(request.tools, encoded);
     }
-    return encoded;
+    if (!others.length) return encoded;
+    const lists = [encoded.json, wellFormedJson(others)].map((list) => list.slice(1, -1));
+    return { ...encoded, json: `[${lists.filter(Boolean).join(",")}]` };
   };
 }
 
 /** The adaptations that concern the tools of a request, on any wire. */
 export const toolAdaptations = (request: ModelRequest, tools: EncodedTools | undefined): Adaptation[] =>
-  tools ? [...choiceAdaptations(request), ...(tools.anyStrict ? ["no_strict" as const] : [])] : [];
+  tools ? [...choiceAdaptations(request), ...(tools.used.tools ? ["no_strict" as const] : [])] : [];
 
-/** Clients set these for every model, and many models refuse them. */
-export const optionAdaptations = ({ effort, temperature, topP }: RequestOptions): Adaptation[] => [
+/** Many models refuse these. Only the run's own `output` can be dropped: a client's format is checked by nobody else. */
+export const optionAdaptations = (
+  { effort, temperature, topP }: RequestOptions,
+  output?: RequestOptions["format"],
+): Adaptation[] => [
+  ...(output ? ["no_format" as const] : []),
   ...(effort ? ["no_effort" as const] : []),
   ...((temperature ?? topP) === undefined ? [] : ["no_sampling" as const]),
 ];

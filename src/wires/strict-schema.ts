@@ -58,17 +58,37 @@ export function plainSchema({ schema }: ToolSpec): JsonSchema {
   return { ...rest, type: "object", properties: Object.fromEntries(properties), required };
 }
 
+/** How much of the limits on one request has been used. */
+export interface StrictTally {
+  tools: number;
+  optional: number;
+  unions: number;
+}
+
+export const emptyTally = (): StrictTally => ({ tools: 0, optional: 0, unions: 0 });
+
+const isWithinLimits = ({ rules, optional, unions }: Conversion): boolean =>
+  optional <= rules.maxOptional && unions <= rules.maxUnions;
+
+/** An answer's schema in the strict subset, where its root is an object and the tools have left room for it. */
+export function strictOutput(schema: JsonSchema, rules: StrictRules, used = emptyTally()): JsonSchema | undefined {
+  const conversion = { rules, optional: used.optional, unions: used.unions };
+  const strict = schema.type === "object" ? convert(schema, 0, conversion) : undefined;
+  return isWithinLimits(conversion) ? strict : undefined;
+}
+
 /** For each tool, the schema to send as strict; nothing where strictness would forbid a valid call or pass a limit. */
-export function strictSchemas(tools: readonly ToolSpec[], rules: StrictRules): (JsonSchema | undefined)[] {
-  const used = { tools: 0, optional: 0, unions: 0 };
+export function strictSchemas(
+  tools: readonly ToolSpec[],
+  rules: StrictRules,
+  used = emptyTally(),
+): (JsonSchema | undefined)[] {
   return tools.map((tool) => {
     const conversion = { rules, optional: used.optional, unions: used.unions };
     const isClosed = tool.schema.properties !== undefined || tool.schema.additionalProperties === false;
     const schema =
       isClosed && !tool.schema.anyOf && !tool.schema.oneOf ? convert(plainSchema(tool), 0, conversion) : undefined;
-    const fits =
-      used.tools < rules.maxTools && conversion.optional <= rules.maxOptional && conversion.unions <= rules.maxUnions;
-    if (!schema || !fits) return undefined;
+    if (!schema || used.tools >= rules.maxTools || !isWithinLimits(conversion)) return undefined;
     Object.assign(used, { tools: used.tools + 1, optional: conversion.optional, unions: conversion.unions });
     return schema;
   });
@@ -117,6 +137,8 @@ function closeObject(
   if (schema.additionalProperties || (!asObject(schema.properties) && schema.additionalProperties !== false))
     return undefined;
   const required = requiredOf(schema);
+  // Nor could it hold a key that is required and not described.
+  if (required.some((key) => !Object.hasOwn(propertiesOf(schema), key))) return undefined;
   const entries: [string, JsonObject][] = [];
   for (const [key, property] of Object.entries(propertiesOf(schema))) {
     const converted = convert(property, depth + 1, conversion);

@@ -162,6 +162,11 @@ export const ERROR_BODIES = [
   ["Ollama", "ollama/ollama, harmony/harmonyparser.go", 500, { error: "error parsing tool call: raw='{\"a\": 1', err=unexpected end" }, { type: "reply", parts: [{ text: '{"a": 1' }] }],
   ["llama.cpp", QUOTED, 500, { error: { code: 500, message: "Failed to parse input at pos 12", type: "server_error" } }, { type: "reply", finish: "malformed", parts: [] }],
 
+  // An image or a file that the model cannot take
+  ["llama.cpp", QUOTED, 500, { error: { code: 500, message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj", type: "server_error" } }, FATAL],
+  ["Ollama", QUOTED, 500, { error: "this model is missing data required for image input" }, FATAL],
+  ["vLLM", QUOTED, 501, { error: { message: "Unknown part type: file", code: 501 } }, FATAL],
+
   // The rest
   ["llama.cpp", thread("ggml-org/llama.cpp", 25510), 500, { error: { code: 500, message: "Failed to parse tool call arguments as JSON", type: "server_error" } }, FATAL],
   ["OpenAI", OPENAI_SDK, undefined, { error: { code: "image_too_large", message: "" } }, FATAL],

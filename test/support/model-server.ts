@@ -8,7 +8,7 @@ import { WIRES } from "./wires.js";
 const PATHS = { "/v1/chat/completions": "chat", "/v1/messages": "anthropic", "/v1/responses": "responses" };
 
 /**
- * `script` is a list of steps, or a function from a request to one. A request is `{ count, wire, body, headers, history,
+ * `script` is a list of steps, or a function from a request to one. A request is `{ count, wire, url, body, headers, history,
  * last, cap, choice }`, where `last` is the JSON of its last message. A step is text; a reply `{ text, reasoning, calls:
  * [{ name, arguments, id }], finish, usage: { input, output }, breaks: "error" | "reset" | "silence" | "pings" }`; an
  * error `{ status, error: { type, message }, headers }`; or a function that writes the response itself.
@@ -30,6 +30,7 @@ export async function startModelServer(script) {
     const request = {
       count: requests.length + 1,
       wire: name,
+      url: incoming.url,
       body,
       headers: incoming.headers,
       history,

@@ -101,6 +101,8 @@ const anthropic = {
       if (blocks.some(({ type, signature }) => type === "thinking" && signature !== signatureOver(body, at))) {
         return "Invalid `signature` in `thinking` block";
       }
+      if (blocks.some(({ is_error, content }) => is_error && blocksOf({ content }).some(({ type }) => type !== "text")))
+        return "all content must be type `text` if `is_error` is true";
       const ids = (type, key) => blocks.filter((block) => block.type === type).map((block) => block[key]);
       entries.push({ calls: ids("tool_use", "id"), answers: ids("tool_result", "tool_use_id") });
     }

@@ -6,7 +6,7 @@ import { plainLine } from "../../base/plain-text.js";
 import { JournalThread } from "../../gateway/record/journal-thread.js";
 import { startGateway } from "../../gateway/server.js";
 import type { RouteOptions } from "../../gateway/settings.js";
-import { requireKey } from "../../providers/endpoints.js";
+import { requireKey } from "../../providers/api-key.js";
 import type { Model } from "../../providers/model.js";
 import { SERVERS, type ServerName } from "../../wires/chat/quirks.js";
 import type { WireName } from "../../wires/wire.js";

@@ -1,9 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../base/errors.js";
+import { type OptionNames, warnOfUnknownOptions } from "../../base/unknown-options.js";
+import { UnsendableMedia } from "../../wires/media.js";
 import type { Model, ModelOptions } from "../model.js";
 import { traitsFor } from "../traits.js";
 import { BrokenDownload } from "./download.js";
+import { asText } from "./prompt.js";
 import { findSource } from "./source.js";
 
 export interface LocalOptions
@@ -24,12 +27,26 @@ export interface LocalModel extends Model {
   unload(): Promise<void>;
 }
 
+const OPTIONS: OptionNames<LocalOptions> = {
+  temperature: true,
+  seed: true,
+  threads: true,
+  folder: true,
+  onDownload: true,
+  maxTokens: true,
+  maxTokensCeiling: true,
+  contextWindow: true,
+  price: true,
+  strictTools: true,
+};
+
 /** A larger window costs memory whether it is used or not: 144 KiB a token for the default model. */
 const DEFAULT_WINDOW = 16_384;
 const DEFAULT_TEMPERATURE = 0.6;
 
 /** A GGUF model that runs in this process: a file, or a name that is downloaded on first use. */
 export function local(nameOrPath?: string, options: LocalOptions = {}): LocalModel {
+  warnOfUnknownOptions("local()", options, OPTIONS);
   const { temperature = DEFAULT_TEMPERATURE, contextWindow = DEFAULT_WINDOW, strictTools = true } = options;
   const { seed, threads, onDownload: onProgress } = options;
   checkNumbers({ temperature, seed, threads, contextWindow });
@@ -44,13 +61,14 @@ export function local(nameOrPath?: string, options: LocalOptions = {}): LocalMod
     load: async (signal) => void (await open(signal)),
     unload: async () => (await import("./runtime.js")).unload(source, settings),
     async send(live, sendOptions) {
-      const request = { ...live, messages: [...live.messages] };
       try {
+        const request = { ...live, messages: live.messages.map(asText) };
         const [runtime, { generate }] = await Promise.all([open(sendOptions.signal), import("./generate.js")]);
         const job = { ...sendOptions, runtime, request, sampling: { temperature, seed, strictTools } };
         return await runtime.queue.add(() => generate(job));
       } catch (error) {
         if (error instanceof UsageError) throw error;
+        if (error instanceof UnsendableMedia) return error.fault;
         return {
           type: "fault",
           kind: error instanceof BrokenDownload ? "transient" : "fatal",

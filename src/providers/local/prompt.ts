@@ -1,6 +1,8 @@
+import type { ContentPart } from "../../conversation/content.js";
 import { callsOf, type Message, textOf } from "../../conversation/messages.js";
 import type { ToolSpec } from "../../reading/schema.js";
 import type { ModelRequest } from "../../wires/codec.js";
+import { plainest, UnsendableMedia } from "../../wires/media.js";
 import { plainSchema } from "../../wires/strict-schema.js";
 
 export const CALL_OPEN = "<tool_call>";
@@ -42,6 +44,25 @@ function toolGuide(tools: readonly ToolSpec[]): PromptPiece[] {
     " XML tags:\n",
     ...tagged("tool_call", '{"name": <function name>, "arguments": <JSON object>}'),
   ];
+}
+
+/** A message with its text files written out. Throws `UnsendableMedia` for any other file, and for an image. */
+export function asText(message: Message): Message {
+  const written = (parts: ContentPart[]) =>
+    parts
+      .map(plainest)
+      .map((part) => {
+        if (part.type !== "text")
+          throw new UnsendableMedia(part, "a local model cannot take images, or any file but text");
+        return part.text;
+      })
+      .join("\n");
+  if (message.role === "user") return message.parts ? { ...message, text: written(message.parts) } : message;
+  if (message.role === "assistant") return message;
+  const results = message.results.map((result) =>
+    result.parts ? { ...result, content: written(result.parts) } : result,
+  );
+  return { ...message, results };
 }
 
 function turnOf(message: Message): PromptTurn {

@@ -2,41 +2,38 @@ import { createHash } from "node:crypto";
 import { asArray, asString, type Json, type JsonObject } from "../../base/json.js";
 import { wellFormedJson } from "../../base/well-formed.js";
 import type { ContentPart } from "../../conversation/content.js";
-import { isMedia, urlOf } from "../../conversation/content.js";
+import { urlOf } from "../../conversation/content.js";
 import type { ToolMessage } from "../../conversation/messages.js";
 import { type Adaptation, type AssistantMessage, callsOf, type Message, textOf } from "../../conversation/messages.js";
 import type { Encodings, ModelRequest, WriteOptions } from "../codec.js";
 import {
   bodyWithHistory,
   CACHE_MARK,
-  defined,
   type EncodedRequest,
-  NotPortable,
   optionAdaptations,
   optionsFor,
+  outputFormat,
   toolAdaptations,
   toolEncoder,
+  withExtraBody,
 } from "../codec.js";
-import { ANTHROPIC_RULES, plainSchema, strictSchemas } from "../strict-schema.js";
+import { mediaApart, PDF, plainest, UnsendableMedia } from "../media.js";
+import { ANTHROPIC_RULES, OPENAI_RULES, plainSchema } from "../strict-schema.js";
 import { type Quirks, STANDARD } from "./quirks.js";
 import { isUnsigned } from "./reasoning-details.js";
 
 /** Grammars on self-hosted servers take optional properties, and have no limit on a request. */
 const GRAMMAR_RULES = { ...ANTHROPIC_RULES, maxTools: Infinity, maxOptional: Infinity, maxUnions: Infinity };
 
-const encodeTools = toolEncoder("chat", (tools, strict) => {
-  const schemas = strict ? strictSchemas(tools, GRAMMAR_RULES) : [];
-  const entries = tools.map((tool, at) => ({
-    type: "function",
-    function: {
-      name: tool.name,
-      description: tool.description ?? "",
-      parameters: schemas[at] ?? plainSchema(tool),
-      ...(schemas[at] && { strict: true }),
-    },
-  }));
-  return { entries, anyStrict: schemas.some(Boolean) };
-});
+const encodeTools = toolEncoder("chat", GRAMMAR_RULES, (tool, strict) => ({
+  type: "function",
+  function: {
+    name: tool.name,
+    description: tool.description ?? "",
+    parameters: strict ?? plainSchema(tool),
+    ...(strict && { strict: true }),
+  },
+}));
 
 const ADAPTABLE: Adaptation[] = [
   "no_stream_usage",
@@ -71,25 +68,31 @@ export function encodeChat(
 ): EncodedRequest {
   const { system, messages } = request;
   const asked = optionsFor(options, request);
-  const { format, toolChoice } = asked;
+  const { toolChoice } = asked;
   const quirks = adaptedQuirks(given, request.adaptations);
-  const tools = encodeTools(request, options.strictTools ?? quirks.strictTools, encodings);
+  const tools = encodeTools(request, { ...options, strictTools: options.strictTools ?? quirks.strictTools }, encodings);
+  const wantsOutput = options.structuredOutput && !options.extraBody?.response_format;
+  // The server may be OpenAI's, Azure's or Groq's, and every other takes what their rules allow.
+  const output = wantsOutput ? outputFormat(request, OPENAI_RULES) : undefined;
+  const format = asked.format ?? output;
   const mark = quirks.cachesClaude && /claude/i.test(id) && (options.extraBody?.cache_control ?? CACHE_MARK);
   const fields = {
     ...(mark ? { cache_control: mark } : {}),
-    ...options.extraBody,
-    ...defined({
-      temperature: asked.temperature,
-      top_p: asked.topP,
-      stop: asked.stop,
-      reasoning_effort: asked.effort,
-      response_format:
-        format &&
-        (format.schema
-          ? { type: "json_schema", json_schema: { ...format, name: format.name ?? "answer" } }
-          : { type: "json_object" }),
-      parallel_tool_calls: asked.oneCall ? false : undefined,
-    }),
+    ...withExtraBody(
+      {
+        temperature: asked.temperature,
+        top_p: asked.topP,
+        stop: asked.stop,
+        reasoning_effort: asked.effort,
+        response_format:
+          format &&
+          (format.schema
+            ? { type: "json_schema", json_schema: { ...format, name: format.name ?? "answer" } }
+            : { type: "json_object" }),
+        parallel_tool_calls: asked.oneCall ? false : undefined,
+      },
+      options,
+    ),
     model: id,
     [quirks.capField]: request.maxTokens,
     stream: true,
@@ -111,10 +114,11 @@ export function encodeChat(
     body,
     applicable: [
       ...toolAdaptations(request, tools),
-      ...optionAdaptations(asked),
+      ...optionAdaptations(asked, output),
       ...ADAPTABLE,
       ...(mark ? ["no_caching" as const] : []),
     ],
+    nullMeansAbsent: output !== undefined,
   };
 }
 
@@ -131,21 +135,22 @@ function userTurn(content: Json, previous: Pick<Message, "role"> | undefined, qu
 
 /** A tool's message can hold only text, so its media follow in a user's. */
 function toolTurns(message: ToolMessage, quirks: Quirks): Json[] {
-  const turns = message.results.map(({ id, name, content, parts }) => ({
+  const results = message.results.map((result) => ({ ...result, ...mediaApart(result) }));
+  const turns = results.map(({ id, name, text }) => ({
     role: "tool",
     tool_call_id: wireId(id, name, quirks),
-    content: parts?.map((part) => (isMedia(part) ? `(The ${part.type} follows.)` : part.text)).join("\n") ?? content,
+    content: text,
   }));
-  const media = message.results.flatMap(({ name, parts }) =>
-    parts ? [{ type: "text", text: `From ${name}:` }, ...parts.filter(isMedia).map(contentPart)] : [],
-  );
+  const media = results.flatMap((result) => result.media).map(contentPart);
   return media.length ? [...turns, ...userTurn(media, message, quirks)] : turns;
 }
 
-function contentPart(part: ContentPart): JsonObject {
+function contentPart(given: ContentPart): JsonObject {
+  const part = plainest(given);
   if (part.type === "text") return { type: "text", text: part.text };
   if (part.type === "image") return { type: "image_url", image_url: { url: urlOf(part) } };
-  if ("url" in part) throw new NotPortable("a file that is given by its URL");
+  if ("url" in part) throw new UnsendableMedia(part, "Chat Completions takes a file only as its bytes");
+  if (part.mediaType !== PDF) throw new UnsendableMedia(part, "Chat Completions takes images, PDFs and text");
   return { type: "file", file: { filename: part.name ?? "document.pdf", file_data: urlOf(part) } };
 }
 

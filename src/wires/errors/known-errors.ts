@@ -102,6 +102,9 @@ export const KNOWN_ERRORS: readonly KnownError[] = [
 
   // Each may come as a 500, and comes again however often the request is sent.
   row("fatal", "llama.cpp", /Failed to parse tool call arguments as JSON|JSON schema conversion failed/i),
+  row("fatal", "llama.cpp", /image input is not supported|unsupported content\[\]\.type|Failed to load image/i),
+  row("fatal", "Ollama", /missing data required for image input/i),
+  row("fatal", "vLLM", /Unknown part type/i),
 ];
 
 /** Tried on a refused request. The first row that matches, and that would change this request, is used. */
@@ -111,10 +114,15 @@ export const REFUSED_OPTIONS: readonly [Adaptation, RegExp][] = [
     /signature.{0,20}thinking|thinking.{0,60}cannot be modified|must start with a thinking|encrypted.content|reasoning.{0,40}required following item/i,
   ],
   ["always_reasoning_content", /reasoning_content.{0,60}(?:must be passed|is missing)/i],
+  // Before the other options, because the error may quote a schema that holds their names.
+  [
+    "no_format",
+    /response.?(?:format|mime|schema)|output_config(?!.effort)|text\.format|output.format|structured.output|json.mode/i,
+  ],
   ["no_sampling", /temperature|top_p/i],
   [
     "no_effort",
-    /reasoning.effort|output_config.effort|(?:not support|unsupported).{0,40}(?:thinking|effort)|thinking.{0,40}not supported/i,
+    /reasoning.effort|output_config(?!.format)|(?:not support|unsupported).{0,40}(?:thinking|effort)|thinking.{0,40}not supported/i,
   ],
   [
     "no_reasoning_echo",
@@ -129,6 +137,8 @@ export const REFUSED_OPTIONS: readonly [Adaptation, RegExp][] = [
     "other_cap_field",
     /use .{0,3}max_(?:completion_)?tokens|(?:unsupported|unknown|unrecognized|extra).{0,80}max_(?:completion_)?tokens/i,
   ],
+  // A limit that the answer's schema shares with the tools. It goes first, because thinking is signed over the tools.
+  ["no_format", /schema|grammar/i],
   // A parameter's name is refused whether or not its tool is strict.
   ["no_strict", /^(?!.*Property keys should match).*(?:strict|schema|grammar|invalid_function_parameters)/i],
 ];
