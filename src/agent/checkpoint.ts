@@ -1,8 +1,9 @@
 import { UsageError } from "../base/errors.js";
-import type { Message } from "../conversation/messages.js";
+import { callsOf, type Message } from "../conversation/messages.js";
 import { factsAfter, NO_FACTS } from "../recovery/facts.js";
 import type { Recovery, Usage } from "../recovery/outcome.js";
 import { NO_STREAKS } from "../recovery/progress.js";
+import type { StoredSightings } from "../recovery/sightings.js";
 import type { Action, Execution, State, TimedResult } from "../recovery/state.js";
 
 export const CHECKPOINT_VERSION = 2;
@@ -21,7 +22,10 @@ export type CheckpointEntry =
       recoveries: Recovery[];
     }
   | { type: "call_started"; id: string }
-  | { type: "call_finished"; result: TimedResult }
+  /** `delegated` is all that the run's sub-agents have used so far. */
+  | { type: "call_finished"; result: TimedResult; delegated?: Usage }
+  /** The calls of the last step wait for approval. `seen` stands for all the rounds before it. */
+  | { type: "paused"; version: number; id: string; elapsedMs: number; seen: StoredSightings; callIds: string[] }
   /** For work that is made of many runs, and begins an interrupted one again. Its recoveries are the new ones. */
   | { type: "totals"; version: number; usage: Usage; recoveries: Recovery[]; goesOn: boolean };
 
@@ -45,17 +49,37 @@ export interface Restored {
   recoveries: Recovery[];
   /** Every earlier round, also those that a compaction has taken out of `messages`. */
   rounds: Execution[][];
+  /** From a pause: the run's id, and the rounds that came before those in `rounds`. */
+  id?: string;
+  seen?: StoredSightings;
+  awaitsApproval?: boolean;
+  /** Also of the calls that a compaction has taken out: an approval is given to an id, so none may be used twice. */
+  callIds: string[];
   /** Of the calls in `next`: each that had begun, with its result if it had one. */
   begun: Map<string, TimedResult | undefined>;
 }
 
+const TYPES: CheckpointEntry["type"][] = ["step", "call_started", "call_finished", "paused", "totals"];
+
 export function restore(entries: readonly CheckpointEntry[]): Restored | undefined {
+  const isEntry = (entry: CheckpointEntry) => TYPES.includes(entry?.type);
+  if (!Array.isArray(entries) || !entries.every((entry) => isEntry(entry) || entry?.version > CHECKPOINT_VERSION))
+    throw new UsageError(
+      "invalid_option",
+      "resume must be a paused run's checkpoint, or the entries that onCheckpoint got",
+    );
   let restored: Restored | undefined;
-  for (const entry of entries) {
+  for (const entry of entries as readonly CheckpointEntry[]) {
     if (entry.type === "call_started") restored?.begun.set(entry.id, undefined);
-    else if (entry.type === "call_finished") restored?.begun.set(entry.result.id, entry.result);
-    else if (entry.version > CHECKPOINT_VERSION) {
+    else if (entry.type === "call_finished") {
+      restored?.begun.set(entry.result.id, entry.result);
+      if (restored && entry.delegated) restored.state = { ...restored.state, delegated: entry.delegated };
+    } else if (entry.version > CHECKPOINT_VERSION) {
       throw new UsageError("newer_format", `this checkpoint has format ${entry.version}, and needs a newer unloop`);
+    } else if (entry.type === "paused" && restored) {
+      const { id, seen, elapsedMs } = entry;
+      restored.callIds = [...entry.callIds];
+      restored = { ...restored, state: { ...restored.state, elapsedMs }, id, seen, rounds: [], awaitsApproval: true };
     } else if (entry.type === "step") {
       const messages = entry.replaces ? [] : (restored?.messages ?? []);
       const recoveries = restored?.recoveries ?? [];
@@ -65,7 +89,20 @@ export function restore(entries: readonly CheckpointEntry[]): Restored | undefin
       const round = restored ? finishedCalls(restored) : [];
       if (round.length) rounds.push(round);
       const step = entry.version === 1 ? upgraded(entry, restored, round) : entry;
-      restored = { state: step.state, next: step.next, messages, recoveries, rounds, begun: new Map() };
+      const { id, seen, callIds = [] }: Partial<Restored> = restored ?? {};
+      for (const message of entry.messages)
+        if (message.role === "assistant") callIds.push(...callsOf(message).map((call) => call.id));
+      restored = {
+        state: step.state,
+        next: step.next,
+        messages,
+        recoveries,
+        rounds,
+        id,
+        seen,
+        callIds,
+        begun: new Map(),
+      };
     }
   }
   return restored;

@@ -1,116 +1,109 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { UsageError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
-import { CHARACTERS_A_TOKEN } from "../conversation/estimate.js";
-import type { Message, Reply } from "../conversation/messages.js";
-import type { Model } from "../providers/model.js";
-import type { Contract } from "../recovery/contract.js";
-import { diagnose } from "../recovery/diagnose.js";
-import { replyLength } from "../recovery/diagnose-ending.js";
+import { CHARACTERS_A_TOKEN, estimateTokens, weightOf } from "../conversation/estimate.js";
+import type { Message } from "../conversation/messages.js";
+import { withdrawnMarked } from "../conversation/withdrawn.js";
+import { compact, forNextModel } from "../recovery/compaction.js";
 import { initialState, step } from "../recovery/machine.js";
-import type { Failure, Outcome, Recovery } from "../recovery/outcome.js";
+import type { Outcome, OutcomeBase, Recovery } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import { Sightings } from "../recovery/sightings.js";
-import { costOf } from "../recovery/spending.js";
-import type {
-  Action,
-  CheckedCall,
-  EventBody,
-  Notice,
-  RequestPlan,
-  Setup,
-  State,
-  TimedResult,
-  Verdict,
-} from "../recovery/state.js";
-import type { Encodings } from "../wires/codec.js";
-import { toolMeantBy } from "../wires/errors/refused-tool.js";
-import { askModel } from "./ask-model.js";
-import { CHECKPOINT_VERSION, type CheckpointEntry, type Restored } from "./checkpoint.js";
-import type { RunEvent, RunEventBody } from "./events.js";
+import { withDelegated } from "../recovery/spending.js";
+import type { Action, CheckedCall, EventBody, Notice, State, TimedResult } from "../recovery/state.js";
+import { Account } from "./account.js";
+import { CHECKPOINT_VERSION, type CheckpointEntry } from "./checkpoint.js";
+import type { RunEventBody } from "./events.js";
 import { History } from "./history.js";
-import { InputWatch } from "./input-watch.js";
 import { Interruption, untilAborted } from "./interruption.js";
-import { type Approve, runCalls } from "./run-calls.js";
-import type { Tool } from "./tool.js";
+import { type CallsRun, type Paused, pausedAt } from "./pause.js";
+import { Requests } from "./requests.js";
+import { runCalls } from "./run-calls.js";
+import type { Session } from "./session.js";
+import { SubAgents } from "./sub-agents.js";
 
-/** Everything that one run of the machine needs from the world. */
-export interface Session {
-  id: string;
-  setup: Setup;
-  contract: Contract;
-  model: Model;
-  system?: string;
-  messages: readonly Message[];
-  /** The text of the user message that states the work, which a compaction keeps whole. */
-  pinned?: string;
-  /** What the tools did before this run. */
-  earlier?: Omit<Extract<EventBody, { type: "start" }>, "type">;
-  /** What runs the contract's tools. A run that hands off has none. */
-  tools?: readonly Tool[];
-  approve?: Approve;
-  check?(output: Json, signal: AbortSignal): Promise<Failure | undefined>;
-  signal?: AbortSignal;
-  onEvent?(event: RunEvent): void;
-  onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;
-  restored?: Restored;
-  /** A replay's stand-ins for the clock and the tools. With them nothing waits and no tool runs. */
-  standIns?: { now(): number; runCalls(calls: CheckedCall[]): Promise<TimedResult[]> };
+/** Performs the machine's effects until it finishes or a call has to wait for approval. It decides nothing itself. */
+export const driveOrPause = (session: Session): Promise<Outcome<Json> | Paused> => new Driver(session).run();
+
+/** For a run that nobody could resume. */
+export async function drive(session: Session): Promise<Outcome<Json>> {
+  const outcome = await driveOrPause(session);
+  if (outcome.status !== "paused") return outcome;
+  throw new UsageError("cannot_pause", "a sub-agent cannot pause: have its parent pause at the call that starts it");
 }
 
-/** Performs the machine's effects until it finishes. It decides nothing itself. */
-export const drive = (session: Session): Promise<Outcome<Json>> => new Driver(session).run();
+type Work = Exclude<Action, { type: "finish" }>;
 
 class Driver {
   private state: State;
-  private offered: Contract["tools"];
+  private requests: Requests;
   private readonly history: History;
-  private readonly sightings = new Sightings();
-  private readonly encodings: Encodings = new Map();
-  private readonly input = new InputWatch();
+  private readonly sightings: Sightings;
   private readonly recoveries: Recovery[];
   private readonly interruption: Interruption;
+  private readonly account: Account;
+  private readonly subAgents: SubAgents[] = [];
   private readonly began: number;
   /** How much of the history and the recoveries the checkpoint holds; no messages when it must be written anew. */
   private readonly saved: { messages: number; recoveries: number };
 
   constructor(private readonly session: Session) {
     const { setup, restored } = session;
-    this.state = restored ? { ...restored.state, setup } : initialState(setup);
-    this.offered = session.contract.tools;
+    const model = setup.models?.[restored?.state.modelIndex ?? 0]?.traits ?? setup.model;
+    this.state = restored ? { ...restored.state, setup: { ...setup, model } } : initialState(setup);
     this.history = new History(restored?.messages ?? session.messages, session.pinned);
+    for (const id of restored?.callIds ?? []) this.history.callIds.add(id);
+    this.sightings = new Sightings(restored?.seen);
     for (const round of restored?.rounds ?? []) this.sightings.see(round);
     this.recoveries = restored?.recoveries ?? [];
     this.saved = { messages: restored?.messages.length ?? 0, recoveries: this.recoveries.length };
     this.began = performance.now() - this.state.elapsedMs;
     this.interruption = new Interruption(session.signal, setup.limits.time && setup.limits.time - this.state.elapsedMs);
+    this.account = new Account(setup.limits, session.above, this.state.delegated);
+    this.account.update(this.state.usage, false);
+    this.requests = this.newRequests();
   }
 
-  async run(): Promise<Outcome<Json>> {
-    const { id, restored, earlier } = this.session;
+  async run(): Promise<Outcome<Json> | Paused> {
+    const { restored } = this.session;
     try {
-      let action = restored?.next ?? (await this.advance({ type: "start", ...earlier }));
+      let action = restored?.next ?? (await this.advance(this.start()));
       if (restored && action.type === "finish" && obstacleIn(action.ending))
         action = await this.advance({ type: "resumed" });
-      while (action.type !== "finish") action = await this.advance(await this.performOrStop(action));
-      const { recoveries, state, history } = this;
-      const outcome = {
-        id,
-        ...action.ending,
-        recoveries,
-        usage: state.usage,
-        durationMs: this.now(),
-        messages: history.messages,
-      };
-      return outcome as Outcome<Json>;
+      while (action.type !== "finish") {
+        const event = await this.performOrStop(action);
+        if ("pending" in event) return await this.pause(action, event);
+        action = await this.advance(event);
+      }
+      const { ending } = action;
+      const { messages, request } = this.history;
+      const shown = this.state.setup.handsOff ? messages : withdrawnMarked(messages, request, ending.output);
+      return { ...this.record(shown), ...ending } as Outcome<Json>;
     } finally {
       this.interruption.release();
+      await this.endSubAgents();
+      this.account.close();
     }
   }
 
+  /** A conversation that is carried on may already fill the window. A request alone cannot be made smaller. */
+  private start(): EventBody {
+    const { earlier, system = "", messages, contract, setup } = this.session;
+    const hasWindow = (setup.models?.map(({ traits }) => traits) ?? [setup.model]).some((model) => model.contextWindow);
+    if (!hasWindow || setup.handsOff || messages.length < 2) return { type: "start", ...earlier };
+    return { type: "start", ...earlier, contextTokens: estimateTokens(system, messages, contract.tools) };
+  }
+
   private async advance(event: EventBody): Promise<Action> {
-    const { state, effects } = step(this.state, { ...event, at: this.now(), random: Math.random() });
+    this.account.update(this.state.usage, false);
+    const { state, effects } = step(this.state, {
+      ...event,
+      ...this.account.shared,
+      at: this.now(),
+      random: Math.random(),
+    });
     this.state = state;
     const action = effects.at(-1) as Action;
+    this.account.update(state.usage, action.type === "request" || "summary" in action);
     for (const notice of effects.slice(0, -1) as Notice[]) this.apply(notice);
     // A cancelled run is resumed from the step before.
     if (this.session.onCheckpoint && event.type !== "cancelled")
@@ -119,38 +112,48 @@ class Driver {
   }
 
   private apply(notice: Notice): void {
-    if (notice.type !== "append") {
-      if (notice.type === "recovery") this.recoveries.push(notice.recovery);
-      this.emit(notice);
+    const { history } = this;
+    if (notice.type === "append") {
+      history.append(notice.message);
+      this.session.onAppend?.(notice.message);
+      if (notice.message.role === "user") this.emit({ type: "note", turn: this.turn, text: notice.message.text });
       return;
     }
-    this.history.append(notice.message);
-    if (notice.message.role === "user") this.emit({ type: "note", turn: this.turn, text: notice.message.text });
+    if (notice.type === "recovery") this.recoveries.push(notice.recovery);
+    if (notice.type === "model_changed") {
+      this.rewrite(forNextModel(history.messages, history.request));
+      this.requests = this.newRequests();
+    }
+    this.emit(notice);
   }
 
-  private async performOrStop(action: Exclude<Action, { type: "finish" }>): Promise<EventBody> {
+  private async performOrStop(action: Work): Promise<EventBody | CallsRun> {
     const { interruption } = this;
     try {
       interruption.signal.throwIfAborted();
       const event = await this.perform(action);
       // A reply has been paid for, so it is taken in before the run stops.
-      if (event.type !== "reply") interruption.signal.throwIfAborted();
+      if (!("verdict" in event || "summary" in event)) interruption.signal.throwIfAborted();
       return event;
     } catch (error) {
       if (!interruption.cause) throw error;
+      await this.endSubAgents();
       return { type: interruption.cause };
     }
   }
 
-  private async perform(action: Exclude<Action, { type: "finish" }>): Promise<EventBody> {
+  private async perform(action: Work): Promise<EventBody | CallsRun> {
     const { signal } = this.interruption;
     switch (action.type) {
       case "request":
-        return this.request(action.plan);
+        return this.requests.next(action.plan, this.state);
       case "run_calls": {
-        const results = await untilAborted(this.runCalls(action.calls), signal);
+        const run = await untilAborted(this.runCalls(action.calls), signal);
+        if (run.pending.length) return run;
+        const { results } = run;
         const executions = action.calls.map((call, at) => ({ call, result: results[at] as TimedResult }));
-        return { type: "results", round: this.sightings.see(executions) };
+        const tokens = Math.ceil(weightOf({ role: "tool", results }) / CHARACTERS_A_TOKEN);
+        return { type: "results", round: this.sightings.see(executions), tokens };
       }
       case "check_answer": {
         const failure = await untilAborted(
@@ -160,98 +163,89 @@ class Driver {
         this.emit({ type: "checked", turn: this.turn, failure });
         return { type: "checked", failure };
       }
-      case "compact": {
-        const before = this.history.characters;
-        const shrank = this.history.compact(action.share);
-        if (!shrank) return { type: "compacted", shrank };
-        this.saved.messages = 0;
-        this.emit({ type: "compacted", turn: this.turn, before, after: this.history.characters });
-        return { type: "compacted", shrank };
-      }
+      case "compact":
+        return this.compact(action);
     }
   }
 
-  private async request(plan: RequestPlan): Promise<EventBody> {
-    const { model, system, contract, setup } = this.session;
-    const { signal } = this.interruption;
-    const { choice, maxTokens, adaptations, delayMs } = plan;
-    const turn = this.turn + 1;
-    if (delayMs && !this.session.standIns) await sleep(delayMs, undefined, { signal });
-    this.emit({ type: "request", turn, plan });
-    const sent = this.now();
-    const tools = this.toolsWithout(plan.refusedTools);
-    // A reply that is held to the schema could be no template's fill, and no confirmation.
-    const isFree = plan.purpose.kind !== "work" || choice !== "auto" || this.state.doubted !== undefined;
-    const format = contract.output && !isFree && { output: contract.output.schema };
-    const request = { system, messages: this.history.messages, tools, choice, maxTokens, adaptations, ...format };
-    const result = await askModel(model, request, {
-      signal,
-      encodings: this.encodings,
-      onDelta: (type, text) => this.emit({ type, turn, text }),
-    });
-    const durationMs = this.now() - sent;
-    if (result.type === "fault") {
-      this.emit({ type: "fault", turn, fault: result, durationMs });
-      // The tools of somebody else's loop are not unloop's to take away.
-      const clue = setup.handsOff ? undefined : result.toolClue;
-      return { type: "fault", fault: result, refusedTool: clue && toolMeantBy(clue, tools) };
-    }
-    const tokens = result.usage ?? {
-      inputTokens: Math.ceil((this.history.characters + (system?.length ?? 0)) / CHARACTERS_A_TOKEN),
-      outputTokens: Math.ceil(replyLength(result) / CHARACTERS_A_TOKEN),
-    };
-    this.emit({
-      type: "reply",
-      turn,
-      reply: result,
-      durationMs,
-      cost: setup.model.price && costOf(tokens, setup.model.price),
-    });
-    const verdict =
-      this.silentOverflow(result, plan) ??
-      (await diagnose({ reply: result, state: this.state, contract, takenIds: this.history.callIds }));
-    return { type: "reply", verdict, tokens, estimated: !result.usage };
+  private async compact({ share, summary: plan }: Extract<Action, { type: "compact" }>): Promise<EventBody> {
+    const { history } = this;
+    const before = history.weight;
+    const compaction = compact(history.messages, history.request, share);
+    if (!compaction) return { type: "compacted", shrank: false };
+    const { messages, dropped } = compaction;
+    const { spent, text } = plan && dropped ? await this.requests.summary(plan, this.state, dropped) : {};
+    this.rewrite(dropped && text ? dropped.withSummary(text) : messages);
+    const turn = this.turn + Number(spent !== undefined && "tokens" in spent);
+    const by = text ? "summary" : dropped ? "digest" : "results";
+    this.emit({ type: "compacted", turn, before, after: history.weight, by });
+    return { type: "compacted", shrank: true, ...(spent && { summary: spent }) };
   }
 
-  /** The same array each time, since codecs cache its encoding. */
-  private toolsWithout(refused: readonly string[] = []): Contract["tools"] {
-    const isRefused = ({ name }: { name: string }) => refused.includes(name);
-    if (refused.length && this.offered.some(isRefused)) this.offered = this.offered.filter((tool) => !isRefused(tool));
-    return this.offered;
+  private rewrite(messages: readonly Message[]): void {
+    this.history.replace(messages);
+    this.saved.messages = 0;
   }
 
-  private silentOverflow(reply: Reply, plan: RequestPlan): Verdict | undefined {
-    if (this.session.setup.model.prunesHistory) return undefined;
-    const finding = this.input.droppedFrom(this.history.messages, reply, plan);
-    return finding && { kind: "failure", finding };
-  }
-
-  private runCalls(calls: CheckedCall[]) {
-    const { tools = [], approve, restored, onCheckpoint, standIns } = this.session;
-    if (standIns) return standIns.runCalls(calls);
+  private async runCalls(calls: CheckedCall[]): Promise<CallsRun> {
+    const { id, tools = [], approve, restored, onCheckpoint, standIns, journal } = this.session;
+    if (standIns) return { results: await standIns.runCalls(calls), pending: [] };
+    const { account } = this;
     return runCalls(calls, {
       tools,
       approve,
       signal: this.interruption.signal,
       begun: restored?.begun,
+      newSubAgents: () => this.subAgents[this.subAgents.push(new SubAgents({ id, account, journal })) - 1] as SubAgents,
       onStart: (call) => {
         this.emit({ type: "call_started", turn: this.turn, call });
         return onCheckpoint?.({ type: "call_started", id: call.id });
       },
       onFinish: (result) => {
         this.emit({ type: "call_finished", turn: this.turn, result });
-        return onCheckpoint?.({ type: "call_finished", result });
+        const { delegated } = account;
+        return onCheckpoint?.({ type: "call_finished", result, ...(delegated && { delegated }) });
       },
     });
   }
 
-  private checkpoint(next: Action): CheckpointEntry {
+  /** So that what they have used is counted, and their records are written, before this run's are. */
+  private async endSubAgents(): Promise<void> {
+    if (this.subAgents.length) await Promise.all(this.subAgents.splice(0).map((started) => started.end()));
+  }
+
+  private async pause(next: Action, run: CallsRun): Promise<Paused> {
+    const { delegated } = this.account;
+    this.state = { ...this.state, elapsedMs: this.now(), ...(delegated && { delegated }) };
+    const whole = this.checkpoint(next, { messages: 0, recoveries: 0 });
+    const past = { seen: this.sightings.stored(), callIds: [...this.history.callIds] };
+    const paused = pausedAt(this.record(this.history.messages), whole, run, past);
+    await this.session.onCheckpoint?.(paused.checkpoint.at(-1) as CheckpointEntry);
+    this.emit({ type: "paused", turn: this.turn, pending: run.pending });
+    return paused;
+  }
+
+  private record(messages: Message[]): Omit<OutcomeBase, "errors" | "doubts"> {
+    const { state, recoveries, session } = this;
+    const model = session.fallbacks?.[(state.modelIndex ?? 0) - 1];
+    const fallback = model && { fallback: { provider: model.provider, model: model.id } };
+    return { id: session.id, recoveries, usage: withDelegated(state), durationMs: this.now(), messages, ...fallback };
+  }
+
+  /** Holds what `saved` does not, and brings that up to date. */
+  private checkpoint(next: Action, saved = this.saved): Extract<CheckpointEntry, { type: "step" }> {
     const { setup, ...state } = this.state;
-    const { saved, history } = this;
+    const { history } = this;
     const [messages, recoveries] = [history.messages.slice(saved.messages), this.recoveries.slice(saved.recoveries)];
     const replaces = saved.messages === 0;
     [saved.messages, saved.recoveries] = [history.messages.length, this.recoveries.length];
     return { type: "step", version: CHECKPOINT_VERSION, state, next, replaces, messages, recoveries };
+  }
+
+  private newRequests(): Requests {
+    const { history, interruption } = this;
+    const emit = (event: RunEventBody) => this.emit(event);
+    return new Requests(this.session, { history, signal: interruption.signal, emit, now: () => this.now() });
   }
 
   private emit(event: RunEventBody): void {

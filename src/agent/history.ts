@@ -1,16 +1,15 @@
-import { sizeOf } from "../conversation/estimate.js";
+import { weightOf } from "../conversation/estimate.js";
 import { callsOf, type Message } from "../conversation/messages.js";
-import { compact } from "../recovery/compaction.js";
 
 /** A run's messages, with the totals that would otherwise be recomputed on every turn. */
 export class History {
   messages: Message[] = [];
   readonly callIds = new Set<string>();
-  private size = 0;
-  /** How many of the messages have been measured. */
-  private measured = 0;
+  private total = 0;
+  /** How many of the messages have been weighed. */
+  private weighed = 0;
 
-  /** `pinned` is the text of the user message that compaction must keep whole. */
+  /** `pinned` is the text of the request. */
   constructor(
     messages: readonly Message[],
     private readonly pinned: string | undefined,
@@ -23,21 +22,22 @@ export class History {
     if (message.role === "assistant") for (const { id } of callsOf(message)) this.callIds.add(id);
   }
 
-  get characters(): number {
-    for (const message of this.messages.slice(this.measured)) this.size += sizeOf(message);
-    this.measured = this.messages.length;
-    return this.size;
+  /** The user's message that this run answers. In a checkpoint of version 1, only its text tells it from a note. */
+  get request(): Message | undefined {
+    const said = this.messages.filter((message) => message.role === "user" && !message.isNote);
+    return said.findLast((message) => "text" in message && message.text === this.pinned) ?? said.at(-1);
   }
 
-  compact(share: number): boolean {
-    const pinned = this.messages.find(
-      (message) => message.role === "user" && (this.pinned ?? message.text) === message.text,
-    );
-    const compacted = compact(this.messages, pinned, share);
-    if (!compacted) return false;
+  /** In characters, as `weightOf` counts them. */
+  get weight(): number {
+    for (const message of this.messages.slice(this.weighed)) this.total += weightOf(message);
+    this.weighed = this.messages.length;
+    return this.total;
+  }
+
+  replace(messages: readonly Message[]): void {
     // Copies, because a codec's cached encoding of a message may depend on the one before it.
-    this.messages = compacted.map((message) => ({ ...message }));
-    [this.size, this.measured] = [0, 0];
-    return true;
+    this.messages = messages.map((message) => ({ ...message }));
+    [this.total, this.weighed] = [0, 0];
   }
 }

@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import { messageOf } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
+import type { ContentPart } from "../conversation/content.js";
 import type { Message } from "../conversation/messages.js";
 import type { MarkupOptions } from "../reading/markup/reading.js";
 import type { OfferedTool } from "../recovery/contract.js";
@@ -8,6 +10,9 @@ import type { PolicyOverrides } from "../recovery/policy.js";
 import type { Limits } from "../recovery/spending.js";
 import type { ModelTraits } from "../recovery/state.js";
 import type { RunEvent } from "./events.js";
+import type { Paused } from "./pause.js";
+
+export const newRunId = (): string => randomBytes(6).toString("hex");
 
 export interface RunInfo {
   id: string;
@@ -17,11 +22,15 @@ export interface RunInfo {
   label?: string;
   provider: string;
   model: string;
+  /** For a sub-agent: the run and the call that started it. */
+  parent?: { id: string; callId: string };
   /** What the run was asked, which is what a replay needs. */
   request?: {
     system?: string;
     /** The text of the prompt, or of the task. */
     prompt?: string;
+    /** All of the prompt, when it is more than text. */
+    parts?: ContentPart[];
     isTask?: boolean;
     asksForChange?: boolean;
     checkProvesWork?: boolean;
@@ -32,6 +41,10 @@ export interface RunInfo {
     policy?: PolicyOverrides;
     limits?: Limits;
     traits?: ModelTraits;
+    fallbacks?: { provider: string; id: string; traits: ModelTraits }[];
+    endAt?: string[];
+    firstCall?: string | true;
+    summarize?: boolean;
     markup?: MarkupOptions;
     /** The rules of a run that left the tools to its client. */
     handOff?: Record<string, boolean | undefined>;
@@ -42,6 +55,8 @@ export interface RunInfo {
 export interface RunLog {
   event(event: RunEvent): void;
   end(outcome: Outcome): Promise<void>;
+  /** In place of `end`, for a run that will be begun again under the same id. Without it, `end` is told `cancelled`. */
+  pause?(paused: Paused): Promise<void>;
 }
 
 /** Where runs are recorded. */
@@ -50,8 +65,12 @@ export interface Recorder {
 }
 
 /** Does a run and ends its log, also when the caller's own code throws. */
-export async function recorded(log: RunLog | undefined, id: string, run: () => Promise<Outcome>): Promise<Outcome> {
-  let outcome: Outcome;
+export async function recorded<Ended extends Outcome | Paused>(
+  log: RunLog | undefined,
+  id: string,
+  run: () => Promise<Ended>,
+): Promise<Ended> {
+  let outcome: Ended;
   try {
     outcome = await run();
   } catch (error) {
@@ -64,19 +83,22 @@ export async function recorded(log: RunLog | undefined, id: string, run: () => P
     });
     throw error;
   }
-  return log ? endLog(log, outcome) : outcome;
+  return log ? ((await endLog(log, outcome)) as Ended) : outcome;
 }
 
 /** A run that could not be recorded would be missing from the review, so it does not count as a plain success. */
-async function endLog(log: RunLog, outcome: Outcome): Promise<Outcome> {
+async function endLog(log: RunLog, outcome: Outcome | Paused): Promise<Outcome | Paused> {
   try {
-    await log.end(outcome);
+    await (outcome.status === "paused" ? pauseLog(log, outcome) : log.end(outcome));
     return outcome;
   } catch (error) {
-    return withError(
-      outcome,
-      { class: "environment", message: `the journal could not be written: ${messageOf(error)}` },
-      "partial",
-    );
+    const failure = { class: "environment", message: `the journal could not be written: ${messageOf(error)}` };
+    if (outcome.status !== "paused") return withError(outcome, failure, "partial");
+    return { ...outcome, errors: [{ ...failure, turn: outcome.usage.turns, count: 1 }] };
   }
+}
+
+function pauseLog(log: RunLog, paused: Paused): Promise<void> {
+  const { pending, checkpoint, ...outcome } = paused;
+  return log.pause ? log.pause(paused) : log.end({ ...outcome, status: "cancelled" });
 }

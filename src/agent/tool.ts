@@ -1,11 +1,13 @@
 import { UsageError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
+import { type OptionNames, warnOfUnknownOptions } from "../base/unknown-options.js";
 import { foldName } from "../reading/names.js";
 import { allowsType, shapesOf } from "../reading/schema.js";
 import type { OfferedTool } from "../recovery/contract.js";
 import { GIVE_UP } from "../recovery/give-up.js";
 import { compileSchema, type Infer, type Schema } from "./schema.js";
 
+/** Give it to `runAgent` as `parent` to start a sub-agent. */
 export interface ToolContext {
   /** Aborts when the call times out, or the run is cancelled or out of time. */
   signal: AbortSignal;
@@ -31,7 +33,7 @@ export interface ToolDefinition<S extends Schema = Schema, Input = Infer<S, Json
   aliases?: readonly string[];
   /** Other names for a parameter, by its real name. */
   parameterAliases?: Readonly<Record<string, readonly string[]>>;
-  /** A string goes to the model as it is, and anything else as JSON. A throw becomes an error result. */
+  /** A string goes to the model as it is, `content([...])` as pictures and files, and anything else as JSON. A throw becomes an error result. */
   execute(input: Input, context: ToolContext): unknown;
 }
 
@@ -42,10 +44,26 @@ export interface Tool extends OfferedTool {
   run(values: JsonObject, context: ToolContext): Promise<unknown>;
 }
 
+const FIELDS: OptionNames<ToolDefinition> = {
+  name: true,
+  description: true,
+  input: true,
+  readOnly: true,
+  polling: true,
+  target: true,
+  errorsAreResults: true,
+  timeoutMs: true,
+  rescue: true,
+  aliases: true,
+  parameterAliases: true,
+  execute: true,
+};
+
 const VALID_NAME = /^[\w.:-]{1,128}$/;
 
 export function defineTool<S extends Schema>(definition: ToolDefinition<S>): Tool {
   const { input, execute, target, ...facts } = definition;
+  warnOfUnknownOptions("defineTool", definition, FIELDS);
   const refuse = (problem: string) => new UsageError("invalid_tool", `tool "${facts.name}" ${problem}`);
   if (typeof facts.name !== "string" || !VALID_NAME.test(facts.name))
     throw refuse("needs a name of letters, digits, _ and -");

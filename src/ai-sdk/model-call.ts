@@ -1,6 +1,5 @@
 import type { RunEvent } from "../agent/events.js";
-import { type RunLog, recorded } from "../agent/recorder.js";
-import { newRunId } from "../agent/run-agent.js";
+import { newRunId, type RunLog, recorded } from "../agent/recorder.js";
 import { asObject } from "../base/json.js";
 import type { ModelResult } from "../conversation/messages.js";
 import { UNANSWERED } from "../hand-off/delivery.js";

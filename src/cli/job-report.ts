@@ -3,8 +3,9 @@ import { counted, money } from "../base/format.js";
 import { asArray, asString, own } from "../base/json.js";
 import { plainLine, plainText } from "../base/plain-text.js";
 import { textTable } from "../base/table.js";
-import { type BatchReport, type TaskReport, totalUsage } from "../queue/reports.js";
+import type { BatchReport, TaskReport } from "../queue/reports.js";
 import { obstacleIn } from "../recovery/resuming.js";
+import { totalUsage } from "../recovery/spending.js";
 import { adviceFor, commandOutputIn, describeDoubt, describeError, describeUsage } from "./describe.js";
 import { exitCodeFor, overallStatus, print, printJson, printSummary } from "./output.js";
 

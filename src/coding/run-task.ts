@@ -1,7 +1,7 @@
 import { clip, clipMiddle } from "../base/clip.js";
 import { textOf } from "../conversation/messages.js";
+import { isConfirmation } from "../conversation/withdrawn.js";
 import type { JobContext, JobResult } from "../queue/job.js";
-import { isConfirmation } from "../recovery/notes.js";
 import { type Outcome, withError, withFirstCause } from "../recovery/outcome.js";
 import { type Assignment, endedEarly, prerequisiteCommits } from "./assignment.js";
 import { branchName, commitMessage } from "./commit-text.js";

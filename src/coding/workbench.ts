@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
-import { type AgentOptions, runAgent } from "../agent/run-agent.js";
+import type { AgentOptions } from "../agent/options.js";
+import { runAgent } from "../agent/run-agent.js";
 import { messageOf } from "../base/errors.js";
 import type { Call } from "../conversation/messages.js";
 import { isShared } from "../journal/postgres.js";

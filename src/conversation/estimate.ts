@@ -1,23 +1,53 @@
-import { isMedia } from "./content.js";
+import { imageMeta } from "image-meta";
+import { type ContentPart, isMedia, type MediaPart } from "./content.js";
 import type { Message } from "./messages.js";
 
 export const CHARACTERS_A_TOKEN = 4;
-/** About what a provider charges for a picture of the largest size that it keeps. */
-const TOKENS_A_MEDIUM = 1600;
+/** About what a provider charges for a picture of the largest size that it keeps. Larger ones are scaled down. */
+const TOKENS_A_PICTURE = 1600;
+const PIXELS_A_TOKEN = 750;
+/** OpenAI's charge for the smallest picture. */
+const LEAST_TOKENS_A_PICTURE = 85;
+/** A page goes to the model as its text and as a picture. */
+const TOKENS_A_PAGE = 2250;
+/** For a PDF that keeps its list of pages compressed. */
+const BYTES_A_PAGE = 50_000;
 
-export const mediaIn = (message: Message): number =>
-  (message.role === "tool" ? message.results : message.role === "user" ? [message] : [])
-    .flatMap(({ parts = [] }) => parts)
-    .filter(isMedia).length;
+const partsIn = (message: Message): ContentPart[] =>
+  (message.role === "tool" ? message.results : message.role === "user" ? [message] : []).flatMap(
+    ({ parts = [] }) => parts,
+  );
+
+export const mediaIn = (message: Message): number => partsIn(message).filter(isMedia).length;
+
+const measured = new WeakMap<MediaPart, number>();
+
+function tokensOf(part: MediaPart): number {
+  if (!("data" in part)) return TOKENS_A_PICTURE;
+  const tokens = measured.get(part) ?? measure(part, Buffer.from(part.data, "base64"));
+  measured.set(part, tokens);
+  return tokens;
+}
+
+function measure({ type, mediaType }: MediaPart, bytes: Buffer): number {
+  if (mediaType === "application/pdf") {
+    const pages = bytes.toString("latin1").match(/\/Type\s{0,4}\/Page\b/g)?.length;
+    return (pages ?? Math.ceil(bytes.length / BYTES_A_PAGE)) * TOKENS_A_PAGE;
+  }
+  if (type === "file") return Math.ceil(bytes.length / CHARACTERS_A_TOKEN);
+  try {
+    const { width, height } = imageMeta(bytes);
+    const tokens = Math.ceil((width * height) / PIXELS_A_TOKEN) || TOKENS_A_PICTURE;
+    return Math.min(TOKENS_A_PICTURE, Math.max(LEAST_TOKENS_A_PICTURE, tokens));
+  } catch {
+    // Whether it is a picture is the provider's to say. Until then it counts as a large one.
+    return TOKENS_A_PICTURE;
+  }
+}
 
 /** A guess at a request's input, for where no tokenizer is at hand. */
 export function estimateTokens(system: string, messages: readonly Message[], tools: readonly object[]): number {
-  const characters = messages.reduce(
-    (sum, message) => sum + sizeOf(message),
-    system.length + JSON.stringify(tools).length,
-  );
-  const media = messages.reduce((sum, message) => sum + mediaIn(message), 0);
-  return Math.ceil(characters / CHARACTERS_A_TOKEN) + media * TOKENS_A_MEDIUM;
+  return Math.ceil((system.length + JSON.stringify(tools).length + totalWeight(messages)) / CHARACTERS_A_TOKEN);
 }
 
 /** Characters of a message that a model reads as text. */
@@ -29,3 +59,13 @@ export function sizeOf(message: Message): number {
     return sum + (part.type === "text" ? part.text.length : 0);
   }, 0);
 }
+
+/** The room that a message takes in the window, in characters: a picture counts as the text that would cost as much. */
+export const weightOf = (message: Message): number =>
+  partsIn(message).reduce(
+    (sum, part) => sum + (isMedia(part) ? tokensOf(part) * CHARACTERS_A_TOKEN : 0),
+    sizeOf(message),
+  );
+
+export const totalWeight = (messages: readonly Message[]): number =>
+  messages.reduce((sum, message) => sum + weightOf(message), 0);

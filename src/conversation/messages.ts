@@ -68,6 +68,8 @@ export interface UserMessage {
 export interface AssistantMessage {
   role: "assistant";
   parts: (TextPart | ReasoningPart | OpaquePart | CallPart)[];
+  /** unloop did not accept it, or asked for it for its own ends, so it is no part of what a person was told. */
+  isWithdrawn?: true;
 }
 
 /** Answers every call of the assistant message before it, in order. */

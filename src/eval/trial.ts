@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { drive } from "../agent/driver.js";
-import { type AgentOptions, sessionFor } from "../agent/run-agent.js";
+import type { AgentOptions } from "../agent/options.js";
 import { compileSchema } from "../agent/schema.js";
+import { sessionFor } from "../agent/session-for.js";
 import type { Model } from "../providers/model.js";
 import { type Recording, recordModel } from "../providers/recording.js";
 import { resultOf } from "../providers/scripted.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Session } from "../agent/driver.js";
+import type { Session } from "../agent/session.js";
 import type { Message } from "../conversation/messages.js";
 import { callsOf } from "../conversation/messages.js";
 import type { Contract } from "../recovery/contract.js";

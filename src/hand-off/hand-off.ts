@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Session } from "../agent/driver.js";
 import { drive } from "../agent/driver.js";
 import { resolveLimits } from "../agent/limits.js";
 import type { RunInfo } from "../agent/recorder.js";
+import type { Session } from "../agent/session.js";
 import { withExactNumbers } from "../base/exact-numbers.js";
 import type { Json } from "../base/json.js";
 import { parseJson } from "../base/json.js";

@@ -1,7 +1,7 @@
 // Turns tasks into jobs.
 
 import { resolveLimits } from "../agent/limits.js";
-import { newRunId } from "../agent/run-agent.js";
+import { newRunId } from "../agent/recorder.js";
 import { clip } from "../base/clip.js";
 import { UsageError } from "../base/errors.js";
 import type { Workplace } from "../coding/assignment.js";

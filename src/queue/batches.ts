@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { newRunId } from "../agent/run-agent.js";
+import { newRunId } from "../agent/recorder.js";
 import { UsageError } from "../base/errors.js";
 import { plainLine } from "../base/plain-text.js";
 import type { Journal } from "../journal/journal.js";

@@ -1,5 +1,5 @@
 // What a person can do to jobs: retry, cancel and resume them.
-import { newRunId } from "../agent/run-agent.js";
+import { newRunId } from "../agent/recorder.js";
 import { UsageError } from "../base/errors.js";
 import { own } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
-import { type Failure, NO_USAGE, type Outcome, type Status, type Usage } from "../recovery/outcome.js";
+import { type Failure, NO_USAGE, type Outcome, type Status } from "../recovery/outcome.js";
+import { totalUsage } from "../recovery/spending.js";
 import type { StoredResult } from "./job.js";
 import { JOB_STATES, type JobRow, type JobState, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
@@ -87,17 +88,6 @@ function withStep(task: TaskReport, step: TaskReport): TaskReport {
   };
   if (task.status !== "succeeded") return joined;
   return { ...joined, state, status: step.status === "failed" ? "partial" : step.status, errors: step.errors };
-}
-
-/** The cost is known only if every run that took a turn knows its own. */
-export function totalUsage(usages: readonly Usage[]): Usage {
-  const total = { ...NO_USAGE };
-  const counts = Object.keys(total) as Exclude<keyof Usage, "cost" | "estimated">[];
-  for (const usage of usages) for (const count of counts) total[count] += usage[count];
-  const spent = usages.filter((usage) => usage.turns || usage.cost !== undefined);
-  if (spent.length && spent.every(({ cost }) => cost !== undefined))
-    total.cost = spent.reduce((sum, { cost = 0 }) => sum + cost, 0);
-  return usages.some((usage) => usage.estimated) ? { ...total, estimated: true } : total;
 }
 
 async function blockersIn(db: QueueDb, batch: string): Promise<Map<string, string[]>> {

@@ -19,6 +19,11 @@ function publicPart(finding: Finding): Failure {
   return Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== undefined)) as typeof failure;
 }
 
+export function fallbackAt({ setup }: State, index = 0): { model: string } | undefined {
+  const model = index ? setup.models?.[index]?.id : undefined;
+  return model === undefined ? undefined : { model };
+}
+
 /** Reports a failure, which stays open, and so a cause of a bad ending, until it is mended. */
 export function record(
   { state, notices }: Draft,
@@ -31,17 +36,21 @@ export function record(
   notices.push({ type: "failure", turn, failure, remedy, remaining });
   const budget = budgetOf(state, failure);
   const { class: name, message, tool, field } = failure;
-  const tried = remedy ? [{ class: name, remedy, message, ...(tool && { tool }), ...(field && { field }), turn }] : [];
-  const earlier = state.open.find((entry) => entry.budget === budget);
+  const { modelIndex } = state;
+  const subject = { ...(tool && { tool }), ...(field && { field }) };
+  const given = fallbackAt(state, (modelIndex ?? 0) + Number(remedy === "fallback"));
+  const tried = remedy ? [{ class: name, remedy, message, ...subject, turn, ...given }] : [];
+  const earlier = state.open.find((entry) => entry.budget === budget && entry.modelIndex === modelIndex);
   if (!earlier) {
-    state.open = [...state.open, { budget, error: { ...failure, turn, count: 1 }, tried }];
+    const error = { ...failure, turn, count: 1, ...fallbackAt(state, modelIndex) };
+    state.open = [...state.open, { budget, error, tried, ...(modelIndex !== undefined && { modelIndex }) }];
     return;
   }
   // The first message names the cause; the latest detail and advice on waiting are the ones that still hold.
   const { detail, kind, retryAfterMs } = failure;
   const latest = { ...(detail && { detail }), ...(kind && { kind }), ...(retryAfterMs && { retryAfterMs }) };
   const error = { ...earlier.error, ...latest, count: earlier.error.count + 1 };
-  const updated = { budget, error, tried: [...earlier.tried, ...tried] };
+  const updated = { ...earlier, error, tried: [...earlier.tried, ...tried] };
   state.open = state.open.map((entry) => (entry === earlier ? updated : entry));
 }
 
@@ -51,7 +60,9 @@ export function settle({ state, notices }: Draft, isMended: (entry: OpenFailure,
   state.open = state.open.filter((entry) => {
     if (!isMended(entry, rowFor(state.setup.policy, entry.error.class))) return true;
     for (const [at, tried] of entry.tried.entries()) {
-      notices.push({ type: "recovery", recovery: { ...tried, worked: at === entry.tried.length - 1 } });
+      // A remedy has not worked if the model that got it has had to hand the run on.
+      const isInUse = (entry.modelIndex ?? 0) + Number(tried.remedy === "fallback") === (state.modelIndex ?? 0);
+      notices.push({ type: "recovery", recovery: { ...tried, worked: isInUse && at === entry.tried.length - 1 } });
     }
     return false;
   });

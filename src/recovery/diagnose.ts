@@ -1,4 +1,5 @@
 import { reasoningOf, textOf } from "../conversation/messages.js";
+import { isConfirmation } from "../conversation/withdrawn.js";
 import { readMarkup } from "../reading/markup/read-markup.js";
 import type { MarkupReading } from "../reading/markup/reading.js";
 import { propertiesOf, shapesOf } from "../reading/schema.js";
@@ -16,7 +17,6 @@ import {
   markupFinding,
 } from "./judge-markup.js";
 import { judgeOutput } from "./judge-output.js";
-import { isConfirmation } from "./notes.js";
 import { readCall } from "./read-calls.js";
 import type { Finding, Verdict } from "./state.js";
 import { outputTemplate } from "./template.js";

@@ -1,9 +1,12 @@
 import type { Message } from "../conversation/messages.js";
 import { finish, record } from "./budgets.js";
+import { changeModel } from "./fallback.js";
+import { dueFirstCall } from "./first-call.js";
+import { handOver } from "./notes.js";
 import { rowFor } from "./policy.js";
 import { treat } from "./remedies.js";
-import { spentLimit } from "./spending.js";
-import type { Action, Attempt, Draft, Finding, Plan, RequestPlan, State } from "./state.js";
+import { type SpentLimit, spentLimit, withDelegated } from "./spending.js";
+import type { Action, Attempt, Draft, Finding, Plan, Purpose, RequestPlan, State } from "./state.js";
 
 /** A history is compacted ahead of time once a turn has filled this share of a known window. */
 const NEARLY_FULL = 0.85;
@@ -33,7 +36,8 @@ export function stop(draft: Draft, finding: Finding): Action {
 
 export function follow(draft: Draft, plan: Plan): Action {
   const { state } = draft;
-  if (plan.note) append(draft, { role: "user", text: plan.note });
+  if (plan.changesModel) return goOnWith(draft, (state.modelIndex ?? 0) + 1);
+  if (plan.note) append(draft, { role: "user", text: plan.note, isNote: true });
   state.purpose = plan.purpose ?? state.purpose;
   state.templateShown ||= state.purpose.kind === "template";
   state.template = plan.template ?? state.template;
@@ -42,32 +46,58 @@ export function follow(draft: Draft, plan: Plan): Action {
   state.maxTokensCeiling = plan.maxTokensCeiling ?? state.maxTokensCeiling;
   if (plan.sharedLimit) state.sharedLimit = plan.sharedLimit;
   if (plan.adaptation) state.adaptations = [...state.adaptations, plan.adaptation];
-  return plan.compactTo === undefined ? request(draft, plan.delayMs) : { type: "compact", share: plan.compactTo };
+  return plan.compactTo === undefined ? request(draft, plan.delayMs) : compact(draft, plan.compactTo);
+}
+
+/** Carries the run on with another of its models, which is told what is still due. */
+export function goOnWith(draft: Draft, modelIndex: number): Action {
+  changeModel(draft, modelIndex);
+  return follow(draft, { note: handOver(draft.state) });
+}
+
+/** `turns` is how many the run must still be able to take. */
+function limitBefore({ state, spentAbove }: Draft, turns = 1): SpentLimit | undefined {
+  const usage = withDelegated(state);
+  return spentAbove ?? spentLimit(state.setup.limits, { ...usage, turns: usage.turns + turns - 1 }, state.elapsedMs);
+}
+
+function compact(draft: Draft, share: number): Action {
+  const { state } = draft;
+  // A summary is worth a turn only if there is another left to use it.
+  if (!state.setup.summarizes || limitBefore(draft, 2)) return { type: "compact", share };
+  return { type: "compact", share, summary: planFor(state, { kind: "summary", cause: "context_overflow" }, 0) };
 }
 
 export function request(draft: Draft, delayMs = 0): Action {
   const { state } = draft;
-  const limit = spentLimit(state.setup.limits, state.usage, state.elapsedMs);
+  const limit = limitBefore(draft);
   if (limit) return endAtLimit(draft, limit);
   const { contextWindow = Infinity } = state.setup.model;
   if (state.contextTokens > contextWindow * NEARLY_FULL && !state.setup.handsOff) {
     const message = `${state.contextTokens} tokens nearly fill the window of ${contextWindow}`;
+    const fits = contextWindow / state.contextTokens;
     state.contextTokens = 0;
-    return recover(draft, { class: "context_overflow", message });
+    return recover(draft, { class: "context_overflow", message, fits });
   }
-  const { purpose, maxTokens, adaptations, refusedTools } = state;
-  const plan = { purpose, choice: choiceFor(state), maxTokens, adaptations, delayMs };
-  return { type: "request", plan: refusedTools ? { ...plan, refusedTools } : plan };
+  return { type: "request", plan: planFor(state, state.purpose, delayMs) };
 }
 
-export function endAtLimit(draft: Draft, limit: { field: string; message: string }): Action {
+function planFor(state: State, purpose: Purpose, delayMs: number): RequestPlan {
+  const { maxTokens, adaptations, refusedTools } = state;
+  const plan = { purpose, choice: choiceFor(state, purpose), maxTokens, adaptations, delayMs };
+  return refusedTools ? { ...plan, refusedTools } : plan;
+}
+
+export function endAtLimit(draft: Draft, limit: SpentLimit): Action {
   record(draft, { class: "limit", ...limit }, undefined, 0);
   return finish(draft, draft.state.setup.policy.limit.status);
 }
 
-function choiceFor({ purpose, adaptations, setup }: State): RequestPlan["choice"] {
-  if (purpose.kind === "work") return "auto";
-  if (purpose.kind === "forced")
-    return purpose.tool && !adaptations.includes("no_forcing") ? { tool: purpose.tool } : "auto";
+function choiceFor(state: State, purpose: Purpose): RequestPlan["choice"] {
+  const { adaptations, setup } = state;
+  const force = (tool: unknown) =>
+    typeof tool === "string" && !adaptations.includes("no_forcing") ? { tool } : "auto";
+  if (purpose.kind === "work") return force(setup.model.forcedCalls && dueFirstCall(state));
+  if (purpose.kind === "forced") return force(purpose.tool);
   return setup.model.ignoresToolChoice || adaptations.includes("omit_tools") ? "omit" : "none";
 }

@@ -2,6 +2,8 @@
  * Everything that unloop says to a model. No note urges it to make up a value, or leaves it without an honest way to
  * stop. None asks for its reasoning, which some providers refuse.
  */
+import { dueFirstCall } from "./first-call.js";
+import { rowFor } from "./policy.js";
 import type { Finding, Setup, State } from "./state.js";
 
 /** Only a plain word gets a capital: a file name must reach the model as it is. */
@@ -22,7 +24,10 @@ const NEXT_STEP: Record<Setup["expects"], string> = {
 };
 
 function nextStep(state: State): string {
-  const { expects, toolNames } = state.setup;
+  const { expects, toolNames, endsAt } = state.setup;
+  const first = dueFirstCall(state);
+  if (first) return `${firstCallContract(first)} Make that call now.`;
+  if (endsAt) return `Make the tool call that you need now. ${endContract(endsAt)}`;
   const answer = expects === "output" ? "Reply with the final JSON alone." : "Give your final answer.";
   return toolNames.length ? NEXT_STEP[expects] : answer;
 }
@@ -137,12 +142,35 @@ export function closingTurn(finding: Finding, { doubts, facts }: State): string 
   return [`The task does not look finished: ${finding.message}. Nobody is here to answer you.`, ...ways].join("\n");
 }
 
-export const isConfirmation = (text: string): boolean =>
-  /^(?:`{1,3}(?:json)?\s*)?\{\s*"done"\s*:\s*true\s*\}\s*`{0,3}\.?$/.test(text.trim());
-
 /** A small model is apt to take `give_up` for the tool that delivers its answer. */
 export const outputContract = (schema: string, isTask: boolean): string =>
   `When the work is done, reply with one JSON value and no other text. It must match this JSON Schema:\n${schema}\nWrite only the value, and never the schema.${isTask ? " The answer is your own reply, and takes no tool call." : ""}`;
+
+export const endContract = (tools: string[]): string =>
+  `When the work is done, call ${tools.join(" or ")}: nothing else ends it.`;
+
+export const firstCallContract = (tool: string | true): string =>
+  `Before anything else, call ${tool === true ? "one of your tools" : tool}.`;
+
+/** For a model that takes over, whose history has none of the notes. It says nothing when nothing is due. */
+export function handOver(state: State): string | undefined {
+  const { open, owed, objections, setup } = state;
+  const lines = open.flatMap(({ error, tried }) => {
+    const latest = explained({ ...error, message: tried.at(-1)?.message ?? error.message });
+    if (objections.includes(error.class)) return `- An answer was given, and refused: ${latest}`;
+    if (rowFor(setup.policy, error.class).source !== "model") return [];
+    if (owed.some(({ tool }) => tool === error.tool)) return `- A call did not run, and is still due: ${latest}`;
+    return ["unfinished", "no_progress", "tool_errors"].includes(error.class) ? `- ${latest}` : [];
+  });
+  if (!lines.length) return undefined;
+  const next = `${noInventing(state)} ${nextStep(state)}`;
+  return ["The work is not finished. This went wrong so far:", ...new Set(lines), next].join("\n");
+}
+
+export const summarize = (words: number): string =>
+  `Tools are off for this one turn. The turns above are about to be removed to save room, and you will carry on from what you write now. In at most ${words} words, say what was asked, what you have done and found, with the exact names and values that are still needed, what failed, and what remains of your plan. State only what the turns show.`;
+
+export const AWAITS_APPROVAL = "This call has not run: the run was paused for approval.";
 
 export const INTERRUPTED =
   "This call was interrupted, and may or may not have taken effect. Check the current state before you repeat it.";

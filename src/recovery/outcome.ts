@@ -18,6 +18,8 @@ export interface Failure {
 export interface RunError extends Failure {
   turn: number;
   count: number;
+  /** The model that failed, when it was a fallback. */
+  model?: string;
 }
 
 /** One failure that was mended, and the remedy that it got. */
@@ -30,6 +32,8 @@ export interface Recovery {
   turn: number;
   /** False for a remedy after which the same failure came again, before a later remedy worked. */
   worked: boolean;
+  /** The model that was given the remedy or took over, when it was a fallback. */
+  model?: string;
 }
 
 export const DOUBT_KINDS = ["asked", "admitted", "announced", "unrun_call", "unbacked", "failed_call"] as const;
@@ -49,11 +53,13 @@ export interface Usage extends Required<TokenCounts> {
   cost?: number;
   /** Set when the server reported no usage for some turn, which was then estimated from its length. */
   estimated?: true;
+  /** The part of these totals that sub-agents used. */
+  delegated?: Usage;
 }
 
 export type Status = "succeeded" | "partial" | "failed" | "cancelled";
 
-interface OutcomeBase {
+export interface OutcomeBase {
   /** The run's id in its journal. */
   id: string;
   /** What was not recovered, first cause first. Empty when the run succeeded. */
@@ -64,6 +70,8 @@ interface OutcomeBase {
   usage: Usage;
   durationMs: number;
   messages: Message[];
+  /** The model that had the run at its end, when that was one of `fallbacks`. */
+  fallback?: { provider: string; model: string };
 }
 
 export type Outcome<Output = unknown> = OutcomeBase &

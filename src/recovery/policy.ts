@@ -17,10 +17,11 @@ export const REMEDIES = {
   tools_off: "One turn with tools off, to give the final answer.",
   warn: "Say that the calls keep giving the same results, or keep failing. It costs no request.",
   closing_turn: "Name the doubt, with tools on, and offer three ways: carry on, give up, or confirm.",
-  compact: "Replace older turns with a digest.",
+  compact: "Shorten old tool results and, if that is not enough, replace older turns with a summary.",
   back_off: "Wait, with jitter and for at least as long as the server asks, and send the request again.",
   adapt: "Send the request again without the option or tool that the server refused, or with a lower cap.",
   resend: "Discard the reply and send the request again unchanged.",
+  fallback: "Give the run to the next of `fallbacks`. It follows a spent budget without being listed.",
 } as const;
 
 export type Remedy = keyof typeof REMEDIES;
@@ -124,6 +125,17 @@ export type PolicyOverrides = { [Name in FailureClass]?: Partial<BuiltInPolicy[N
   [name: string]: Partial<PolicyRow & CycleSettings & ErrorSettings & BackOffSettings> | undefined;
 };
 
+type NewClass = Pick<PolicyRow, "budget" | "remedies"> & Partial<PolicyRow>;
+
+/** Overrides whose names are known, so that one which is neither built in nor a whole new class does not compile. */
+export type CheckedOverrides<Names extends string> = {
+  [Name in Names]?: string extends Name
+    ? PolicyOverrides[string]
+    : Name extends FailureClass
+      ? Partial<BuiltInPolicy[Name]>
+      : NewClass;
+};
+
 const FROM_PROVIDER = { source: "provider", passing: true } as const;
 
 const BUILT_IN: BuiltInPolicy = {
@@ -189,9 +201,7 @@ const BUILT_IN: BuiltInPolicy = {
     maxDelayMs: 8000,
     maxRetryAfterMs: 10 * 60_000,
   },
-  provider_fatal: row("A bad key, a spent quota, or a request that the server will never take", 0, [], {
-    source: "provider",
-  }),
+  provider_fatal: row("A bad key, a spent quota, or a request that the server will never take", 0, [], FROM_PROVIDER),
   refusal: row("The model declined, or a content policy blocked the request", 0, []),
   limit: row("Turns, tokens, money or time are spent", 0, [], { source: "setup" }),
   environment: row("Something around the run broke: git, the disk, the journal", 0, [], { source: "setup" }),

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { call, dsmlCall, FACTS, failing, NOTE, play, playTask, save, withoutBody } from "../../test/support/desk.js";
+import { expectPaired } from "../../test/support/histories.js";
+import { PAUSE } from "../agent/run-calls.js";
+import { scriptedModel } from "../providers/scripted.js";
 import { initialState, step } from "./machine.js";
 import { defaultPolicy } from "./policy.js";
 
@@ -62,24 +65,64 @@ const runs = fc.record({
   turns: fc.integer({ min: 1, max: 30 }),
   forcedCalls: fc.boolean(),
   isTask: fc.boolean(),
+  fallbacks: fc.nat(2),
+  pauses: fc.boolean(),
 });
 
-/** The model repeats its behaviours for ever, so only unloop can end the run. */
-function playOut({ names, structured, turns, forcedCalls, isTask }) {
-  const script = (_, n) => {
-    const name = names[(n - 1) % names.length];
-    return (BEHAVIOURS[name] ?? RARE[name])(n);
+const SIGNED = { type: "reasoning", text: "", native: { wire: "anthropic", data: { signature: "signed" } } };
+
+/**
+ * The models repeat their behaviours for ever, so only unloop can end the run. With `pauses`, every write waits for
+ * approval once, and the run is resumed from its checkpoint as JSON.
+ */
+async function playOut({ names, structured, turns, forcedCalls, isTask, fallbacks, pauses }) {
+  const requests = [];
+  const modelAt = (index) => {
+    const script = () => {
+      const name = names[(requests.length - 1) % names.length];
+      return (BEHAVIOURS[name] ?? RARE[name])(requests.length);
+    };
+    const price = { input: 10 ** index, output: 10 ** index };
+    const model = scriptedModel(script, { forcedCalls, price });
+    const send = async (request, options) => {
+      requests.push({ ...request, messages: [...request.messages], index, stretch });
+      const result = await model.send(request, options);
+      const usage = { inputTokens: 1000, outputTokens: 0 };
+      const signed = { ...SIGNED, text: `model ${index}` };
+      return result.parts?.some(({ type }) => type === "call")
+        ? { ...result, usage, parts: [signed, ...result.parts] }
+        : { ...result, ...(result.parts && { usage }) };
+    };
+    return { ...model, id: `model ${index}`, send };
   };
-  return (isTask ? playTask : play)(script, {
-    output: structured ? FACTS : undefined,
-    limits: { turns },
-    traits: { forcedCalls },
-    results: {
-      find: () => "a long result. ".repeat(100),
-      save: ({ path }) => (path === "locked" ? failing("it is locked")() : "Saved."),
-    },
-    approve: ({ arguments: { path } }) => path !== "secret",
-  });
+  const [model, ...others] = Array.from({ length: fallbacks + 1 }, (_, index) => modelAt(index));
+  const [approved, events, ran] = [new Set(), [], []];
+  let [stretch, resume] = [0, undefined];
+  for (; ; stretch++) {
+    const played = await (isTask ? playTask : play)([], {
+      model,
+      fallbacks: others,
+      resume,
+      output: structured ? FACTS : undefined,
+      limits: { turns },
+      results: {
+        find: () => "a long result. ".repeat(100),
+        save: ({ path }) => (path === "locked" ? failing("it is locked")() : "Saved."),
+      },
+      approve: ({ id, name, arguments: { path } }) =>
+        pauses && name === "save" && !approved.has(id) ? PAUSE : path !== "secret",
+    });
+    const { outcome } = played;
+    events.push(...played.events);
+    ran.push(...played.ran);
+    if (outcome.status !== "paused") return { outcome, events, ran, requests };
+    expectPaired(outcome.messages);
+    for (const { id } of outcome.pending) {
+      expect(events.filter((event) => event.call?.id === id)).toEqual([]);
+      approved.add(id);
+    }
+    resume = JSON.parse(JSON.stringify(outcome.checkpoint));
+  }
 }
 
 const holds = (check) =>
@@ -89,11 +132,19 @@ const holds = (check) =>
   );
 const failuresIn = (events) => events.filter((event) => event.type === "failure");
 
-describe("over random sequences of replies", () => {
+describe("over random sequences of replies, changes of model and pauses", () => {
   it("1: every run ends within its budgets, with a true status", () =>
     holds(({ outcome, requests, events }, { turns, structured }) => {
       expect(outcome.usage.turns).toBeLessThanOrEqual(turns);
       expect(outcome.usage.requests).toBe(requests.length);
+      const answers = events.filter(({ type }) => type === "reply" || type === "fault");
+      const paid = answers.map(({ reply }, at) =>
+        reply?.usage ? 10 ** requests[at].index / 1000 : (answers[at].cost ?? 0),
+      );
+      expect(outcome.usage.cost).toBeCloseTo(
+        paid.reduce((sum, cost) => sum + cost, 0),
+        9,
+      );
       if (outcome.status !== "succeeded") return;
       expect(events.findLast((event) => event.type === "reply").reply.finish).toBe("stop");
       expect(structured ? outcome.output.facts : outcome.output).toEqual(
@@ -128,18 +179,23 @@ describe("over random sequences of replies", () => {
     }));
 
   it("3: no call runs whose ending or value was invented", () =>
-    holds(({ ran }) => {
+    holds(({ ran, events }) => {
+      const started = events.flatMap((event) => event.call?.id ?? []);
+      expect(new Set(started).size).toBe(started.length);
       for (const { values } of ran) expect(values.body ?? values.words).toMatch(/^whole/);
     }));
 
   it("4: a class spends only its own budget", () =>
     holds(({ events }) => {
-      const seen = {};
-      for (const { failure, remedy, remaining } of failuresIn(events)) {
+      let seen = {};
+      for (const { type, failure, remedy, remaining } of events) {
+        if (type === "model_changed") seen = {};
+        if (type !== "failure") continue;
         seen[failure.class] = (seen[failure.class] ?? 0) + 1;
         const { budget } = defaultPolicy[failure.class];
-        if (remedy) expect(remaining).toBeGreaterThanOrEqual(budget - seen[failure.class]);
-        else expect(seen[failure.class]).toBeGreaterThan(budget);
+        if (remedy && remedy !== "fallback") expect(remaining).toBeGreaterThanOrEqual(budget - seen[failure.class]);
+        // A history that cannot be made smaller leaves only the next model.
+        else if (failure.class !== "context_overflow") expect(seen[failure.class]).toBeGreaterThan(budget);
       }
     }));
 
@@ -165,10 +221,12 @@ describe("over random sequences of replies", () => {
       for (const [at, { plan }] of asked.entries()) {
         if (plan.choice !== "none" && plan.choice !== "omit") continue;
         const before = events.slice(0, events.indexOf(asked[at]));
-        expect(failuresIn(before).filter(({ failure }) => failure.class === plan.purpose.cause).length).toBeGreaterThan(
-          1,
-        );
-        expect(failuresIn(before.slice(before.indexOf(asked[at - 1])))).not.toEqual([]);
+        const ofThisModel = failuresIn(before.slice(before.findLastIndex(({ type }) => type === "model_changed") + 1));
+        const causes = ofThisModel.filter(({ failure }) => failure.class === plan.purpose.cause);
+        // A summary is no remedy for a mistake, so it need not wait for a second one.
+        expect(causes.length).toBeGreaterThan(plan.purpose.kind === "summary" ? 0 : 1);
+        const previous = asked.slice(0, at).findLast((event) => event.plan.purpose.kind !== "summary");
+        expect(failuresIn(before.slice(before.indexOf(previous)))).not.toEqual([]);
         expect(JSON.stringify(requests[at].messages)).toContain("Tools are off for this one turn");
       }
     }));
@@ -201,22 +259,34 @@ describe("over random sequences of replies", () => {
 
   it("7: history stays valid and append-only, with the same tools", () =>
     holds(({ requests, events, outcome }) => {
-      const compactions = events.filter((event) => event.type === "request" || event.type === "compacted");
-      const rewritten = compactions.flatMap((event, at) =>
-        event.type === "request" ? [compactions[at - 1]?.type === "compacted"] : [],
-      );
-      for (const [at, { messages, tools }] of requests.entries()) {
-        expect(tools).toBe(requests[0].tools);
+      const steps = events.filter(({ type }) => ["request", "compacted", "model_changed"].includes(type));
+      const rewrites = steps.flatMap((event, at) => {
+        if (event.type !== "request") return [];
+        return [event.plan.purpose.kind === "summary" ? "summary" : (steps[at - 1]?.type ?? "request")];
+      });
+      for (const [at, { messages, tools, index, stretch }] of requests.entries()) {
+        const { messages: earlier = [], ...previous } = requests[at - 1] ?? requests[0];
+        const sent = JSON.stringify(messages);
         expect(messages.at(-1).role).not.toBe("assistant");
-        const earlier = requests[at - 1]?.messages ?? [];
-        if (!rewritten[at]) expect(earlier.every((message, index) => message === messages[index])).toBe(true);
+        expect(sent).not.toMatch(new RegExp(`model [^${index}]`));
+        if (stretch === previous.stretch) expect(tools).toBe(previous.tools);
+        else expect(JSON.stringify(tools)).toBe(JSON.stringify(previous.tools));
+        if (rewrites[at] === "model_changed") expect(sent).not.toMatch(/Tools are off|Nobody is here/);
+        if (rewrites[at] === "compacted") expect(sent).not.toContain("signed");
+        if (rewrites[at] !== "request") expectPaired(messages);
+        else if (stretch !== previous.stretch) expect(sent.startsWith(JSON.stringify(earlier).slice(0, -1))).toBe(true);
+        else expect(earlier.every((message, place) => message === messages[place])).toBe(true);
       }
       for (const messages of [requests.at(-1).messages, outcome.messages]) expectPaired(messages);
     }));
 
   it("8: a task does not succeed on a failed write or an unconfirmed doubt, and may always give up", () =>
     holds(({ outcome, events, requests }, { isTask }) => {
-      const replies = events.filter(({ type }) => type === "reply").map(({ reply }) => reply.parts.at(-1));
+      const isSummary = (turn) =>
+        events.findLast((event) => event.plan && event.turn === turn).plan.purpose.kind === "summary";
+      const replies = events
+        .filter(({ type, turn }) => type === "reply" && !isSummary(turn))
+        .map(({ reply }) => reply.parts.at(-1));
       if (!isTask) return void expect(JSON.stringify(requests.at(-1).messages)).not.toContain("give_up with");
       const stopsAt = replies.findIndex((part) => part?.name === "give_up");
       if (stopsAt >= 0) expect([replies.length - 1, outcome.errors.at(-1).class]).toEqual([stopsAt, "gave_up"]);
@@ -225,17 +295,6 @@ describe("over random sequences of replies", () => {
       if (/Which port|could not/.test(outcome.output)) expect(replies.at(-1).text).toBe('{"done": true}');
     }));
 });
-
-function expectPaired(messages) {
-  const callsIn = (message) => message?.parts?.filter((part) => part.type === "call") ?? [];
-  const ids = messages.flatMap(callsIn).map(({ id }) => id);
-  expect(new Set(ids).size).toBe(ids.length);
-  for (const [at, message] of [...messages, undefined].entries()) {
-    expect(message?.results?.map(({ id }) => id) ?? []).toEqual(callsIn(messages[at - 1]).map(({ id }) => id));
-    for (const made of callsIn(message))
-      expect(made).toMatchObject({ name: expect.stringMatching(/^[\w-]+$/), arguments: {} });
-  }
-}
 
 it("steps without changing its input, and alike after a trip through JSON", () => {
   const frozen = (value) => {

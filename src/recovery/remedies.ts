@@ -1,4 +1,6 @@
 import { record, spend } from "./budgets.js";
+import { hasFallback, isLastResortFor } from "./fallback.js";
+import { dueFirstCall } from "./first-call.js";
 import * as notes from "./notes.js";
 import { lowerCap, raiseCap } from "./output-cap.js";
 import { type Remedy, rowFor } from "./policy.js";
@@ -50,7 +52,7 @@ const PLANS: Record<Remedy, (failed: RemedyInput) => Plan | undefined> = {
   ask_again: ({ finding, state }) => say(notes.askAgain(finding, state)),
   remind: ({ finding, state }) => say(notes.remind(finding, state)),
   tools_off: ({ finding, state }) =>
-    state.setup.expects === "output" && state.setup.toolNames.length
+    state.setup.expects === "output" && state.setup.toolNames.length && !dueFirstCall(state)
       ? { purpose: special("answer", finding), note: notes.toolsOff(state) }
       : undefined,
   warn: ({ finding, state }) => say(notes.warn(finding, state)),
@@ -71,6 +73,7 @@ const PLANS: Record<Remedy, (failed: RemedyInput) => Plan | undefined> = {
     return adaptation && !state.adaptations.includes(adaptation) ? { adaptation } : undefined;
   },
   resend: () => ({}),
+  fallback: ({ state }) => (hasFallback(state) ? { changesModel: true } : undefined),
 };
 
 /** Tells the model of what may be a loop, and spends no budget. A policy that never warns does not hint either. */
@@ -94,10 +97,11 @@ export function treat(draft: Draft, finding: Finding, toolsAreTaken = false): Pl
   const rung = Math.min(count, remedies.length) - 1;
   const candidates = count > budget ? [] : [...remedies.slice(rung), ...remedies.slice(0, Math.max(0, rung)).reverse()];
   if (candidates.length && toolsAreTaken) candidates.push("precise_error");
+  if (isLastResortFor(finding, state)) candidates.push("fallback");
   for (const remedy of candidates) {
     const plan = PLANS[remedy]({ finding, count, state, random });
     if (!plan || (toolsAreTaken && changesTools(plan))) continue;
-    record(draft, finding, remedy, budget - count);
+    record(draft, finding, remedy, Math.max(0, budget - count));
     return plan;
   }
   record(draft, finding, undefined, 0);

@@ -1,6 +1,6 @@
 /** A run that the world stopped, and not its model, can go on once the world has changed. */
 import { lapse } from "./budgets.js";
-import { request } from "./next-request.js";
+import { goOnWith, request } from "./next-request.js";
 import type { Outcome, RunError } from "./outcome.js";
 import type { Action, Draft } from "./state.js";
 
@@ -21,11 +21,15 @@ const LIFTED = ["limit", "environment", "provider_fatal"];
 /** The history, the usage and the model's own budgets stay, so nothing is paid for twice and nothing is forgiven. */
 export function onResumed(draft: Draft): Action {
   const { state } = draft;
+  const wasDown = state.ending && obstacleIn(state.ending)?.kind !== undefined;
   state.ending = undefined;
   lapse(draft, ({ error }) => LIFTED.includes(error.class));
   const stillSpent = Object.entries(state.spent).filter(
     ([, spent]) => spent.class !== "provider_transient" && !LIFTED.includes(spent.class),
   );
   state.spent = Object.fromEntries(stillSpent);
-  return state.awaitsCheck ? { type: "check_answer", output: state.answer ?? null } : request(draft);
+  if (state.awaitsCheck) return { type: "check_answer", output: state.answer ?? null };
+  // When every model was down, any of them may be the one that is back.
+  const { modelIndex = 0, firstAbleModel = 0 } = state;
+  return wasDown && firstAbleModel < modelIndex ? goOnWith(draft, firstAbleModel) : request(draft);
 }

@@ -1,14 +1,14 @@
 import { type AssistantMessage, callsOf, type ToolResult } from "../conversation/messages.js";
 import { budgetOf, finish, isWarning, lapse, record, refill, settle, spend } from "./budgets.js";
 import { wasMadeLately } from "./cycles.js";
-import { onGiveUp, settleReplyFailures } from "./ending.js";
+import { onAnswer, onGiveUp, settleReplyFailures } from "./ending.js";
 import { factsAfter } from "./facts.js";
 import { GIVE_UP } from "./give-up.js";
 import { append, follow, owe, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import { type Assessment, assess } from "./progress.js";
 import { changesTools, hint, treat, WORK } from "./remedies.js";
-import type { Action, CheckedCall, Draft, Finding, Plan, Round, TimedResult } from "./state.js";
+import type { Action, CheckedCall, Draft, Execution, Finding, Plan, Round, State, TimedResult } from "./state.js";
 
 export function beginCalls(draft: Draft, message: AssistantMessage, calls: CheckedCall[]): Action {
   const { state } = draft;
@@ -70,11 +70,17 @@ export function endCalls(draft: Draft, round: Round): Action {
 
   const spent = rejections.find((finding) => !plans.get(budgetOf(state, finding)));
   if (spent) return stop(draft, spent);
-  const leading = [...plans.values()].find((plan) => plan && changesTools(plan));
+  const chosen = [...plans.values()];
+  const leading = chosen.find((plan) => plan?.changesModel) ?? chosen.find((plan) => plan && changesTools(plan));
   if (leading) return follow(draft, leading);
   state.purpose = WORK;
+  const last = rejections.length ? undefined : round.findLast((execution) => endsRun(state, execution));
+  if (last) return onAnswer(draft, { output: last.result.content, isEmpty: false });
   return goOn(draft, assessment);
 }
+
+const endsRun = ({ setup }: State, { call, result }: Execution): boolean =>
+  !result.isError && setup.endsAt?.includes(call.name) === true;
 
 function resultFor(
   { state }: Draft,
@@ -83,7 +89,10 @@ function resultFor(
   plans: Map<string, Plan | undefined>,
   rejections: Finding[],
 ): ToolResult {
-  if (result) return { id, name, content: result.content, isError: result.isError };
+  if (result) {
+    const { content, parts, isError } = result;
+    return { id, name, content, ...(parts && { parts }), isError };
+  }
   if (!rejection) return { id, name, content: notes.NOT_RUN_WITH_SIBLING, isError: true };
   const budget = budgetOf(state, rejection);
   const wasTreated = rejections.find((other) => budgetOf(state, other) === budget) === rejection;
@@ -95,14 +104,21 @@ function resultFor(
 function takeIn(draft: Draft, round: Round, rejections: Finding[]): Assessment {
   const { state } = draft;
   const assessment = assess(state, round, state.setup.policy);
-  const { isProgress } = assessment;
+  const { lastFailed } = state.facts;
   [state.cycles, state.streaks, state.facts] = [assessment.cycles, assessment.streaks, factsAfter(state.facts, round)];
+  if (state.setup.firstCall) state.madeFirstCall = true;
+  // A call that ends the run is an answer, so it hides no failed call before it and stands in for no other.
+  const isOnlyAnswer = round.every((execution) => endsRun(state, execution));
+  if (isOnlyAnswer && lastFailed && !state.setup.endsAt?.includes(lastFailed.tool))
+    state.facts = { ...state.facts, lastFailed };
   const ran = round.filter(({ result }) => !result.refused);
   const good = ran.filter(({ result }) => !result.isError);
   const hasRun = (tool: string | undefined) => ran.some(({ call }) => call.name === tool);
-  const isGoodOtherwise = (writes: boolean) => good.some(({ call }) => !(writes && call.readOnly));
+  const isGoodOtherwise = (writes: boolean) =>
+    good.some((done) => !(writes && done.call.readOnly) && !endsRun(state, done));
   state.owed = state.owed.filter(({ tool, writes }) => !hasRun(tool) && !isGoodOtherwise(writes));
-  if (good.length) [state.doubted, state.doubts] = [undefined, []];
+  if (good.length && !isOnlyAnswer) [state.doubted, state.doubts] = [undefined, []];
+  const isProgress = assessment.isProgress && !isOnlyAnswer;
   if (isProgress) {
     state.lastProgressMs = state.elapsedMs;
     closeWarnings(draft, round, assessment);

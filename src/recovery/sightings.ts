@@ -3,15 +3,28 @@ import type { Call } from "../conversation/messages.js";
 import { gistOf } from "./noise.js";
 import type { Execution, Round, Sighting } from "./state.js";
 
+export interface StoredSightings {
+  pairs: [string, { times: number; amount: number; isFalling: boolean }][];
+  results: [number, number][];
+}
+
 /**
  * How often a run has met each call and each result. It is kept beside the state, like the history, so that a step
  * costs the same however long the run is. Unlike the history, it is never compacted.
  */
 export class Sightings {
-  private readonly pairs = new Map<string, { times: number; amount: number; isFalling: boolean }>();
-  private readonly results = new Map<number, number>();
+  private readonly pairs: Map<string, StoredSightings["pairs"][number][1]>;
+  private readonly results: Map<number, number>;
   /** A run that circles gives the same result again and again, and reading one is the dearest part of a turn. */
   private latest: { content: string; isError: boolean; resultHash: number; amount: number } | undefined;
+
+  constructor(stored?: StoredSightings) {
+    [this.pairs, this.results] = [new Map(stored?.pairs), new Map(stored?.results)];
+  }
+
+  stored(): StoredSightings {
+    return { pairs: [...this.pairs], results: [...this.results] };
+  }
 
   see(executions: readonly Execution[]): Round {
     return executions.map((execution) => ({ ...execution, seen: this.count(execution) }));

@@ -1,5 +1,5 @@
 import type { TokenCounts } from "../conversation/messages.js";
-import type { Usage } from "./outcome.js";
+import { NO_USAGE, type Usage } from "./outcome.js";
 
 /** US dollars for a million tokens. Cached tokens cost as much as other input unless a price is given. */
 export interface Rates {
@@ -51,12 +51,30 @@ export function costOf(counts: TokenCounts, { tiers, ...base }: Price): number {
   return (fresh * price.input + cached + outputTokens * price.output) / 1e6;
 }
 
+const COUNTS = ["turns", "requests", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const;
+
+/** The cost is known only if every run that took a turn knows its own. */
+export function totalUsage(given: readonly (Usage | undefined)[]): Usage {
+  const usages = given.filter((usage) => usage !== undefined);
+  const total = { ...NO_USAGE };
+  for (const usage of usages) for (const count of COUNTS) total[count] += usage[count];
+  const spent = usages.filter((usage) => usage.turns || usage.cost !== undefined);
+  if (spent.length && spent.every(({ cost }) => cost !== undefined))
+    total.cost = Number(spent.reduce((sum, { cost = 0 }) => sum + cost, 0).toFixed(12));
+  return usages.some((usage) => usage.estimated) ? { ...total, estimated: true } : total;
+}
+
+/** A run's usage as its outcome gives it, and as its limits count it. */
+export const withDelegated = ({ usage, delegated }: { usage: Usage; delegated?: Usage }): Usage =>
+  delegated ? { ...totalUsage([usage, delegated]), delegated } : usage;
+
+export interface SpentLimit {
+  field: string;
+  message: string;
+}
+
 /** The first limit that is spent, with a sentence that says so. */
-export function spentLimit(
-  limits: Limits,
-  usage: Usage,
-  elapsedMs: number,
-): { field: string; message: string } | undefined {
+export function spentLimit(limits: Limits, usage: Usage, elapsedMs: number): SpentLimit | undefined {
   const spent = (field: string, amount: string) => ({ field, message: `the limit of ${amount} is spent` });
   const { turns = Infinity, tokens = Infinity, cost = Infinity, time = Infinity } = limits;
   if (elapsedMs >= time) return spent("time", `${time / 1000} s`);

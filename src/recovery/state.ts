@@ -11,7 +11,7 @@ import type {
 } from "../conversation/messages.js";
 import type { Doubt, Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
 import type { ClassName, Policy, Remedy } from "./policy.js";
-import type { Limits, Price } from "./spending.js";
+import type { Limits, Price, SpentLimit } from "./spending.js";
 
 /** What the machine must know of a model. */
 export interface ModelTraits {
@@ -31,11 +31,14 @@ export interface ModelTraits {
   prunesHistory?: boolean;
 }
 
-/** What stays the same throughout a run. */
+/** What stays the same throughout a run, or until another model takes over. */
 export interface Setup {
   policy: Policy;
   limits: Limits;
+  /** The model in use. */
   model: ModelTraits;
+  /** In a run with fallbacks: the first model, and then each of them. */
+  models?: { provider: string; id: string; traits: ModelTraits }[];
   /** The caller's tools. `give_up` is not among them. */
   toolNames: string[];
   /** Whether any of them can change something. */
@@ -48,6 +51,12 @@ export interface Setup {
   };
   /** How a run must end: in any text, in JSON for an output schema, or in a call. */
   expects: "text" | "output" | "call";
+  /** The tools whose good result is the final answer. */
+  endsAt?: string[];
+  /** The tool that must be called before anything else is done, or true for any. */
+  firstCall?: string | true;
+  /** The model writes a summary of the turns that a compaction takes out. */
+  summarizes?: boolean;
   /** The final answer goes to the caller's own check before the run ends. */
   checksAnswer: boolean;
   /** Passing that check does not show that the work was done. */
@@ -58,7 +67,9 @@ export interface Setup {
 
 /** Why a request is made. Tools are off for all but `work` and `forced`. */
 export type Purpose =
-  { kind: "work" } | { kind: "template" | "reflect" | "answer" | "forced"; cause: ClassName; tool?: string };
+  | { kind: "work" }
+  | { kind: "summary"; cause: ClassName; tool?: undefined }
+  | { kind: "template" | "reflect" | "answer" | "forced"; cause: ClassName; tool?: string };
 
 /** A failure as diagnosed, with what a remedy may need. */
 export interface Finding extends Failure {
@@ -172,21 +183,35 @@ export interface Streaks {
   sinceWarning?: number;
 }
 
+/** What one reply used. */
+export interface Charge {
+  tokens: TokenCounts;
+  estimated?: boolean;
+}
+
 export type EventBody =
   /** A history that began before this run gives its `rounds` or, when they cannot be a loop, only its `facts`. */
-  | { type: "start"; rounds?: Round[]; facts?: Facts }
-  | { type: "reply"; verdict: Verdict; tokens: TokenCounts; estimated?: boolean }
+  | { type: "start"; rounds?: Round[]; facts?: Facts; contextTokens?: number }
+  | ({ type: "reply"; verdict: Verdict } & Charge)
   | { type: "fault"; fault: ProviderFault; refusedTool?: string }
-  | { type: "results"; round: Round }
+  | { type: "results"; round: Round; tokens?: number }
   | { type: "checked"; failure?: Failure }
-  | { type: "compacted"; shrank: boolean }
+  | { type: "compacted"; shrank: boolean; summary?: Charge | ProviderFault }
   /** The run had ended at an obstacle, which may now be gone. */
   | { type: "resumed" }
   | { type: "cancelled" }
   | { type: "out_of_time" };
 
+/** What a run knows of the runs that share its limits. */
+export interface Shared {
+  /** All that its sub-agents have used. */
+  delegated?: Usage;
+  /** A limit of a run above it that is spent. */
+  spentAbove?: SpentLimit;
+}
+
 /** `at` is milliseconds since the run began, and `random` lies in [0, 1). */
-export type Event = EventBody & { at: number; random: number };
+export type Event = EventBody & Shared & { at: number; random: number };
 
 export interface RequestPlan {
   purpose: Purpose;
@@ -210,11 +235,14 @@ export type Action =
   | { type: "request"; plan: RequestPlan }
   | { type: "run_calls"; calls: CheckedCall[] }
   | { type: "check_answer"; output: Json }
-  | { type: "compact"; share: number }
+  /** With `summary`, that request may be made for the turns that have to go. */
+  | { type: "compact"; share: number; summary?: RequestPlan }
   | { type: "finish"; ending: Ending };
 
 export type Notice =
   | { type: "append"; message: Message }
+  /** The history loses what only the model before could use. */
+  | { type: "model_changed"; turn: number; provider: string; model: string }
   /** With no `remedy`, the budget is spent and the run ends. `remaining` is what is left of that budget. */
   | { type: "failure"; turn: number; failure: Failure; remedy?: Remedy; remaining: number }
   | { type: "recovery"; recovery: Recovery };
@@ -222,6 +250,8 @@ export type Notice =
 /** A failure that has not been mended yet, with each remedy that it has had. */
 export interface OpenFailure {
   budget: string;
+  /** The `modelIndex` of the model that failed. */
+  modelIndex?: number;
   error: RunError;
   tried: Omit<Recovery, "worked">[];
 }
@@ -231,7 +261,17 @@ export interface State {
   setup: Setup;
   /** Kept with the state, because a resumed run must have the tools that it began with. */
   isTask: boolean;
+  /** The run's own, without its sub-agents'. */
   usage: Usage;
+  delegated?: Usage;
+  /** One of several models had no price. */
+  isCostUnknown?: boolean;
+  /** Which of `setup.models` is in use, once that has changed. */
+  modelIndex?: number;
+  /** The first of them that was not left for a mistake of its own. */
+  firstAbleModel?: number;
+  /** The call that `setup.firstCall` asks for has been made. */
+  madeFirstCall?: boolean;
   elapsedMs: number;
   purpose: Purpose;
   maxTokens?: number;
@@ -280,6 +320,7 @@ export interface Draft {
   state: State;
   notices: Notice[];
   random: number;
+  spentAbove?: SpentLimit;
 }
 
 /** How a remedy changes the next request. With no `purpose`, the request that failed is made again. */
@@ -297,6 +338,8 @@ export interface Plan {
   sharedLimit?: State["sharedLimit"];
   adaptation?: Adaptation;
   delayMs?: number;
+  /** The next model takes over. */
+  changesModel?: boolean;
   /** Compact the history to this share of its size first. */
   compactTo?: number;
 }

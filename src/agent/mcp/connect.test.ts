@@ -175,7 +175,7 @@ describe("a server over HTTP", () => {
     expect(refused).toMatchObject({ isError: true, content: "Error: the notebook is full" });
     expect(thrown).toMatchObject({ isError: true, content: expect.stringContaining("no such notebook") });
     expect(media.content.split("\n")).toEqual([
-      "[image/png, 3 bytes, not shown]",
+      expect.stringMatching(/^\[image\/png [a-z]+\]$/i),
       "[note://1]",
       "milk",
       "[note://2, 6 bytes, not shown]",

@@ -2,8 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ProtocolError } from "@modelcontextprotocol/client";
 import { messageOf } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
+import { isMedia } from "../../conversation/content.js";
+import { type Content, content, textIn } from "../content.js";
 import { CONNECTION_LOST } from "./http-transport.js";
-import { resultText } from "./results.js";
+import { resultParts } from "./results.js";
 import type { McpServer } from "./servers.js";
 import { McpSession } from "./session.js";
 
@@ -32,7 +34,7 @@ export class Link {
     return this.session.tools;
   }
 
-  async call(tool: string, values: JsonObject, signal: AbortSignal, mayResend = true): Promise<string> {
+  async call(tool: string, values: JsonObject, signal: AbortSignal, mayResend = true): Promise<Content | string> {
     const isFresh = await this.revive();
     const { session } = this;
     let result: Awaited<ReturnType<McpSession["call"]>>;
@@ -49,9 +51,9 @@ export class Link {
       throw this.error(`${what}: ${session.explain(error)}`);
     }
     this.restarts = 0;
-    const text = `${isFresh ? RESTARTED : ""}${resultText(result)}`;
-    if (result.isError) throw new Error(text);
-    return text;
+    const parts = resultParts(result, isFresh ? RESTARTED : "");
+    if (result.isError) throw new Error(textIn(parts));
+    return parts.some(isMedia) ? content(parts) : textIn(parts);
   }
 
   async close(): Promise<void> {

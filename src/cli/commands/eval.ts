@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { resolveLimits } from "../../agent/limits.js";
-import { newRunId } from "../../agent/run-agent.js";
+import { newRunId } from "../../agent/recorder.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { markdownTable } from "../../base/table.js";
 import { POLICIES, pickPolicies } from "../../eval/policies.js";

@@ -1,5 +1,5 @@
 import type { RunEvent } from "../../agent/events.js";
-import { newRunId } from "../../agent/run-agent.js";
+import { newRunId } from "../../agent/recorder.js";
 import { clip } from "../../base/clip.js";
 import { messageOf } from "../../base/errors.js";
 import { asString, type JsonObject } from "../../base/json.js";

@@ -1,4 +1,5 @@
-import { type AgentOptions, type Objection, runAgent } from "../../agent/run-agent.js";
+import type { AgentOptions, Objection } from "../../agent/options.js";
+import { runAgent } from "../../agent/run-agent.js";
 import { messageOf } from "../../base/errors.js";
 import { redact } from "../../journal/redact.js";
 import { type Failure, type Outcome, withError } from "../../recovery/outcome.js";

@@ -1,7 +1,7 @@
 import { totalsIn } from "../../agent/checkpoint.js";
 import type { RunEvent } from "../../agent/events.js";
+import type { AgentOptions } from "../../agent/options.js";
 import type { RunLog } from "../../agent/recorder.js";
-import type { AgentOptions } from "../../agent/run-agent.js";
 import { messageOf } from "../../base/errors.js";
 import { environmentSecrets } from "../../journal/redact.js";
 import { CHUNK_BYTES, type Chunk } from "../../transcripts/chunks.js";

@@ -1,4 +1,5 @@
 import type { ToolSpec } from "../schema.js";
+import type { Mark } from "./mark.js";
 import { finishReading } from "./read-markup.js";
 import type { MarkupOptions, MarkupReading } from "./reading.js";
 import { Scanner } from "./scanner.js";
@@ -38,6 +39,11 @@ export class MarkupStream {
     this.gap = (prose ? "" : this.gap) + decided.slice(prose.length);
     this.released += release.length;
     return release;
+  }
+
+  /** Where in the reply's text the tokens so far are that divide reasoning from the answer. */
+  get marks(): readonly Mark[] {
+    return this.scanner.marks;
   }
 
   /** Ends the reply. `reasoning` is what the server gave in a field of its own. */

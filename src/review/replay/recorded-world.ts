@@ -1,7 +1,8 @@
-import { drive, type Session } from "../../agent/driver.js";
+import { drive } from "../../agent/driver.js";
 import type { RunEvent } from "../../agent/events.js";
-import { sessionFor } from "../../agent/run-agent.js";
 import { compileSchema } from "../../agent/schema.js";
+import type { Session } from "../../agent/session.js";
+import { sessionFor } from "../../agent/session-for.js";
 import type { Tool } from "../../agent/tool.js";
 import { handOff } from "../../hand-off/hand-off.js";
 import { GATEWAY_RULES } from "../../hand-off/rules.js";
@@ -40,9 +41,14 @@ export class RecordedWorld {
     });
     const text = prompt || (messages?.length ? undefined : "(not recorded)");
     const asked = { system, messages, [request.isTask ? "task" : "prompt"]: text };
+    const { endAt, firstCall, summarize = false, fallbacks = [] } = request;
     const options = {
       id,
       model: this.model(),
+      fallbacks: fallbacks.map((fallback) => ({ ...this.model(), ...fallback })),
+      endAt,
+      firstCall,
+      summarize,
       ...asked,
       tools,
       policy,
