@@ -15,14 +15,26 @@ const PROGRAMS = [
 ];
 const FOR_BENCHMARKS = ["reading/markup/markup-stream", "reading/markup/read-markup"];
 const ASSETS = "review/web/assets";
-/** Each has hundreds of modules, which would add 100 to 200 ms to a start. Other dependencies load from node_modules. */
-const JOINED = { kysely: "LICENSE", typebox: "license" };
+/** Packages that are joined in, with their licence files. Every other dependency is loaded from node_modules. */
+const JOINED = {
+  // Each has hundreds of modules, which would add 100 to 200 ms to a start.
+  kysely: "LICENSE",
+  typebox: "license",
+  // They import `debug`, whose `require` of Node's own modules throws in a program that esbuild has bundled as ESM.
+  "http-proxy-agent": "LICENSE",
+  "https-proxy-agent": "LICENSE",
+  "agent-base": "LICENSE",
+};
+/** The proxy agents import it for a kind of login that unloop never asks for. */
+const UNUSED_PEER = "kerberos";
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 const { dependencies, peerDependencies, imports } = require("../package.json");
 // What `imports` names stays a file of its own: joined, its `require` would be hidden from a user's bundler.
-const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => !(name in JOINED));
+const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports })
+  .filter((name) => !(name in JOINED))
+  .concat(UNUSED_PEER);
 
 rmSync("dist", { recursive: true, force: true });
 if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
@@ -30,6 +42,7 @@ if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "i
 await build({
   input: Object.fromEntries([...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`])),
   platform: "node",
+  resolve: { alias: { debug: require.resolve("./debug.mjs") } },
   external: (id) => packages.some((name) => id === name || id.startsWith(`${name}/`)),
   output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
 });

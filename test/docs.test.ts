@@ -1,18 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { execaNode } from "execa";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { defaultPolicy, REMEDIES } from "../src/recovery/policy.js";
 import { SIGNS } from "../src/recovery/signs.js";
-import { scratchFolder } from "./support/scratch.js";
+import { PAGES } from "./support/pages.js";
 
-const PAGES = [
-  "README.md",
-  "CONTRIBUTING.md",
-  ...readdirSync("docs")
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
 const read = (page) => readFileSync(page, "utf8");
 const code = (text) => `\`${text}\``;
 const table = (head, rows) =>
@@ -57,27 +49,4 @@ it.each(PAGES)("%s links only to files that exist", (page) => {
     join(dirname(page), target),
   );
   expect(targets.filter((target) => !existsSync(target))).toEqual([]);
-});
-
-/** A `js` block that ends in "// prints: ..." is a whole program. */
-const EXAMPLES = PAGES.flatMap((page) =>
-  [...read(page).matchAll(/^```js\n((?:(?!^```)[\s\S])*?\/\/ prints: (.*)\n)```$/gm)].map(([, program, printed]) => [
-    page,
-    printed,
-    program,
-  ]),
-);
-
-it.each(EXAMPLES)("the example in %s prints %s", async (_, printed, program) => {
-  const folder = scratchFolder();
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(resolve("."), join(folder, "node_modules/unloop"));
-  for (const name of ["zod", "ai"]) symlinkSync(resolve("node_modules", name), join(folder, "node_modules", name));
-  writeFileSync(join(folder, "example.mjs"), program);
-  const { stdout } = await execaNode("example.mjs", {
-    cwd: folder,
-    env: { UNLOOP_HOME: join(folder, "home") },
-    nodeOptions: [],
-  });
-  expect(stdout).toBe(printed);
 });

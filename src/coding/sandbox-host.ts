@@ -14,7 +14,11 @@ const PEER = "@anthropic-ai/sandbox-runtime";
 const ownFolder = process.cwd();
 
 async function start(allowedDomains: string[]) {
-  const runtime = await optionalPeer("the sandbox", `${PEER}@0.0.78`, () => import("@anthropic-ai/sandbox-runtime"));
+  const runtime = await optionalPeer<typeof import("@anthropic-ai/sandbox-runtime")>(
+    PEER,
+    "the sandbox",
+    `${PEER}@0.0.78`,
+  );
   if (process.platform !== "linux" && process.platform !== "darwin") throw new Error("it needs Linux or macOS");
   const parsed = runtime.SandboxRuntimeConfigSchema.safeParse({
     network: { allowedDomains, deniedDomains: [], allowLocalBinding: true },

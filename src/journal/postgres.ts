@@ -33,7 +33,7 @@ function impatientSocket(): Socket {
 }
 
 export async function postgresDialect(store: string): Promise<Dialect> {
-  const { default: pg } = await optionalPeer("a PostgreSQL store", "pg bullmq", () => import("pg"));
+  const { default: pg } = await optionalPeer<typeof import("pg")>("pg", "a PostgreSQL store", "pg bullmq");
   const types = new pg.TypeOverrides();
   // Counts and sums then arrive as numbers, as they do from SQLite.
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);

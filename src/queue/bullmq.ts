@@ -25,7 +25,7 @@ interface BullOptions {
  * A process that finishes batches of its own takes them from the table, and offers them to workers too.
  */
 export async function bullDelivery(db: QueueDb, { store, scope, leaseMs, onError }: BullOptions): Promise<Delivery> {
-  const bull = await optionalPeer("a shared queue", "pg bullmq", () => import("bullmq"));
+  const bull = await optionalPeer<typeof import("bullmq")>("bullmq", "a shared queue", "pg bullmq");
   // A listening connection is silent by design, so here it is the query that is timed.
   const connection = { ...connectionTo(store), query_timeout: SILENCE_MS, migrate: true, max: 2 };
   const queue = new bull.Queue(QUEUE, { connection }, bull.createPostgresBackend).on("error", onError);

@@ -18,7 +18,8 @@ export async function startModelServer(script) {
   const requests = [];
   const problems = [];
   const server = createServer(async (incoming, response) => {
-    const name = PATHS[incoming.url.split("?")[0]];
+    // A request that is sent to it as to a proxy has a whole URL.
+    const name = PATHS[incoming.url.replace(/^http:\/\/[^/]+|\?.*/g, "")];
     if (!name) return response.writeHead(404).end();
     const wire = WIRES[name];
     // A client that was killed while it sent its request has asked nothing.

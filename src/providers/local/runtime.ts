@@ -1,11 +1,14 @@
 import type { LlamaContextSequence } from "node-llama-cpp";
 import PQueue from "p-queue";
 import { messageOf, UsageError } from "../../base/errors.js";
+import { optionalPeer } from "../../base/optional-peer.js";
 import { type DownloadOptions, download } from "./download.js";
 import type { ModelFile } from "./source.js";
 import { PromptTokens } from "./tokens.js";
 
 type Library = typeof import("node-llama-cpp");
+
+const INSTALL = "node-llama-cpp (with -g, if unloop is global)";
 
 export interface RuntimeSettings {
   contextWindow: number;
@@ -48,7 +51,7 @@ export async function unload(source: ModelFile, settings: RuntimeSettings): Prom
 
 async function load(source: ModelFile, { contextWindow, threads }: RuntimeSettings, options: DownloadOptions) {
   // The library comes first, so that nobody waits for a download that cannot be used.
-  const library = await importLibrary();
+  const library = await optionalPeer<Library>("node-llama-cpp", "a local model", INSTALL);
   if (source.remote) await download(source.remote, source.path, options);
   const llama = await library.getLlama({
     build: "never",
@@ -72,15 +75,5 @@ async function load(source: ModelFile, { contextWindow, threads }: RuntimeSettin
   } catch (cause) {
     await llama.dispose();
     throw new UsageError("invalid_model", `${source.path} cannot be loaded: ${messageOf(cause)}`, { cause });
-  }
-}
-
-async function importLibrary(): Promise<Library> {
-  try {
-    return await import("node-llama-cpp");
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw cause;
-    const advice = "Install it beside unloop: npm install node-llama-cpp (with -g, if unloop is global)";
-    throw new UsageError("missing_peer", `a local model needs node-llama-cpp. ${advice}`, { cause });
   }
 }

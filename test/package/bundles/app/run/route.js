@@ -1,0 +1,1 @@
+export { answer as GET } from "../../agent.js";

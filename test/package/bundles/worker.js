@@ -1,0 +1,3 @@
+import { answer } from "./agent.js";
+
+export default { fetch: answer };
