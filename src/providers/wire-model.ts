@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { runtimeFetch } from "#runtime-fetch";
 import { UsageError } from "../base/errors.js";
 import type { Codec, Decoder, DecoderListener, EncodedRequest } from "../wires/codec.js";
 import { explainMedia, unsendable } from "../wires/media.js";
@@ -62,7 +63,7 @@ async function post(
   headers: Record<string, string>,
   body: Uint8Array,
   signal: AbortSignal,
-  fetch: ModelOptions["fetch"],
+  fetch = runtimeFetch,
 ) {
   if (fetch) return fromFetch(await fetch(url.href, { method: "POST", headers: new Headers(headers), body, signal }));
   // Runs that are ready together then send together, and a server on this machine is woken once for all of them.

@@ -31,7 +31,9 @@ const STEPS = [
   { calls: [{ name: "tide_table", arguments: { port: "Dover" } }] },
   '{"time": "06:12"}',
 ];
-const startModel = () => startModelServer(({ count }) => STEPS[(count - 1) % STEPS.length]);
+/** Before the first run's steps: runtimes differ most in how they tell of a connection's end. */
+const OUTAGES = [(response) => response.destroy(), { text: "Let me", breaks: "pings" }];
+const startModel = () => startModelServer([...OUTAGES, ...STEPS, ...STEPS, ...STEPS]);
 
 function expectRuns(runs, { requests }) {
   const run = {
@@ -41,7 +43,8 @@ function expectRuns(runs, { requests }) {
     mended: ["`find_port` lacks `near.lon`", '`tide_table`: `port` must match pattern "^[A-Z]"'],
     isPriced: true,
   };
-  expect(runs).toEqual([run, run, run]);
+  const outages = [expect.stringMatching(/^could not reach the server/), expect.stringMatching(/no progress/)];
+  expect(runs).toEqual([{ ...run, mended: [...outages, ...run.mended] }, run, run]);
   expect([...new Set(requests.map(({ wire }) => wire))]).toEqual(["anthropic", "responses", "chat"]);
 }
 

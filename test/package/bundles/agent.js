@@ -15,7 +15,7 @@ const tools = [
 ];
 
 export async function runOnEachWire(origin) {
-  const options = { apiKey: "none", baseURL: `${origin}/v1` };
+  const options = { apiKey: "none", baseURL: `${origin}/v1`, stallMs: 2000 };
   const models = [
     anthropic("claude-sonnet-4-5", { ...options, baseURL: origin }),
     openai("gpt-5", options),
@@ -28,6 +28,7 @@ export async function runOnEachWire(origin) {
       prompt: "When is high water?",
       tools,
       output: z.object({ time: z.string() }),
+      policy: { provider_transient: { firstDelayMs: 1 } },
       limits: { time: 20_000 },
     });
     runs.push({ status, errors, output, mended: recoveries.map(({ message }) => message), isPriced: usage.cost > 0 });
