@@ -51,7 +51,7 @@ export class Link {
       throw this.error(`${what}: ${session.explain(error)}`);
     }
     this.restarts = 0;
-    const parts = resultParts(result, isFresh ? RESTARTED : "");
+    const parts = resultParts(result, isFresh ? RESTARTED : "", this.server.media !== false);
     if (result.isError) throw new Error(textIn(parts));
     return parts.some(isMedia) ? content(parts) : textIn(parts);
   }

@@ -13,9 +13,13 @@ const MAX_MEDIA_LENGTH = 7_000_000;
 type Block = CallToolResult["content"][number];
 
 /** A result as the model gets it, after `lead`. What cannot be shown is named, so that the model knows that it is missing. */
-export function resultParts({ content, structuredContent, isError }: CallToolResult, lead: string): ContentPart[] {
+export function resultParts(
+  { content, structuredContent, isError }: CallToolResult,
+  lead: string,
+  showsMedia: boolean,
+): ContentPart[] {
   const pieces = [
-    ...content.map((block) => pieceOf(block, !isError)),
+    ...content.map((block) => pieceOf(block, showsMedia && !isError)),
     ...beyond(content, structuredContent as Json | undefined),
   ];
   const joined: (string | MediaPart)[] = [];

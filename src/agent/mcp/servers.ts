@@ -5,6 +5,8 @@ interface CommonSettings {
   tools?: readonly string[];
   /** Tools whose results may stay the same while they wait for something. */
   pollingTools?: readonly string[];
+  /** False for a model that takes only text: pictures and PDFs are then named, and not sent. */
+  media?: boolean;
   /** For each call. */
   timeoutMs?: number;
   /** For starting the server and listing its tools. */
