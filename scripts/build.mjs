@@ -25,16 +25,12 @@ const JOINED = {
   "https-proxy-agent": "LICENSE",
   "agent-base": "LICENSE",
 };
-/** The proxy agents import it for a kind of login that unloop never asks for. */
-const UNUSED_PEER = "kerberos";
 
 const require = createRequire(import.meta.url);
 const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 const { dependencies, peerDependencies, imports } = require("../package.json");
 // What `imports` names stays a file of its own: joined, its `require` would be hidden from a user's bundler.
-const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports })
-  .filter((name) => !(name in JOINED))
-  .concat(UNUSED_PEER);
+const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => !(name in JOINED));
 
 rmSync("dist", { recursive: true, force: true });
 if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
@@ -42,7 +38,8 @@ if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "i
 await build({
   input: Object.fromEntries([...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`])),
   platform: "node",
-  resolve: { alias: { debug: require.resolve("./debug.mjs") } },
+  // The proxy agents import Kerberos for a kind of login that unloop never asks for.
+  resolve: { alias: { debug: require.resolve("./debug.mjs"), kerberos: false } },
   external: (id) => packages.some((name) => id === name || id.startsWith(`${name}/`)),
   output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
 });
