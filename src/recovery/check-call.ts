@@ -34,9 +34,9 @@ export async function checkCall(
   }
   if (tool === GIVE_UP)
     return { call: { id, name: tool.name, arguments: written.arguments, readOnly: true, polling: false }, mends: [] };
-  const fitted = policy.invalid_arguments.mend
-    ? fitArguments(written.arguments, tool, { source: written.source, nullMeansAbsent })
-    : { value: written.arguments, mends: [] };
+  const fit = fitArguments(written.arguments, tool, { source: written.source, nullMeansAbsent });
+  // The nulls that strict tool use asks for are no slip, so they go even when nothing may be mended.
+  const fitted = policy.invalid_arguments.mend || !fit.mends.length ? fit : { value: written.arguments, mends: [] };
   const slips = [...written.mends, ...fitted.mends];
   const unreadable = written.unreadable ?? (policy.invalid_arguments.mend ? undefined : written.mends[0]);
   const rejection = unreadable

@@ -23,9 +23,8 @@ export async function judgeOutput(text: string, message: AssistantMessage | unde
   const invalid = (explanation: Pick<Finding, "message" | "field" | "detail">, written?: Json) =>
     failure({ class: "invalid_output", ...explanation, template: outputTemplate(schema, written) }, message);
   if (json.kind === "invalid") return invalid({ message: "the answer is not valid JSON", detail: json.reason });
-  const fitted = state.setup.policy.invalid_output.mend
-    ? fitValue(json.value, schema, { source: text, nullMeansAbsent: reply.nullMeansAbsent })
-    : { ...json, mends: [] };
+  const fit = fitValue(json.value, schema, { source: text, nullMeansAbsent: reply.nullMeansAbsent });
+  const fitted = state.setup.policy.invalid_output.mend || !fit.mends.length ? fit : { ...json, mends: [] };
   const path = state.purpose.kind === "template" ? placeholderIn(fitted.value) : undefined;
   const issues = path === undefined ? await validate(fitted.value) : [{ path, message: "is still a placeholder" }];
   if (issues.length) return invalid(explainIssues("the answer", issues, fitted.value, schema), fitted.value);
