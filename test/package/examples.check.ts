@@ -50,6 +50,7 @@ beforeAll(async () => {
     "package.json": JSON.stringify({ type: "module", dependencies }),
     "tsconfig.json": JSON.stringify({ compilerOptions }),
     "given.ts": read("test/package/given.ts"),
+    "types.ts": read("test/package/types.ts"),
     ...Object.fromEntries(EXAMPLES.map(({ name, source }) => [`${name}.ts`, source])),
   });
   await install(project);
