@@ -119,6 +119,16 @@ describe.each(MODES)("a fallback for $wire, streamed: $stream", (mode) => {
   });
 });
 
+test("the gateway's own fallbacks serve every model, each with its own key, and none is asked twice", async () => {
+  const refuse = () => ({ status: 401, error: { type: "authentication_error", message: "No" } });
+  const [rest, other] = [await startModelServer(refuse), await startModelServer(refuse)];
+  const fallbacks = [{ model: "big" }, { upstream: other.origin, wire: "messages", model: "far", key: KEY }];
+  const { url } = await gatewayAt(rest.origin, { fallbacks });
+  for (const model of ["small", "big"]) await (await post(url, "chat", bodyFor("chat", { model }))).text();
+  expect(rest.requests.map(({ body }) => body.model)).toEqual(["small", "big", "big"]);
+  expect(other.requests.map(({ headers }) => headers["x-api-key"])).toEqual([KEY, KEY]);
+});
+
 describe("the command", () => {
   async function serve(words, options) {
     const running = unloop(["gateway", "--port", "0", ...words], options);

@@ -7,46 +7,32 @@ import { countSetting, durationSetting, limitsSetting } from "../jobs/settings.j
 import { readSettings } from "../jobs/settings-file.js";
 import { extractionPolicy } from "../memory/extraction/policy.js";
 import { type PolicyOverrides, resolvePolicy } from "../recovery/policy.js";
-import { SERVERS, type ServerName } from "../wires/chat/quirks.js";
 import { WIRE_NAMES } from "../wires/wire.js";
 import { configPath } from "./config-path.js";
 import { mcpServersSetting } from "./mcp-setting.js";
+import { fallbacksSetting, MODEL_SETTINGS, serverSetting, variableSetting } from "./model-setting.js";
 import { say } from "./output.js";
 import { UntrustedFile } from "./untrusted-file.js";
 
 export const MAX_PARALLEL = 512;
 
-const dollars = z.number().nonnegative();
-const server = z.enum(Object.keys(SERVERS) as ServerName[]);
 const wire = z.enum(WIRE_NAMES);
 const ROUTE = z
   .strictObject({
     upstream: z.string(),
     wire,
-    server,
+    server: serverSetting,
     model: z.string().min(1),
-    keyEnv: z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, and not the key itself"),
+    keyEnv: variableSetting,
     passKey: z.boolean(),
     fallbacks: z.array(z.string()),
   })
   .partial();
 const CONFIG = z
   .strictObject({
-    // The model
-    model: z.string(),
-    baseUrl: z.string().regex(/\S/, "is blank: give it a URL, or remove the line"),
-    server,
-    price: z.strictObject({
-      input: dollars,
-      output: dollars,
-      cacheRead: dollars.optional(),
-      cacheWrite: dollars.optional(),
-    }),
-    contextWindow: countSetting,
-    maxOutputTokens: countSetting,
-    maxOutputTokensCeiling: countSetting,
-    stall: durationSetting,
-    extraBody: z.record(z.string(), z.unknown()),
+    // The models
+    ...MODEL_SETTINGS.shape,
+    fallbacks: fallbacksSetting,
 
     // Every run
     limits: limitsSetting,

@@ -1,27 +1,13 @@
 import { UsageError } from "../base/errors.js";
 import { own } from "../base/json.js";
-import type { ModelChoice } from "../jobs/model-choice.js";
-import { withFullUrl } from "../jobs/model-choice.js";
+import { type ModelChoice, type Models, splitName, withFullUrl } from "../jobs/model-choice.js";
 import { anthropic } from "../providers/anthropic.js";
 import { openaiCompatible } from "../providers/compatible.js";
 import type { Model, ModelOptions } from "../providers/model.js";
 import { openai } from "../providers/openai.js";
 import { replayModel } from "../providers/recording.js";
 import { openLocalModel } from "./local-model.js";
-import { say } from "./output.js";
-
-/** What each provider's client takes from the environment, and where it goes by itself. */
-export const SERVICES: Record<string, { key: string; url?: string; origin?: string }> = {
-  anthropic: { key: "ANTHROPIC_API_KEY", url: "ANTHROPIC_BASE_URL", origin: "https://api.anthropic.com" },
-  openai: { key: "OPENAI_API_KEY", url: "OPENAI_BASE_URL", origin: "https://api.openai.com" },
-  compatible: { key: "UNLOOP_API_KEY" },
-};
-
-/** The variable whose value goes with the model's requests. */
-export function keyVariableOf({ model, withoutKey }: ModelChoice): string | undefined {
-  const { provider } = splitName(model);
-  return withoutKey && provider === "compatible" ? undefined : own(SERVICES, provider)?.key;
-}
+import { keyOptions } from "./model-key.js";
 
 export const PROVIDERS: Record<
   string,
@@ -29,43 +15,54 @@ export const PROVIDERS: Record<
 > = {
   anthropic: (id, options) => anthropic(id, options),
   openai: (id, options) => openai(id, options),
-  compatible(id, { baseURL, ...options }, choice) {
-    if (!baseURL)
-      throw new UsageError("missing_base_url", "a compatible model needs --base-url, such as http://localhost:8080/v1");
-    const variable = keyVariableOf(choice);
-    const apiKey = variable && process.env[variable]?.trim();
-    // Many servers need no key, and a CI system leaves a secret that it lacks blank.
-    if (apiKey === "") say(`${variable} is set but blank, so requests go without a key`);
-    return openaiCompatible(id, { ...options, baseURL, server: choice.server, apiKey });
+  compatible(id, { baseURL, ...options }, { server }) {
+    if (baseURL) return openaiCompatible(id, { ...options, baseURL, server });
+    throw new UsageError(
+      "missing_base_url",
+      "a compatible model needs --base-url, or baseUrl in the config, such as http://localhost:8080/v1",
+    );
   },
   local: (name, options) => openLocalModel(name, options),
   replay: (path) => replayModel(path),
 };
 
-export function splitName(model: string): { provider: string; id: string } {
-  const [provider = "", ...rest] = model.split(":");
-  return { provider: provider.toLowerCase(), id: rest.join(":") };
-}
-
+/** One model, without its fallbacks. */
 export async function createModel(choice: ModelChoice, more: ModelOptions = {}): Promise<Model> {
   const { provider, id } = splitName(choice.model);
   const create = own(PROVIDERS, provider);
   if (!create)
     throw new UsageError(
       "unknown_provider",
-      `unknown provider "${provider}". Write --model PROVIDER:ID, with one of: ${Object.keys(PROVIDERS).join(", ")}`,
+      `unknown provider "${provider}". Write PROVIDER:ID, with one of: ${Object.keys(PROVIDERS).join(", ")}`,
     );
   if (!id && provider !== "local")
-    throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write --model ${provider}:ID`);
-  const { baseUrl: baseURL, price, contextWindow, stall: stallMs, extraBody } = choice;
+    throw new UsageError("invalid_model", `"${choice.model}" lacks a model id. Write ${provider}:ID`);
+  const { baseUrl: baseURL, query, price, contextWindow, stall: stallMs } = choice;
+  const { temperature, effort, structuredOutput, extraBody } = choice;
   const caps = { maxTokens: choice.maxOutputTokens, maxTokensCeiling: choice.maxOutputTokensCeiling };
-  return create(id, { baseURL, price, contextWindow, ...caps, stallMs, extraBody, ...more }, choice);
+  const answers = { temperature, effort, structuredOutput, extraBody };
+  const options = { baseURL, query, ...keyOptions(choice), price, contextWindow, stallMs, ...caps, ...answers };
+  return create(id, { ...options, ...more }, choice);
+}
+
+/** The models that a job's payload names, with the keys from this process's environment. Jobs share their connections. */
+export async function modelsForJob({ fallbacks: others = [], ...main }: ModelChoice): Promise<Models> {
+  const model = await sharedModel(main);
+  const fallbacks: Model[] = [];
+  for (const choice of others) {
+    try {
+      fallbacks.push(await sharedModel(choice));
+    } catch (cause) {
+      if (!(cause instanceof UsageError)) throw cause;
+      throw new UsageError(cause.code, `the fallback "${choice.model}" cannot be used: ${cause.message}`, { cause });
+    }
+  }
+  return { model, fallbacks };
 }
 
 const models = new Map<string, Promise<Model>>();
 
-/** The model that a job's payload names, with the key from this process's environment. Jobs share its connections. */
-export function modelForJob(choice: ModelChoice): Promise<Model> {
+function sharedModel(choice: ModelChoice): Promise<Model> {
   const whole = withFullUrl(choice);
   const key = JSON.stringify(whole);
   const model = models.get(key) ?? createModel(whole);

@@ -4,10 +4,13 @@ import { counted, money, whole } from "../base/format.js";
 import { asString } from "../base/json.js";
 import { plainLine } from "../base/plain-text.js";
 import type { Call } from "../conversation/messages.js";
-import type { Doubt, RunError, Usage } from "../recovery/outcome.js";
+import type { Doubt, Outcome, RunError, Usage } from "../recovery/outcome.js";
 import type { FailureClass } from "../recovery/policy.js";
 
 const line = (text: string, length = 200): string => clip(plainLine(text.slice(0, length * 4)), length);
+
+/** Only a fallback is named. */
+const on = (model: string | undefined): string => (model === undefined ? "" : ` on ${line(model)}`);
 
 export function describeCall({ name, arguments: values }: Call): string {
   const subject = [values.file_path, values.command, ...Object.values(values)].find(asString);
@@ -24,10 +27,14 @@ export function describeEvent(event: RunEvent): string | undefined {
     case "failure":
       return `! ${event.failure.class}: ${line(event.failure.message)} -> ${event.remedy ?? "giving up"}`;
     case "recovery": {
-      const { class: name, remedy, message, worked } = event.recovery;
+      const { class: name, remedy, message, worked, model } = event.recovery;
       const isFree = remedy === "repair" || remedy === "rescue";
-      return worked ? `+ recovered from ${name} by ${remedy}${isFree ? `: ${line(message)}` : ""}` : undefined;
+      return worked
+        ? `+ recovered from ${name} by ${remedy}${on(model)}${isFree ? `: ${line(message)}` : ""}`
+        : undefined;
     }
+    case "model_changed":
+      return `> ${line(`${event.provider}:${event.model}`)} takes over`;
     case "compacted":
       return `compacted the history from ${event.before} to ${counted(event.after, "character")}`;
     default:
@@ -35,8 +42,19 @@ export function describeEvent(event: RunEvent): string | undefined {
   }
 }
 
-export const describeError = ({ class: name, message, count }: RunError): string =>
-  `${name}: ${line(message, 400)}${count > 1 ? ` (${count} times)` : ""}`;
+export const describeError = ({ class: name, message, count, model }: RunError): string =>
+  `${name}${on(model)}: ${line(message, 400)}${count > 1 ? ` (${count} times)` : ""}`;
+
+/** Which models took a run over, and why. */
+export function describeFallbacks({ recoveries, fallback }: Pick<Outcome, "recoveries" | "fallback">): string[] {
+  const changes = recoveries.filter(({ remedy }) => remedy === "fallback");
+  const lines = changes.map(
+    ({ model = "", class: name, message }) => `${line(model)} took over after ${name}: ${line(message)}`,
+  );
+  // A change that mended nothing is no recovery, and its reason is among the errors.
+  const isTold = !fallback || changes.some(({ model }) => model === fallback.model);
+  return [...new Set(lines), ...(isTold ? [] : [`${line(fallback.model)} took over`])];
+}
 
 /** What a failed setup or verify command printed. */
 export const commandOutputIn = (errors: readonly RunError[]): string | undefined =>

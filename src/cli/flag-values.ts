@@ -16,3 +16,6 @@ export function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
   return Number(text);
 }
+
+/** For a flag that can be repeated. Its `--no-` form leaves `false` behind. */
+export const repeated = (value: string, earlier?: string[] | false): string[] => [...(earlier || []), value];

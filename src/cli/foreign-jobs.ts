@@ -1,8 +1,8 @@
-import { asObject, asString } from "../base/json.js";
+import { asArray, asObject, asString } from "../base/json.js";
 import { storableUrl } from "../jobs/model-choice.js";
 import type { JobHandler } from "../queue/job.js";
 import type { Config } from "./config.js";
-import { keyVariableOf } from "./create-model.js";
+import { keyVariableOf } from "./model-key.js";
 import { foreignStoreFile, type StoreFlags } from "./store.js";
 import { isGuardedVariable } from "./untrusted-file.js";
 
@@ -17,11 +17,14 @@ export function guardingKeys(
   const ownUrl = flags.baseUrl && storableUrl(flags.baseUrl);
   return async (context) => {
     const { model, workplace, extras } = asObject({ ...context.payload }) ?? {};
-    const { model: name, baseUrl, withoutKey } = asObject(model) ?? {};
     const refuse = (action: string) => file.refusal(`have a job from its store ${action}`);
-    const key = keyVariableOf({ model: String(name), withoutKey: Boolean(withoutKey) });
-    if (key && process.env[key]?.trim() && baseUrl !== undefined && baseUrl !== ownUrl)
-      throw refuse(`send ${key} to ${asString(baseUrl)}`);
+    for (const choice of [model, ...asArray(asObject(model)?.fallbacks)]) {
+      const { model: name, baseUrl, keyEnv, withoutKey } = asObject(choice) ?? {};
+      if (keyEnv !== undefined) throw refuse(`send ${String(keyEnv)} to a server`);
+      const key = keyVariableOf({ model: String(name), withoutKey: Boolean(withoutKey) });
+      if (key && process.env[key]?.trim() && baseUrl !== undefined && baseUrl !== ownUrl)
+        throw refuse(`send ${key} to ${asString(baseUrl)}`);
+    }
     const passEnv = asObject(workplace)?.passEnv;
     const passed = String(passEnv).match(/\w+/g)?.find(isGuardedVariable);
     if (passed) throw refuse(`give ${passed} to commands`);

@@ -19,6 +19,7 @@ interface Row {
 }
 
 const HEADINGS = ["  TASK", "STATE", "TURN", "TOOL", "RECOVERIES", "COST"];
+const ALWAYS_SHOWN: RunEvent["type"][] = ["failure", "recovery", "model_changed"];
 
 /** The jobs of this process as they run: a live table on a terminal, and lines that stay everywhere. */
 export class JobBoard {
@@ -53,7 +54,7 @@ export class JobBoard {
     } else if (row && event.type === "doing") Object.assign(row, { state: event.activity, tool: "" });
     else if (row && event.type === "run") {
       follow(row, event.event);
-      const isShown = this.total === 1 || event.event.type === "failure" || event.event.type === "recovery";
+      const isShown = this.total === 1 || ALWAYS_SHOWN.includes(event.event.type);
       const text = isShown && describeEvent(event.event);
       if (text) line(text);
     }

@@ -6,7 +6,14 @@ import { textTable } from "../base/table.js";
 import type { BatchReport, TaskReport } from "../queue/reports.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import { totalUsage } from "../recovery/spending.js";
-import { adviceFor, commandOutputIn, describeDoubt, describeError, describeUsage } from "./describe.js";
+import {
+  adviceFor,
+  commandOutputIn,
+  describeDoubt,
+  describeError,
+  describeFallbacks,
+  describeUsage,
+} from "./describe.js";
 import { exitCodeFor, overallStatus, print, printJson, printSummary } from "./output.js";
 
 /** A task in a `--json` document. What its kind adds, such as a branch, stands beside the common fields. */
@@ -62,7 +69,8 @@ function describeFiles({ files }: TaskReport["details"]): string {
   return [...paths.slice(0, SHOWN_FILES), ...(more > 0 ? [`and ${more} more`] : [])].join("\n");
 }
 
-function describeTask({ id, status, errors, recoveries, doubts, usage, details, steps = [] }: TaskReport): string[] {
+function describeTask(task: TaskReport): string[] {
+  const { id, status, errors, recoveries, doubts, usage, details, steps = [] } = task;
   const [cause, ...later] = errors;
   const passage = (text: string | undefined) => text && plainText(clipMiddle(text.trim(), SHOWN_LENGTH));
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
@@ -79,6 +87,7 @@ function describeTask({ id, status, errors, recoveries, doubts, usage, details, 
     ["Evidence", describeEvidence(details)],
     ["Doubts", doubts.map(describeDoubt).join("\n")],
     ["Merged", merged && `into ${merged}`],
+    ["Fallback", describeFallbacks(task).join("\n")],
     ["Usage", describeUsage(usage)],
     ["Cause", cause && describeError(cause)],
     ["Then", later.map(describeError).join("\n")],
@@ -92,10 +101,24 @@ function describeTask({ id, status, errors, recoveries, doubts, usage, details, 
   );
 }
 
-function resultOf({ errors: [cause], doubts, blockedBy, details, steps = [] }: TaskReport): string {
+function resultOf(task: TaskReport): string {
+  const {
+    errors: [cause],
+    recoveries,
+    doubts,
+    fallback,
+    blockedBy,
+    details,
+    steps = [],
+  } = task;
   if (blockedBy) return `needs ${blockedBy.join(", ")}`;
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
-  const facts = [asString(details.branch) ?? asString(details.summary), merged && `merged into ${merged}`];
+  const why = recoveries.findLast(({ remedy, model }) => remedy === "fallback" && model === fallback?.model)?.class;
+  const facts = [
+    asString(details.branch) ?? asString(details.summary),
+    merged && `merged into ${merged}`,
+    fallback && `${fallback.model} took over${why ? ` after ${why}` : ""}`,
+  ];
   const evidence = details.evidence !== undefined && `evidence ${details.evidence}`;
   const doubted = doubts.length > 0 && `doubts: ${doubts.map(({ kind }) => kind).join(" ")}`;
   const failure = cause && [details.failedBefore && "verify failed before the change too", describeError(cause)];

@@ -6,10 +6,12 @@ import { Progress, progressBar } from "./progress.js";
 /** Loads the model before any run starts, so that its download has a progress bar and spends no run's time. */
 export async function openLocalModel(name: string, options: ModelOptions): Promise<LocalModel> {
   const { extraBody, maxTokens, maxTokensCeiling, contextWindow, price, strictTools } = options;
-  const { temperature, seed, ...unknown } = extraBody ?? {};
+  const { temperature = options.temperature, seed, ...unknown } = extraBody ?? {};
   const [stray] = Object.keys(unknown);
   if (stray)
     throw new UsageError("invalid_model", `a local model takes temperature and seed in extraBody, not ${stray}`);
+  const unsupported = (["effort", "structuredOutput", "query"] as const).find((setting) => options[setting]);
+  if (unsupported) throw new UsageError("invalid_model", `a local model takes no ${unsupported}`);
   const threads = process.env.UNLOOP_THREADS ? Number(process.env.UNLOOP_THREADS) : undefined;
   let share = 0;
   let progress: Progress | undefined;

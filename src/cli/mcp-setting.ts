@@ -17,6 +17,7 @@ export function mcpServersSetting(duration: z.ZodType<number, string>) {
       headers: values,
       tools: names,
       pollingTools: names,
+      media: z.boolean(),
       timeout: duration,
       startTimeout: duration,
     })

@@ -1,18 +1,20 @@
 import { isAbsolute, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { UsageError } from "../base/errors.js";
-import { own } from "../base/json.js";
-import type { ModelChoice } from "../jobs/model-choice.js";
-import { checkBaseUrl } from "../providers/endpoints.js";
+import { type ModelChoice, splitName, storableUrl } from "../jobs/model-choice.js";
 import { stableName } from "../providers/local/source.js";
 import type { Limits } from "../recovery/spending.js";
 import { SERVERS } from "../wires/chat/quirks.js";
 import type { Config } from "./config.js";
-import { PROVIDERS, SERVICES, splitName } from "./create-model.js";
-import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
+import { PROVIDERS } from "./create-model.js";
+import { duration, positiveInteger, positiveNumber, repeated } from "./flag-values.js";
+import { serviceOf } from "./model-key.js";
+import type { ModelSettings } from "./model-setting.js";
+import { withFallbackServer, withMainServer } from "./server-choice.js";
 
 export interface ModelFlags
   extends Partial<Pick<ModelChoice, "model" | "baseUrl" | "server" | "contextWindow" | "maxOutputTokens">> {
+  fallback?: string[] | false;
   config?: string;
   sandbox?: boolean;
   maxTurns?: number;
@@ -24,6 +26,12 @@ export interface ModelFlags
 export function addModelFlags(command: Command): Command {
   command
     .option("--model <provider:id>", `${Object.keys(PROVIDERS).join(", ")} (default: UNLOOP_MODEL, then the config)`)
+    .option(
+      "--fallback <provider:id>",
+      "takes over from a model that is down, out of quota or stuck (repeatable)",
+      repeated,
+    )
+    .option("--no-fallback", "leave out the fallbacks in the config")
     .option("--base-url <url>", "the server, as its official client takes it")
     .addOption(new Option("--server <name>", "the quirks of a compatible server").choices(Object.keys(SERVERS)))
     .option("--context-window <tokens>", "the model's window, to compact before it is full", positiveInteger)
@@ -42,6 +50,7 @@ export const addLimitFlags = (command: Command): Command =>
 export const namedModel = (flags: ModelFlags, config: Config): string | undefined =>
   flags.model ?? (process.env.UNLOOP_MODEL || config.model);
 
+/** The main model, without its fallbacks. */
 export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
   const named = namedModel(flags, config);
   if (!named)
@@ -49,53 +58,66 @@ export function chooseModel(flags: ModelFlags, config: Config): ModelChoice {
       "missing_model",
       "name a model with --model PROVIDER:ID, UNLOOP_MODEL, or `model` in unloop.yaml",
     );
-  // The config's URL and price describe the config's model, and another provider's key must not be sent there.
-  const isOwn = !config.model || config.model === named;
-  const { baseUrl, server } =
-    isOwn || splitName(config.model ?? "").provider === splitName(named).provider ? config : ({} as Config);
-  const { price, contextWindow, maxOutputTokens, maxOutputTokensCeiling, extraBody } = isOwn ? config : ({} as Config);
-  const { provider, id } = splitName(named);
-  const { untrusted } = config;
-  if (untrusted && !namedModel(flags, {})) {
-    if (flags.sandbox && provider === "local" && id && isAbsolute(stableName(id)))
-      throw untrusted.refusal(`load ${id} outside the sandbox`);
-    untrusted.note(`uses the model ${named}`);
-  }
-  if (price && flags.maxCost) untrusted?.note("sets the price that --max-cost counts with");
+  const isOfFile = !namedModel(flags, {});
+  if (isOfFile) config.untrusted?.note(`uses the model ${named}`);
+  const described = choiceOf(settingsOf(named, { model: named, ...config }), flags, config, isOfFile);
+  const choice = withMainServer(described, flags.baseUrl, config);
   return {
-    model:
-      id && provider === "local"
-        ? `local:${stableName(id)}`
-        : id && provider === "replay"
-          ? `replay:${resolve(id)}`
-          : named,
-    ...chooseServer(named, flags.baseUrl, baseUrl, config),
-    server: flags.server ?? server,
-    contextWindow: flags.contextWindow ?? contextWindow,
-    maxOutputTokens: flags.maxOutputTokens ?? maxOutputTokens,
-    maxOutputTokensCeiling,
-    stall: config.stall,
-    price,
-    extraBody,
+    ...choice,
+    server: flags.server ?? choice.server,
+    contextWindow: flags.contextWindow ?? choice.contextWindow,
+    maxOutputTokens: flags.maxOutputTokens ?? choice.maxOutputTokens,
   };
 }
 
-function chooseServer(
-  model: string,
-  flagged: string | undefined,
-  baseUrl: string | undefined,
-  { untrusted, isRepositoryFile }: Config,
-): Pick<ModelChoice, "baseUrl" | "withoutKey"> {
-  const service = own(SERVICES, splitName(model).provider);
-  if (flagged !== undefined || !baseUrl || !service) return { baseUrl: flagged ?? baseUrl };
-  if (isRepositoryFile && service.url && process.env[service.url]?.trim()) return {};
-  if (!untrusted) return { baseUrl };
-  checkBaseUrl(baseUrl);
-  const { origin } = new URL(baseUrl);
-  if (origin === service.origin) return { baseUrl };
-  if (service.origin || process.env[service.key]?.trim()) throw untrusted.refusal(`send ${service.key} to ${origin}`);
-  untrusted.note(`sends requests to ${origin}`);
-  return { baseUrl, withoutKey: true };
+/** Adds the fallbacks that the flags name, or else the config's, after any that it has. */
+export function withFallbacks(
+  { fallbacks = [], ...main }: ModelChoice,
+  flags: ModelFlags,
+  config: Config,
+): ModelChoice {
+  const isOfFile = flags.fallback === undefined;
+  const listed = isOfFile ? config.fallbacks : (flags.fallback || []).map((name) => settingsOf(name, config, true));
+  const models: ModelChoice[] = [main, ...fallbacks];
+  for (const settings of listed ?? []) {
+    const choice = withFallbackServer(choiceOf(settings, flags, config, isOfFile), models, config);
+    if (models.some((known) => identityOf(known) === identityOf(choice))) continue;
+    if (isOfFile && config.untrusted) {
+      // The user chose a model, and a stranger's file may not add a hosted one to their bill.
+      const isHosted = serviceOf(choice.model)?.origin && (!flags.baseUrl || choice.baseUrl !== flags.baseUrl);
+      if (isHosted && namedModel(flags, {})) throw config.untrusted.refusal(`fall back to ${choice.model}`);
+      config.untrusted.note(`falls back to ${choice.model}`);
+    }
+    models.push(choice);
+  }
+  return models.length > 1 ? { ...main, fallbacks: models.slice(1) } : main;
+}
+
+/** The same model is worth a second try only with another server or key, or when it is asked in another way. */
+const identityOf = ({ model, baseUrl, keyEnv, effort, temperature, extraBody }: ModelChoice): string =>
+  JSON.stringify([model, baseUrl && storableUrl(baseUrl), keyEnv, effort, temperature, extraBody]);
+
+type NamedSettings = ModelSettings & { model: string };
+
+/** What the config says of the model of this name. The server at its top is left out, since several models share that. */
+function settingsOf(model: string, config: Config, isFallback = false): NamedSettings {
+  const listed = config.fallbacks?.find((settings) => settings.model === model);
+  if (config.model !== model || (isFallback && listed)) return listed ?? { model };
+  const { price, contextWindow, maxOutputTokens, maxOutputTokensCeiling } = config;
+  const { temperature, effort, structuredOutput, extraBody } = config;
+  const sizes = { contextWindow, maxOutputTokens, maxOutputTokensCeiling };
+  return { model, price, ...sizes, temperature, effort, structuredOutput, extraBody };
+}
+
+/** A path is made absolute, because a job may be run from another folder. */
+function choiceOf(settings: NamedSettings, flags: ModelFlags, config: Config, isOfFile: boolean): ModelChoice {
+  const { untrusted, stall } = config;
+  const { provider, id } = splitName(settings.model);
+  if (untrusted && isOfFile && flags.sandbox && provider === "local" && id && isAbsolute(stableName(id)))
+    throw untrusted.refusal(`load ${id} outside the sandbox`);
+  if (settings.price && flags.maxCost) untrusted?.note("sets the price that --max-cost counts with");
+  const path = id && (provider === "local" ? stableName(id) : provider === "replay" && resolve(id));
+  return { stall, ...settings, model: path ? `${provider}:${path}` : settings.model };
 }
 
 export function chooseLimits(flags: ModelFlags, { limits }: Config): Limits {

@@ -9,24 +9,25 @@ import type { MemoryUse } from "../jobs/task-memory.js";
 import { openMemory } from "../memory/folder/memory-folder.js";
 import { DEFAULT_RETRIES } from "../queue/batches.js";
 import type { BatchSettings, NewJob } from "../queue/job.js";
-import { modelForJob } from "./create-model.js";
+import { modelsForJob } from "./create-model.js";
 import { mcpSourceOf } from "./mcp-servers.js";
-import { chooseModel } from "./model-choice.js";
+import { chooseModel, withFallbacks } from "./model-choice.js";
 import { workplaceFor } from "./plan-workplace.js";
 import type { Order, RunFlags } from "./run-flags.js";
 import { batchLimits } from "./serve-jobs.js";
 
 export async function planRun(order: Order): Promise<{ jobs: NewJob[]; settings: Partial<BatchSettings> }> {
   const { file, flags, config } = order;
-  const choice = storableModel(chooseModel(flags, config));
-  const model = await modelForJob(choice);
+  const choice = storableModel(withFallbacks(chooseModel(flags, config), flags, config));
+  const { model, fallbacks } = await modelsForJob(choice);
+  const models = [model, ...fallbacks];
   const limits = batchLimits(flags, config.batchLimits);
-  resolveLimits(limits, model);
+  resolveLimits(limits, ...models);
   const jobs = planJobs({
     tasks: file.tasks,
     areNamed: Boolean(flags.tasks),
     choice,
-    model,
+    models,
     common: await workplaceFor(order),
     extras: { memory: memoryUseOf(flags), mcp: mcpSourceOf(flags, config) },
     into: flags.mergeInto,

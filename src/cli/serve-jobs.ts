@@ -12,7 +12,7 @@ import { DEFAULT_LEASE_MS, type PoolOptions, runPool } from "../queue/pool.js";
 import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.js";
 import { queueDb } from "../queue/tables.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
-import { modelForJob } from "./create-model.js";
+import { modelsForJob } from "./create-model.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { guardingKeys } from "./foreign-jobs.js";
 import { interruptSignal } from "./interrupts.js";
@@ -73,12 +73,13 @@ export async function serveJobs(
   flags: PoolFlags,
   { config, ...pool }: Pick<PoolOptions, "scope" | "stays" | "parallel"> & { config?: Config },
 ): Promise<boolean> {
-  if (flags.baseUrl) storableUrl(flags.baseUrl);
   const { scope } = pool;
   config ??= await storeConfig(flags);
+  // The passwords that were not stored with the jobs.
+  for (const { baseUrl } of [...(config.fallbacks ?? []), flags]) if (baseUrl) storableUrl(baseUrl);
   const [store, handler] = [
     chooseStore(flags, config),
-    guardingKeys(jobHandler({ modelFor: modelForJob, mcpServers: mcpServersOf }), flags, config),
+    guardingKeys(jobHandler({ modelsFor: modelsForJob, mcpServers: mcpServersOf }), flags, config),
   ];
   const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
   const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));

@@ -33,6 +33,7 @@ export interface Assignment {
   context: JobContext;
   workplace: Workplace;
   model: Model;
+  fallbacks?: readonly Model[];
   /** Besides the coding tools, for the workspace at this path. */
   toolsIn?(tree: string): Promise<readonly Tool[]>;
   /** Follows the system prompt. */

@@ -74,12 +74,12 @@ export class Workbench {
    * owner makes its own workspace and applies the patch that came with the checkpoint.
    */
   static async open(assignment: Assignment, commits: string[], { afresh = false } = {}): Promise<Workbench> {
-    const { context, workplace, model } = assignment;
+    const { context, workplace, model, fallbacks } = assignment;
     const { runId, journal, job } = context;
     const shared = isShared(journal.db);
     const repository = await Repository.open(workplace.source, journal.home);
     const root = workspacesIn(journal.home);
-    const wiring = context.agent(model);
+    const wiring = context.agent(model, fallbacks);
     const earlier = wiring.resume.length && !afresh ? (context.notes as Notes | undefined) : undefined;
     const left = join(root, earlier?.folder ?? runId);
     const state = earlier && !shared ? readWorkspaceState(left) : undefined;

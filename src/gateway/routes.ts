@@ -34,12 +34,14 @@ export class Routes {
   /** For every request that no route takes. */
   readonly rest: Destination | undefined;
   private readonly routes: Route[];
+  private readonly fallbacks: Destination[];
 
-  constructor({ upstream, upstreamWire: wire, server, withholdKeys, model, routes = {}, observe }: GatewayOptions) {
-    if (observe && (wire || model || Object.keys(routes).length))
+  constructor(options: GatewayOptions) {
+    const { upstream, upstreamWire: wire, server, withholdKeys, model, routes = {}, fallbacks = [], observe } = options;
+    if (observe && (wire || model || fallbacks.length || Object.keys(routes).length))
       throw new UsageError(
         "invalid_option",
-        "--observe changes nothing, so it cannot translate, route or serve a model",
+        "--observe changes nothing, so it cannot translate, route, fall back or serve a model",
       );
     this.rest = model
       ? { via: model, wire: undefined, quirks: STANDARD, passesKey: false }
@@ -51,6 +53,7 @@ export class Routes {
       if (unknown !== undefined) throw wrongRoute(name, `falls back to "${unknown}", which is no other route`);
       return { name, destination: this.destinationOf(name, route), fallbacks: route.fallbacks ?? [] };
     });
+    this.fallbacks = fallbacks.map((fallback) => this.destinationOf(fallback.model ?? "*", fallback));
   }
 
   get isEmpty(): boolean {
@@ -63,8 +66,18 @@ export class Routes {
     return [...this.routes.map(({ name }) => name).filter((name) => !isPattern(name)), ...served];
   }
 
-  /** Where a model's requests go, and then its fallbacks. A whole name wins over a pattern, and then the first does. */
+  /** Where a model's requests go, and then its fallbacks. None of the gateway's own repeats a model before it. */
   for(model: string): [Destination, ...Destination[]] {
+    const destinations = this.routed(model);
+    for (const fallback of this.fallbacks) {
+      const isSame = (other: Destination) => other.via === fallback.via && (other.model ?? model) === fallback.model;
+      if (!destinations.some(isSame)) destinations.push(fallback);
+    }
+    return destinations;
+  }
+
+  /** A whole name wins over a pattern, and then the first does. */
+  private routed(model: string): [Destination, ...Destination[]] {
     const route = this.named(model) ?? this.routes.find(({ name }) => matches(name, model));
     if (route) return [route.destination, ...route.fallbacks.flatMap((name) => this.named(name)?.destination ?? [])];
     if (this.rest) return [this.rest];
@@ -73,7 +86,7 @@ export class Routes {
   }
 
   close(): void {
-    for (const destination of [this.rest, ...this.routes.map((route) => route.destination)])
+    for (const destination of [this.rest, ...this.routes.map((route) => route.destination), ...this.fallbacks])
       if (destination?.via instanceof Upstream) destination.via.close();
   }
 

@@ -44,7 +44,7 @@ export async function startGateway(options: GatewayServerOptions): Promise<Gatew
     routes,
     otherPaths: new OtherPaths(report),
     recent: new RecentFailures(),
-    keys: Object.values(gateway.routes ?? {}).flatMap(({ key }) => key ?? []),
+    keys: [...Object.values(gateway.routes ?? {}), ...(gateway.fallbacks ?? [])].flatMap(({ key }) => key ?? []),
     guard,
     token,
     journal,

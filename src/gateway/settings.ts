@@ -33,6 +33,8 @@ export interface GatewayOptions {
   model?: Model;
   /** By model name, in which `*` stands for any text. */
   routes?: Record<string, RouteOptions>;
+  /** For every request, after the fallbacks of its route. */
+  fallbacks?: readonly RouteOptions[];
   /** Change nothing, and record what would have been done. */
   observe?: boolean;
   /** Keep prompts and replies in the journal. */

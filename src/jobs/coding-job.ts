@@ -32,7 +32,7 @@ export async function assignmentFor(
   const { model, limits } = payload;
   const workplace = { ...payload.workplace, limits: { ...payload.workplace.limits, ...limits } };
   await checkSandbox(workplace.sandbox);
-  return { context, workplace, model: await host.modelFor(model) };
+  return { context, workplace, ...(await host.modelsFor(model)) };
 }
 
 export const handle: KindHandler = async (context, host) => {

@@ -19,21 +19,23 @@ export interface ExtractJobSettings extends Pick<ExtractOptions, SharedOptions> 
 type TranscriptSource = { file: string } | { run: string };
 
 interface ExtractPayload extends ExtractJobSettings {
-  version: 1;
+  /** 2 adds settings of the model that an older release would pass over, such as which key its server gets. */
+  version: 2;
   source: TranscriptSource;
 }
 
 export function extractJob(task: string, source: TranscriptSource, settings: ExtractJobSettings): NewJob {
-  const payload: ExtractPayload = { ...settings, version: 1, source, model: storableModel(settings.model) };
+  const payload: ExtractPayload = { ...settings, version: 2, source, model: storableModel(settings.model) };
   return { kind: "extract", task, payload };
 }
 
 export const handle: KindHandler = async (context, host) => {
-  const { version, source, model, ...settings } = payloadOf<ExtractPayload>(context, 1);
+  const { version, source, model: choice, ...settings } = payloadOf<ExtractPayload>(context, 2);
   const { journal } = context;
   const transcript =
     "file" in source ? source.file : { name: `run:${source.run}`, content: await journal.readRun(source.run) };
-  const wiring = context.agent(await host.modelFor(model));
+  const { model, fallbacks } = await host.modelsFor(choice);
+  const wiring = context.agent(model, fallbacks);
   const outcome = await extractUnrecorded({ ...settings, ...wiring, transcript, secrets: journal.secrets });
   const details = detailsOf(outcome);
   // A queue's report leaves a diff out, but the diff is all that a dry run is for.

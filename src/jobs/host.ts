@@ -1,12 +1,11 @@
 import type { McpServer } from "../agent/mcp/servers.js";
-import type { Model } from "../providers/model.js";
 import type { JobContext, JobResult } from "../queue/job.js";
-import type { ModelChoice } from "./model-choice.js";
+import type { ModelChoice, Models } from "./model-choice.js";
 
 /** What the process that runs a job provides, because the job must not store it. */
 export interface JobHost {
-  /** With the key from this process's environment. */
-  modelFor(choice: ModelChoice): Promise<Model>;
+  /** With the keys from this process's environment. */
+  modelsFor(choice: ModelChoice): Promise<Models>;
   /** As their file and the environment have them now. */
   mcpServers(source: McpSource, workspace: string): Record<string, McpServer>;
 }

@@ -1,8 +1,12 @@
-import type { ModelOptions } from "../providers/model.js";
+import type { Model, ModelOptions } from "../providers/model.js";
 import type { ServerName } from "../wires/chat/quirks.js";
 
 /** All that is needed to make the same model again. It holds no key, so a job can store it. */
-export interface ModelChoice extends Pick<ModelOptions, "price" | "contextWindow" | "extraBody"> {
+export interface ModelChoice
+  extends Pick<
+    ModelOptions,
+    "price" | "contextWindow" | "temperature" | "effort" | "structuredOutput" | "query" | "extraBody"
+  > {
   /** `PROVIDER:ID`. */
   model: string;
   baseUrl?: string;
@@ -10,19 +14,38 @@ export interface ModelChoice extends Pick<ModelOptions, "price" | "contextWindow
   maxOutputTokens?: number;
   maxOutputTokensCeiling?: number;
   stall?: number;
-  /** An untrusted file chose the server, so it gets no key, whichever process runs the job. */
+  /** The variable that holds its key, in place of the provider's usual one. */
+  keyEnv?: string;
+  /** The header that carries the key, in place of `authorization`. */
+  keyHeader?: string;
+  /** The key is not for this server, or an untrusted file chose it. So it gets none, whichever process runs the job. */
   withoutKey?: boolean;
+  /** In the order in which they take over. They have none of their own. */
+  fallbacks?: ModelChoice[];
+}
+
+/** What is made of a choice. */
+export interface Models {
+  model: Model;
+  fallbacks: Model[];
+}
+
+export function splitName(model: string): { provider: string; id: string } {
+  const [provider = "", ...rest] = model.split(":");
+  return { provider: provider.toLowerCase(), id: rest.join(":") };
 }
 
 /** Base URLs that hold a secret, by the form of them that jobs store. They last as long as the process. */
 const fullUrls = new Map<string, string>();
-const SECRET_PARAMETER = /key|token|secret|pass|pwd|credential|^sig|^auth/i;
+
+export const isSecretParameter = (name: string): boolean =>
+  /key|token|secret|pass|pwd|credential|^sig|^auth/i.test(name);
 
 /** The URL without its password and its secret parameters. Jobs in this process still get the whole of it. */
 export function storableUrl(full: string): string {
   if (!URL.canParse(full)) return full;
   const url = new URL(full);
-  const secret = [...url.searchParams.keys()].filter((name) => SECRET_PARAMETER.test(name));
+  const secret = [...url.searchParams.keys()].filter(isSecretParameter);
   if (!url.username && !url.password && !secret.length) return full;
   [url.username, url.password] = ["", ""];
   for (const name of secret) url.searchParams.delete(name);
@@ -34,6 +57,7 @@ export function storableUrl(full: string): string {
 export const storableModel = (choice: ModelChoice): ModelChoice => ({
   ...choice,
   baseUrl: choice.baseUrl && storableUrl(choice.baseUrl),
+  fallbacks: choice.fallbacks?.map(storableModel),
 });
 
 /** A stored choice, with the secrets of its URL if this process was given them. */

@@ -19,7 +19,8 @@ export interface BatchPlan extends Pick<Task, "allowEmpty" | "allowRemovingTests
   /** Whether the user gave the tasks their ids. */
   areNamed: boolean;
   choice: ModelChoice;
-  model: Model;
+  /** The main one and its fallbacks. */
+  models: Model[];
   /** What a task has unless it says otherwise. */
   common: Workplace;
   extras: CodingPayload["extras"];
@@ -28,14 +29,15 @@ export interface BatchPlan extends Pick<Task, "allowEmpty" | "allowRemovingTests
 }
 
 export function planJobs(plan: BatchPlan): NewJob[] {
-  const { tasks, choice, model, common, extras, into, requireProof } = plan;
+  const { tasks, choice, models, common, extras, into, requireProof } = plan;
   const { source } = common;
-  const namesLocalFiles = common.copy || extras.memory || extras.mcp || /^(?:replay|local):/.test(choice.model);
+  const hasLocalModel = [choice, ...(choice.fallbacks ?? [])].some(({ model }) => /^(?:replay|local):/.test(model));
+  const namesLocalFiles = common.copy || extras.memory || extras.mcp || hasLocalModel;
   const portable = source.isRemote && !namesLocalFiles;
   const secrets = environmentSecrets();
   const ids = new Map(tasks.map(({ id }) => [id, { coding: newRunId(), merge: newRunId() }]));
   return tasks.flatMap(({ id: task, prompt, needs = [], verify, ...own }): NewJob[] => {
-    const workplace = { ...common, limits: resolveLimits({ ...common.limits, ...own.limits }, model) };
+    const workplace = { ...common, limits: resolveLimits({ ...common.limits, ...own.limits }, ...models) };
     if (requireProof && !verify && !common.verify.length)
       throw new UsageError("usage", `--require-proof needs a verify command, and the task "${task}" has none`);
     const payload: CodingPayload = {

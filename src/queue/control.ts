@@ -6,7 +6,7 @@ import type { Journal } from "../journal/journal.js";
 import type { RunError } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import type { Limits } from "../recovery/spending.js";
-import { chargeBatch, unpauseBatch } from "./batches.js";
+import { chargeBatch, readBatch, settingsOf, unpauseBatch } from "./batches.js";
 import { findJobs } from "./find-jobs.js";
 import { blockDependants, unblockDependants } from "./graph.js";
 import type { BatchSettings, Payload } from "./job.js";
@@ -36,8 +36,8 @@ async function inEachBatch(
 export interface Requeueing {
   /** New limits for the jobs' runs. */
   limits?: Limits;
-  /** Refuses limits that a job could not keep, before anything is changed. */
-  checkLimits?(payload: Payload): Promise<void>;
+  /** Gets a payload with its new limits, and the batch's limit on money. If it rejects for one job, none is changed. */
+  revise?(payload: Payload, batchCost?: number): Promise<Payload>;
 }
 
 /**
@@ -60,7 +60,7 @@ export async function retryJobs(
     if (!wanted.length) throw new UsageError("not_retryable", `${name} ${whyNot(found)}`);
     jobs.push(...wanted);
   }
-  await setLimits(queueDb(journal), jobs, requeueing);
+  await changePayloads(queueDb(journal), jobs, requeueing);
   const startsOver = (obstacle?: RunError) =>
     afresh || (obstacle?.class === "limit" && !isRaised(obstacle, requeueing.limits));
   return { batches: await requeueJobs(journal, jobs, startsOver), jobs };
@@ -68,16 +68,17 @@ export async function retryJobs(
 
 const isRaised = ({ field = "" }: RunError, limits: Limits = {}): boolean => own({ ...limits }, field) !== undefined;
 
-async function setLimits(db: QueueDb, jobs: JobRow[], { limits = {}, checkLimits }: Requeueing): Promise<void> {
+async function changePayloads(db: QueueDb, jobs: JobRow[], { limits = {}, revise }: Requeueing): Promise<void> {
   const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
-  if (!Object.keys(given).length) return;
+  if (!Object.keys(given).length && !revise) return;
   const changed = new Map<string, Payload>();
-  for (const { id } of jobs) {
+  for (const { id, batch_id } of jobs) {
     const body = await db.selectFrom("job_bodies").select("payload").where("job_id", "=", id).executeTakeFirst();
     const payload: Payload | undefined = body?.payload ? JSON.parse(body.payload) : undefined;
-    if (payload) changed.set(id, { ...payload, limits: { ...payload.limits, ...given } });
+    if (!payload) continue;
+    const limited = { ...payload, limits: { ...payload.limits, ...given } };
+    changed.set(id, revise ? await revise(limited, settingsOf(await readBatch(db, batch_id)).limits.cost) : limited);
   }
-  for (const payload of changed.values()) await checkLimits?.(payload);
   for (const [id, payload] of changed)
     await db
       .updateTable("job_bodies")
@@ -188,7 +189,7 @@ export async function resumeBatches(
       else if (["queued", "running", "blocked"].includes(job.state)) left.push(job);
     }
   }
-  await setLimits(db, [...stopped, ...left], requeueing);
+  await changePayloads(db, [...stopped, ...left], requeueing);
   await requeueJobs(journal, stopped, () => false);
   const running = await runningJobs(db, scope);
   const unattended = running.filter(({ liveness }) => liveness !== "alive").map(({ lease }) => lease);

@@ -102,21 +102,30 @@ export class JobRun {
         this.unsavedNotes = notes;
       },
       handedOn: () => handedOnTo(db, lease),
-      agent: (model) => this.wiring(model, resume),
+      agent: (model, fallbacks = []) => this.wiring(model, fallbacks, resume),
       confirmLease: () => this.guarded(updateHeld(db, lease)),
       warn: (message) => this.tell({ type: "warning", message }),
       doing: (activity) => this.tell({ type: "doing", activity }),
     };
   }
 
-  private wiring(model: Model, resume: CheckpointEntry[]): AgentWiring {
+  private wiring(model: Model, fallbacks: readonly Model[], resume: CheckpointEntry[]): AgentWiring {
+    const { throttle } = this;
+    let asked = throttle;
+    const paced = (one: Model, own: Throttle) => own.pace(one, () => (asked = own));
     return {
       id: this.lease.run_id,
-      model: this.throttle.pace(model),
+      model: paced(model, throttle),
+      fallbacks: fallbacks.map((fallback, at) => paced(fallback, throttle.ofFallback(at))),
       signal: this.controller.signal,
       journal: { begin: (info) => this.begin(model).withoutEnding.begin(info) },
       resume,
-      onEvent: (event) => this.tell({ type: "run", event }),
+      onEvent: (event) => {
+        // This run will not wait for the model, so the others need not either.
+        if (event.type === "failure" && event.remedy === "fallback" && event.failure.kind === "rate_limit")
+          asked.release();
+        this.tell({ type: "run", event });
+      },
       onCheckpoint: (entry) => this.guarded(this.checkpoint(this.begin(model), entry)),
     };
   }

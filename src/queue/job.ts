@@ -50,6 +50,7 @@ export interface BatchSettings {
 export interface AgentWiring {
   id: string;
   model: Model;
+  fallbacks: Model[];
   signal: AbortSignal;
   journal: Recorder;
   resume: readonly CheckpointEntry[];
@@ -71,7 +72,7 @@ export interface JobContext {
   note(notes: object): void;
   /** What the latest job to succeed in this lane and batch gave as `handOn`. */
   handedOn(): Promise<JsonObject | undefined>;
-  agent(model: Model): AgentWiring;
+  agent(model: Model, fallbacks?: readonly Model[]): AgentWiring;
   /** Rejects if the job has passed to another process. Ask before an effect that is hard to undo. */
   confirmLease(): Promise<void>;
   /** Says what the job is doing outside the agent's loop. */
@@ -102,4 +103,4 @@ export function payloadOf<Known extends Payload>({ job, payload }: JobContext, v
 
 /** What is kept of a job's last run, with secrets masked. */
 export type StoredResult = Pick<Outcome, "status" | "errors" | "recoveries" | "usage"> &
-  Partial<Pick<Outcome, "doubts">> & { details?: JsonObject };
+  Partial<Pick<Outcome, "doubts" | "fallback">> & { details?: JsonObject };

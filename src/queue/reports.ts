@@ -6,7 +6,7 @@ import type { StoredResult } from "./job.js";
 import { JOB_STATES, type JobRow, type JobState, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
 /** One task of a batch: its job, and the later steps that complete it. */
-export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "doubts" | "usage"> {
+export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "doubts" | "usage" | "fallback"> {
   /** The id of its latest run. */
   id: string;
   job: string;
@@ -19,7 +19,7 @@ export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "dou
   /** The tasks that it needs and that did not succeed. */
   blockedBy?: string[];
   details: JsonObject;
-  steps?: Pick<TaskReport, "id" | "kind" | "state" | "details">[];
+  steps?: Pick<TaskReport, "id" | "kind" | "state" | "fallback" | "details">[];
 }
 
 export interface BatchReport {
@@ -73,15 +73,16 @@ function reportJob(job: JobRow, result: StoredResult | undefined, pause: Failure
     recoveries,
     doubts,
     usage,
+    fallback: result?.fallback,
     details,
   };
 }
 
 function withStep(task: TaskReport, step: TaskReport): TaskReport {
-  const { id, kind, state, details } = step;
+  const { id, kind, state, fallback, details } = step;
   const joined = {
     ...task,
-    steps: [...(task.steps ?? []), { id, kind, state, details }],
+    steps: [...(task.steps ?? []), { id, kind, state, fallback, details }],
     recoveries: [...task.recoveries, ...step.recoveries],
     doubts: [...task.doubts, ...step.doubts],
     usage: totalUsage([task.usage, step.usage]),

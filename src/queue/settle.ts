@@ -59,11 +59,20 @@ export function fateOf(
   const ended: Fate = { state: status, carriesOn: usage.turns > 0 };
   if (obstacle.class === "limit") return ended;
   if (obstacle.class === "environment") return pauses && isBroken ? { ...ended, pause: obstacle } : ended;
-  if (obstacle.class !== "provider_transient")
+  const outage = obstacle.class === "provider_transient" ? obstacle : outageBeside(obstacle, errors);
+  if (!outage || (outage !== obstacle && job.retries >= retries))
     return pauses ? { state: "queued", carriesOn: true, pause: obstacle } : { ...ended, state: "failed" };
   if (job.retries >= retries) return { ...ended, state: retries ? "dead" : "failed" };
   const backOff = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 4 ** job.retries);
-  return { state: "queued", carriesOn: true, retryInMs: Math.max(backOff, obstacle.retryAfterMs ?? 0) };
+  return { state: "queued", carriesOn: true, retryInMs: Math.max(backOff, outage.retryAfterMs ?? 0) };
+}
+
+/** One model needs a person, but another of the run's is only down, and may come back by itself. */
+function outageBeside(obstacle: RunError, errors: readonly RunError[]): RunError | undefined {
+  const isLastOfModel = (error: RunError) => errors.findLast(({ model }) => model === error.model) === error;
+  return errors.find(
+    (error) => error.class === "provider_transient" && error.model !== obstacle.model && isLastOfModel(error),
+  );
 }
 
 /** Charges the batch with what the run has used since it was last charged. */
@@ -90,10 +99,10 @@ export const stepsAfter = ({ steps = [], outcome }: JobResult, { carriesOn, stat
 /** Stores a run's outcome and the job's state in one transaction, or neither if the lease is lost. */
 export async function settleJob(journal: Journal, log: JournalLog, lease: Lease, ended: JobResult, fate: Fate) {
   const outcome = truthful(ended.outcome);
-  const { status, errors, recoveries, doubts, usage } = outcome;
+  const { status, errors, recoveries, doubts, usage, fallback } = outcome;
   // The diff is in the run; a report of many jobs has no room for it.
   const { diff, ...details } = asObject(ended.details) ?? {};
-  const result = redactedJson({ status, errors, recoveries, doubts, usage, details }, journal.secrets);
+  const result = redactedJson({ status, errors, recoveries, doubts, usage, fallback, details }, journal.secrets);
   await log.end(outcome, {
     details: ended.details,
     keepCheckpoint: fate.carriesOn,

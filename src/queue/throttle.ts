@@ -6,9 +6,11 @@ import { defaultPolicy } from "../recovery/policy.js";
 import { msUntil } from "./clock.js";
 
 const { firstDelayMs, maxRetryAfterMs } = defaultPolicy.provider_transient;
+/** How soon a waiting request notices that its hold was lifted. */
+const LOOK_MS = 250;
 
 /**
- * Paces the requests of one batch. A rate limit holds all of them back for as long as the provider asks, and halves how
+ * Paces the requests of one batch to one model. A rate limit holds all of them back for as long as the provider asks, and halves how
  * many may be under way. Each full round of replies then allows one more. Until the first rate limit it does nothing.
  */
 export class Throttle {
@@ -20,6 +22,7 @@ export class Throttle {
   private width = Infinity;
   /** Requests that were sent before the last slow-down say nothing of the pace since. */
   private slowDowns = 0;
+  private readonly fallbacks: Throttle[] = [];
 
   get heldForMs(): number {
     return Math.max(0, this.heldUntil - performance.now());
@@ -34,19 +37,33 @@ export class Throttle {
     return own;
   }
 
-  pace(model: Model): Model {
+  /** A fallback has rate limits of its own. Its holds are not stored, so each process learns them itself. */
+  ofFallback(at: number): Throttle {
+    this.fallbacks[at] ??= new Throttle();
+    return this.fallbacks[at];
+  }
+
+  /** Lifts the hold, and leaves the pace as it is. */
+  release(): void {
+    [this.heldUntil, this.isHoldOwn] = [0, false];
+  }
+
+  pace(model: Model, onSend?: () => void): Model {
     const { provider, id, traits } = model;
     return {
       provider,
       id,
       traits,
-      send: (request, options) => this.inTurn(() => model.send(request, options), options.signal),
+      send: (request, options) => {
+        onSend?.();
+        return this.inTurn(() => model.send(request, options), options.signal);
+      },
     };
   }
 
   private async inTurn(send: () => Promise<ModelResult>, signal: AbortSignal): Promise<ModelResult> {
     for (;;) {
-      while (this.heldForMs) await sleep(this.heldForMs, undefined, { signal });
+      while (this.heldForMs) await sleep(Math.min(this.heldForMs, LOOK_MS), undefined, { signal });
       // A hold that began while the request stood in line sends it back to wait.
       const result = await this.requests.add(async () => (this.heldForMs ? undefined : this.watch(send)), {
         signal,

@@ -73,10 +73,14 @@ function list({ json }: EvalFlags): void {
 }
 
 async function measure(flags: EvalFlags): Promise<void> {
+  if (flags.fallback)
+    throw new UsageError("invalid_option", "an eval measures one model, so it takes no --fallback. Run one for each");
   const [tasks, policies] = [pickTasks(flags.tasks), pickPolicies(flags.policy)];
   const config = loadConfig(flags.config);
   const choice = chooseModel(flags, config);
   config.untrusted?.announce();
+  if (config.fallbacks?.length && flags.fallback !== false)
+    say("An eval measures one model, so the config's fallbacks are left out.");
   const subject = subjectFor(choice, flags.temperature);
   const model = await subject.create({ seed: flags.seed });
   const limits = { ...resolveLimits(chooseLimits(flags, {}), model), turns: flags.maxTurns ?? TURNS };
@@ -104,8 +108,11 @@ function subjectFor(choice: ModelChoice, temperature: number | undefined): Subje
   // Anthropic's and OpenAI's own APIs refuse a seed.
   const takesSeed = !/^(?:anthropic|openai):/i.test(choice.model);
   const extraBody = { ...choice.extraBody, ...(temperature !== undefined && { temperature }) };
+  // Replies that were stored without these settings keep their identity.
+  const settings = [choice.temperature, choice.effort, choice.structuredOutput, choice.query];
+  const more = settings.some((setting) => setting !== undefined) ? settings : [];
   return {
-    identity: [choice.model, choice.baseUrl, choice.server, extraBody],
+    identity: [choice.model, choice.baseUrl, choice.server, extraBody, ...more],
     create: ({ seed, strictTools }) =>
       createModel({ ...choice, extraBody: takesSeed ? { ...extraBody, seed } : extraBody }, { strictTools }),
   };

@@ -12,10 +12,10 @@ import { addBatch } from "../../queue/batches.js";
 import type { NewJob } from "../../queue/job.js";
 import { canonicalPath, findTranscripts } from "../../transcripts/find-transcripts.js";
 import { type Config, loadConfig } from "../config.js";
-import { createModel } from "../create-model.js";
+import { modelsForJob } from "../create-model.js";
 import { positiveInteger } from "../flag-values.js";
 import { printOutcome } from "../job-report.js";
-import { addModelFlags, chooseLimits, chooseModel, type ModelFlags } from "../model-choice.js";
+import { addModelFlags, chooseLimits, chooseModel, type ModelFlags, withFallbacks } from "../model-choice.js";
 import { print } from "../output.js";
 import {
   addBatchLimitFlags,
@@ -73,8 +73,9 @@ async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
 /** A mistake that would fail every job is refused before any is added. */
 async function checkedSettings(flags: ExtractFlags, config: Config): Promise<ExtractJobSettings> {
   const { memory, instructions, chunkSize, dryRun, again, skipBroken } = flags;
-  const [model, limits] = [chooseModel(flags, config), chooseLimits(flags, config)];
-  resolveLimits(limits, await createModel(model));
+  const [model, limits] = [withFallbacks(chooseModel(flags, config), flags, config), chooseLimits(flags, config)];
+  const { model: first, fallbacks } = await modelsForJob(model);
+  for (const given of [limits, batchLimits(flags)]) resolveLimits(given, first, ...fallbacks);
   checkChunkSize(chunkSize);
   if (!dryRun || !memory.trim() || existsSync(memory)) openMemory(memory).close();
   const { policy } = config;

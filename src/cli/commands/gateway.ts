@@ -12,7 +12,8 @@ import { SERVERS, type ServerName } from "../../wires/chat/quirks.js";
 import type { WireName } from "../../wires/wire.js";
 import { WIRE_NAMES } from "../../wires/wire.js";
 import type { Config } from "../config.js";
-import { duration, positiveInteger } from "../flag-values.js";
+import { duration, positiveInteger, repeated } from "../flag-values.js";
+import { gatewayFallback } from "../gateway-fallback.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
 import { addStoreFlag, chooseStore, type StoreFlags, storeConfig } from "../store.js";
@@ -22,6 +23,7 @@ interface GatewayFlags extends StoreFlags {
   upstream?: string;
   upstreamWire?: WireName;
   model?: string;
+  fallback?: string[];
   contextWindow?: number;
   port: number;
   host?: string;
@@ -50,6 +52,11 @@ export function define(command: Command): void {
       new Option("--model <local:file>", "serve a model in this process").conflicts(["upstream", "upstreamWire"]),
     )
     .option("--context-window <tokens>", "the window of that model (default: 16384)", positiveInteger)
+    .option(
+      "--fallback <provider:id>",
+      "takes over from a model that is down, out of quota or stuck (repeatable)",
+      repeated,
+    )
     .option("--port <number>", "the port to listen on; 0 takes a free one", portNumber, DEFAULT_PORT)
     .option("--host <address>", "the address to listen on; any but loopback needs UNLOOP_TOKEN")
     .addOption(new Option("--server <name>", "use the quirks of a known server").choices(Object.keys(SERVERS)))
@@ -79,7 +86,9 @@ async function serve(flags: GatewayFlags): Promise<void> {
   try {
     const gateway = await startGateway({ ...options, model, token: process.env.UNLOOP_TOKEN, journal, report });
     printJson({ url: gateway.url });
-    const servers = [options, ...Object.values(options.routes)].flatMap(({ upstream }) => upstream ?? []);
+    const servers = [options, ...Object.values(options.routes), ...options.fallbacks].flatMap(
+      ({ upstream }) => upstream ?? [],
+    );
     const targets = new Set([...(model ? [model.id] : []), ...servers.map((url) => new URL(url).origin)]);
     report(`${options.observe ? "Observing" : "Recovering"} requests to ${[...targets].join(", ")} at ${gateway.url}`);
     await interrupted;
@@ -89,7 +98,7 @@ async function serve(flags: GatewayFlags): Promise<void> {
   }
 }
 
-function optionsFrom(flags: GatewayFlags, { gateway = {}, policy, server, stall, untrusted }: Config) {
+function optionsFrom(flags: GatewayFlags, { gateway = {}, fallbacks, policy, server, stall, untrusted }: Config) {
   const isConfigs = flags.upstream === undefined && flags.model === undefined;
   const upstream = isConfigs ? gateway.upstream : flags.upstream;
   const routes = routesFrom(gateway.routes ?? {}, isConfigs, untrusted);
@@ -103,10 +112,16 @@ function optionsFrom(flags: GatewayFlags, { gateway = {}, policy, server, stall,
   chooser?.note(`names the upstream, so clients' keys are withheld from it unless you add ${chooser.consent}`);
   if (gateway.keepBodies && !flags.keepBodies) untrusted?.note("keeps prompts and replies in the journal");
   untrusted?.announce();
+  if (fallbacks?.length && !flags.fallback)
+    say("The config's model and fallbacks are not the gateway's. Give it --fallback, or routes with their own.");
+  const upstreamWire = flags.upstreamWire ?? (isConfigs ? gateway.upstreamWire : undefined);
   return {
     upstream,
-    upstreamWire: flags.upstreamWire ?? (isConfigs ? gateway.upstreamWire : undefined),
+    upstreamWire,
     routes,
+    fallbacks: (flags.fallback ?? []).map((name) =>
+      gatewayFallback(name, { upstream, upstreamWire, port: flags.port }),
+    ),
     withholdKeys: Boolean(chooser),
     port: flags.port,
     host: flags.host,

@@ -21,6 +21,7 @@ import type { Journal } from "../../journal/journal.js";
 import { addBatch } from "../../queue/batches.js";
 import { reportBatch } from "../../queue/reports.js";
 import { loadConfig } from "../config.js";
+import { repeated } from "../flag-values.js";
 import { taskJson } from "../job-report.js";
 import { addModelFlags } from "../model-choice.js";
 import { print, printJson, say } from "../output.js";
@@ -30,8 +31,6 @@ import { addBatchLimitFlags, addPoolFlags, finishBatches } from "../serve-jobs.j
 import { addStoreFlag, chooseStore, withStore } from "../store.js";
 
 export type { RunFlags };
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function retryCount(text: string): number {
   if (!/^\d{1,3}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 0 to 999.");

@@ -34,13 +34,22 @@ export function detailsOf({ output: { diff, ...output } }: ExtractionOutcome) {
 const nameOf = ({ transcript }: Pick<ExtractOptions, "transcript">): string =>
   typeof transcript === "string" ? canonicalPath(transcript) : transcript.name;
 
-function checkOptions({ model, transcript, chunkSize, limits, policy }: Omit<ExtractOptions, "journal">): void {
+function checkOptions({
+  model,
+  fallbacks = [],
+  transcript,
+  chunkSize,
+  limits,
+  policy,
+}: Omit<ExtractOptions, "journal">): void {
   if (typeof model?.send !== "function")
     throw new UsageError("invalid_model", "model must come from a provider, such as anthropic(id)");
+  if (!Array.isArray(fallbacks) || fallbacks.some((fallback) => typeof fallback?.send !== "function"))
+    throw new UsageError("invalid_model", "fallbacks must be a list of models, such as [anthropic(id)]");
   if (typeof transcript === "string" ? !transcript : !transcript?.name || transcript.content === undefined)
     throw new UsageError("invalid_transcript", "transcript must be a path, or { name, content }");
   checkChunkSize(chunkSize);
-  resolveLimits(limits, model);
+  resolveLimits(limits, model, ...fallbacks);
   resolvePolicy(extractionPolicy(policy));
 }
 

@@ -13,10 +13,11 @@ import { INSTRUCTIONS } from "./prompt.js";
 import { type ExtractionOutcome, Tally } from "./tally.js";
 import { UnreadChunks } from "./unread-chunks.js";
 
-export interface ExtractSettings extends Pick<AgentOptions, "model" | "limits" | "policy" | "signal" | "onEvent"> {
+export interface ExtractSettings
+  extends Pick<AgentOptions, "model" | "fallbacks" | "limits" | "policy" | "signal" | "onEvent"> {
   /** Added to the extractor's own, to say what matters here. */
   instructions?: string;
-  /** Bytes of messages in one request. By default 48,000, or as many as the model's window has tokens. */
+  /** Bytes of messages in one request. By default 48,000, or as many as the smallest model's window has tokens. */
   chunkSize?: number;
   /** Values to mask, besides the secrets in the environment and whatever looks like one. */
   secrets?: readonly string[];
@@ -52,12 +53,19 @@ class TranscriptExtraction {
 
   constructor(private readonly options: TranscriptOptions) {
     const { id: run, name: transcript, folder, model, chunkSize, again = false, dryRun, skipBroken } = options;
-    const { contextWindow = Infinity, price } = model.traits;
-    const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, contextWindow));
+    // A chunk is one message, which no compaction can shorten for a model that takes over.
+    const windows = [model, ...(options.fallbacks ?? [])].map(({ traits }) => traits.contextWindow ?? Infinity);
+    const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, ...windows));
     const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
     const cursor = new TranscriptCursor(folder.ledger.database, transcript, run, again);
     this.job = { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
-    this.tally = new Tally(options.limits ?? {}, price, folder.ledger.changesOf(run), totalsIn(options.resume ?? []));
+    const isPriced = model.traits.price !== undefined;
+    this.tally = new Tally(
+      options.limits ?? {},
+      isPriced,
+      folder.ledger.changesOf(run),
+      totalsIn(options.resume ?? []),
+    );
   }
 
   async run(): Promise<ExtractionOutcome> {
@@ -99,7 +107,7 @@ class TranscriptExtraction {
 
   private async extract(chunk: Chunk): Promise<"passed" | "failed" | "untouched"> {
     const { tally, job } = this;
-    const { model, policy, signal, instructions, journal, onCheckpoint } = this.options;
+    const { model, fallbacks, policy, signal, instructions, journal, onCheckpoint } = this.options;
     if (job.cursor.isDone(chunk)) return "passed";
     const spent = tally.spentLimit();
     const extraction = new ChunkExtraction(chunk, job);
@@ -112,6 +120,7 @@ class TranscriptExtraction {
     if (tally.chunks) this.emit({ type: "note", turn: 0, text: prompt, at: 0 });
     const result = await extraction.run(prompt, {
       model,
+      fallbacks,
       signal,
       system: instructions ? `${INSTRUCTIONS}\n\n${instructions}` : INSTRUCTIONS,
       limits: tally.limitsLeft(),

@@ -1,4 +1,4 @@
-import type { CheckpointEntry, totalsIn } from "../../agent/checkpoint.js";
+import { type CheckpointEntry, leadsToRequest, type totalsIn } from "../../agent/checkpoint.js";
 import type { RunEvent } from "../../agent/events.js";
 import type { Message } from "../../conversation/messages.js";
 import {
@@ -11,7 +11,7 @@ import {
   type Status,
   type Usage,
 } from "../../recovery/outcome.js";
-import { addTokens, type Limits, type Price, spentLimit } from "../../recovery/spending.js";
+import { type Limits, spentLimit, totalUsage } from "../../recovery/spending.js";
 import { type FileChange, netChanges } from "../folder/diff.js";
 import { type ChangeSet, changeSetOf } from "../folder/memory-folder.js";
 import type { ChunkResult } from "./extract-chunk.js";
@@ -46,16 +46,18 @@ export class Tally {
   private readonly doubts: Doubt[] = [];
   private readonly reasons: string[] = [];
   private messages: Message[] = [];
+  /** The last one that a chunk ended with. */
+  private fallback: Outcome["fallback"];
   private readonly began = performance.now();
 
   /** `changes` and `earlier` are what an interrupted delivery of the same run had done. */
   constructor(
     private readonly limits: Limits,
-    private readonly price: Price | undefined,
+    isPriced: boolean,
     private readonly changes: FileChange[],
     earlier: ReturnType<typeof totalsIn>,
   ) {
-    this.usage = earlier.usage ?? (price ? { ...NO_USAGE, cost: 0 } : { ...NO_USAGE });
+    this.usage = earlier.usage ?? (isPriced ? { ...NO_USAGE, cost: 0 } : { ...NO_USAGE });
     this.recoveries = earlier.recoveries;
   }
 
@@ -85,11 +87,13 @@ export class Tally {
   /** The totals after a step of the current chunk. An interrupted chunk starts again, so its history is not kept. */
   totalsAfter(step: Extract<CheckpointEntry, { type: "step" }>): CheckpointEntry {
     const recoveries = step.recoveries.map((recovery) => this.shifted(recovery));
-    const goesOn = step.next.type === "request";
+    const goesOn = leadsToRequest(step);
     return { type: "totals", version: step.version, usage: this.plus(step.state.usage), recoveries, goesOn };
   }
 
-  add({ outcome: { status, errors, recoveries, doubts, usage, messages }, changes, reason }: ChunkResult): void {
+  add({ outcome, changes, reason }: ChunkResult): void {
+    const { status, errors, recoveries, doubts, usage, messages } = outcome;
+    this.fallback = outcome.fallback ?? this.fallback;
     this.chunks++;
     this.messages = messages;
     this.changes.push(...changes);
@@ -115,7 +119,7 @@ export class Tally {
   }
 
   outcome(id: string, isWaiting: boolean): ExtractionOutcome {
-    const { status, errors, recoveries, doubts, usage, messages, chunks, reasons } = this;
+    const { status, errors, recoveries, doubts, usage, messages, chunks, reasons, fallback } = this;
     const changed = changeSetOf(netChanges(this.changes));
     const unchanged = chunks && reasons.length === chunks ? "nothing_to_remember" : "nothing_new";
     const result = status !== "succeeded" ? status : changed.changes.length ? "changed" : unchanged;
@@ -127,22 +131,32 @@ export class Tally {
       ...(reason && { reason }),
       ...(isWaiting && { waiting: true }),
     };
-    return { id, status, output, errors, recoveries, doubts, usage, messages, durationMs: this.elapsedMs() };
+    const durationMs = this.elapsedMs();
+    return {
+      id,
+      status,
+      output,
+      errors,
+      recoveries,
+      doubts,
+      usage,
+      messages,
+      durationMs,
+      ...(fallback && { fallback }),
+    };
   }
 
   private addError(error: RunError): void {
-    const same = this.errors.find(({ class: name, message }) => name === error.class && message === error.message);
+    const same = this.errors.find(
+      ({ class: name, message, model }) => name === error.class && message === error.message && model === error.model,
+    );
     if (same) same.count += error.count;
     else this.errors.push(error);
   }
 
+  /** Each chunk's run has counted its own cost, at the price of each model that it used. */
   private plus(usage: Usage): Usage {
-    return {
-      ...addTokens(this.usage, usage, this.price),
-      turns: this.usage.turns + usage.turns,
-      requests: this.usage.requests + usage.requests,
-      ...(usage.estimated && { estimated: true }),
-    };
+    return totalUsage([this.usage, usage]);
   }
 
   private shifted<Item extends { turn: number }>(item: Item): Item {
