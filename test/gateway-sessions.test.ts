@@ -1,6 +1,6 @@
 // What an agent's whole session needs of the gateway, beyond one good reply.
 import { describe, expect, test } from "vitest";
-import { exportRun } from "../src/review/replay/export-run.js";
+import { recordingOf } from "../src/review/replay/export-run.js";
 import { replay } from "../src/review/replay/replay.js";
 import {
   bodyFor,
@@ -136,7 +136,7 @@ describe.each([undefined, "messages"])("an exported run, with the upstream's wir
       const stored = await runs();
       expect(stored).toHaveLength(asks);
       for (const run of stored) {
-        const recording = exportRun(run, []);
+        const recording = recordingOf(run);
         expect(await replay(recording)).toEqual({ steps: recording.run.steps, status: run.run.status });
       }
     },

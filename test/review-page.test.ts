@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { request } from "node:http";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { serveReview } from "../src/review/web/server.js";
 import { byPrompt, setUpBatch, tasksNamed, write } from "./support/batch.js";
 import { unloop } from "./support/cli.js";
-import { calls, runScript, SCRIPTS, says, scratchJournal } from "./support/runs.js";
+import { png } from "./support/media.js";
+import { calls, DELEGATES, delegate, LOOKS, look, runScript, SCRIPTS, says, scratchJournal } from "./support/runs.js";
 
 const CHROMIUM = [process.env.UNLOOP_TEST_CHROMIUM, "/usr/bin/chromium"].find((path) => path && existsSync(path));
 const isSkipped = !CHROMIUM && !process.env.CI;
@@ -85,6 +87,28 @@ describe.skipIf(isSkipped)("in a browser", () => {
       expect(await page.locator("#planted, body script").count(), path).toBe(0);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(380);
     }
+  });
+
+  it("goes from a run to its sub-agent and back, and shows pictures but no markup and nothing remote", async () => {
+    const journal = await scratchJournal();
+    const tools = [
+      look(
+        { type: "image", mediaType: "image/png", data: png(40, 30) },
+        { type: "image", mediaType: "image/svg+xml", name: "drawing", data: Buffer.from("<svg onload='alert(1)'/>") },
+        { type: "image", mediaType: "image/png", url: "http://127.0.0.1:9/remote.png" },
+      ),
+    ];
+    const { id } = await runScript(journal, DELEGATES, { tools: [delegate(LOOKS, { tools })] });
+    const server = await serveReview({ journal, durationMs: () => 1000 }, { port: 0, report: expect.unreachable });
+    onTestFinished(() => server.close());
+    const page = await open(new URL(`runs/${id}?turn=1`, server.url).href);
+
+    await page.locator("#turn-1").getByRole("link", { name: "Do a part" }).click();
+    await page.locator("#turn-1 summary", { hasText: "look" }).click();
+    expect(await page.locator("img").evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(40);
+    const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download drawing").click()]);
+    expect(download.suggestedFilename()).toMatch(/\.bin$/);
+    expect(await page.getByRole("link", { name: "Write a.txt" }).getAttribute("href")).toBe(`/runs/${id}`);
   });
 
   it("shows a failed task's diff, and retries it", async () => {

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import type { Outcome } from "../recovery/outcome.js";
+import type { Outcome, Status } from "../recovery/outcome.js";
 import type { Tables } from "./tables.js";
 
 /** Upper bounds in seconds. They are stored, so a released bound is never removed. */
@@ -21,7 +21,10 @@ export type CounterName =
   | "duration_bucket"
   | "duration_sum";
 
-export type CountedOutcome = Omit<Outcome, "messages" | "id">;
+export type CountedOutcome = Omit<Outcome, "messages" | "id" | "status"> & { status: Status | "paused" };
+
+/** The run stopped for a reason that says nothing of how it would have ended. */
+export const isInterrupted = (status: string): boolean => status === "cancelled" || status === "paused";
 
 /** The kinds of doubt that a run succeeded with. An outcome that a caller made for version 0.1 has no list of them. */
 export const standingDoubts = ({ status, doubts = [] }: CountedOutcome): string[] =>
@@ -67,8 +70,8 @@ function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: CountedRu
   const tally = lifetimeTally(kind, outcome);
   for (const [series, counted] of earlier ? lifetimeTally(kind, earlier) : [])
     tally.set(series, (tally.get(series) ?? 0) - counted);
-  tally.add("runs", [kind, status]);
-  if (status !== "cancelled") {
+  if (status !== "paused") tally.add("runs", [kind, status]);
+  if (!isInterrupted(status)) {
     const seconds = durationMs / 1000;
     tally.add("duration_bucket", [kind, String(DURATION_BUCKETS.find((bound) => seconds <= bound) ?? "+Inf")]);
     tally.add("duration_sum", [kind], seconds);
@@ -82,11 +85,13 @@ function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: CountedRu
   return [...tally].filter(([, amount]) => amount > 0).sort(([one], [other]) => (one < other ? -1 : 1));
 }
 
-/** Adds one ending to the counters. It belongs in the transaction that stores the outcome. */
+/** Adds one ending or pause to the counters. It belongs in the transaction that stores the outcome. */
 export async function countEnding(db: Kysely<Tables>, ending: CountedRun, now: number): Promise<void> {
+  const increments = incrementsFor(ending);
+  if (!increments.length) return;
   await db
     .insertInto("counters")
-    .values(incrementsFor(ending).map(([series, value]) => ({ series, value, first_seen: now })))
+    .values(increments.map(([series, value]) => ({ series, value, first_seen: now })))
     .onConflict((conflict) => conflict.column("series").doUpdateSet({ value: sql`counters.value + excluded.value` }))
     .execute();
 }

@@ -4,10 +4,12 @@ import type { RunEvent } from "../agent/events.js";
 import type { Recorder, RunInfo } from "../agent/recorder.js";
 import { UsageError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
-import type { Outcome } from "../recovery/outcome.js";
+import type { Call } from "../conversation/messages.js";
 import { beginSpans, type TraceOptions } from "../telemetry/spans.js";
+import type { CountedOutcome } from "./counters.js";
 import { openDatabase } from "./database.js";
 import { homeFolder } from "./home.js";
+import { changeEntry, mediaRestorer } from "./media.js";
 import { environmentSecrets } from "./redact.js";
 import { JournalLog, type JournalRunInfo } from "./run-log.js";
 import { Patience } from "./sqlite-dialect.js";
@@ -24,11 +26,12 @@ export interface JournalOptions {
   traces?: TraceOptions | false;
 }
 
-/** A run as people read it, with its secrets masked. */
+/** A run as people read it, with its secrets masked. A picture or a file has the `url` `sha256:HASH` in place of its bytes. */
 export interface StoredRun {
   run: RunRow;
   request?: RunInfo["request"];
-  outcome?: Omit<Outcome, "messages">;
+  /** The latest, which for a run that has been resumed may be that of its pause. */
+  outcome?: CountedOutcome & { id: string; pending?: Call[] };
   details?: JsonObject;
   events: RunEvent[];
 }
@@ -45,7 +48,7 @@ export class Journal implements Recorder {
 
   begin(info: JournalRunInfo): JournalLog {
     const spans = this.traces ? beginSpans(info, this.traces, this.secrets) : undefined;
-    return new JournalLog(this.db, info, this.secrets, spans);
+    return new JournalLog(this, info, spans);
   }
 
   /** The run whose id is, or alone begins with, `id`. */
@@ -63,8 +66,11 @@ export class Journal implements Recorder {
   }
 
   /** What `runAgent` takes as `resume`. Empty when the run has not begun, or is over. */
-  readCheckpoint(runId: string): Promise<CheckpointEntry[]> {
-    return this.entries("checkpoints", runId);
+  async readCheckpoint(runId: string): Promise<CheckpointEntry[]> {
+    const entries = await this.entries<CheckpointEntry>("checkpoints", runId);
+    if (!entries.length) return entries;
+    const restore = await mediaRestorer(this.db, runId);
+    return entries.map((entry) => changeEntry(entry, restore));
   }
 
   close(): Promise<void> {

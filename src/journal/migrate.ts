@@ -4,6 +4,7 @@ import { statements as runs } from "./migrations/001-runs.js";
 import { statements as jobs } from "./migrations/002-jobs.js";
 import { statements as review } from "./migrations/003-review.js";
 import { statements as doubts } from "./migrations/004-doubts.js";
+import { statements as media } from "./migrations/005-media-and-fallbacks.js";
 import { isShared } from "./postgres.js";
 import type { Tables } from "./tables.js";
 
@@ -13,6 +14,7 @@ const MIGRATIONS: [name: string, statements: readonly string[]][] = [
   ["002-jobs", jobs],
   ["003-review", review],
   ["004-doubts", doubts],
+  ["005-media-and-fallbacks", media],
 ];
 
 /** Brings a database up to date in one transaction, so that of two processes only one does the work. */

@@ -56,6 +56,7 @@ const OWN_NAME = new RegExp(
   [
     /^\.(?:run\.)?(?:id|kind|type|status|format)$/,
     /^\.model\.(?:provider|id)$/,
+    /^(?:\.(?:fallback|errors|recoveries|recovery))?\.model$/,
     /^(?:\.details)?\.(?:branch|commits|mergedInto|workspace|files|evidence|transcript|result|changes\.(?:id|path|op))$/,
     /^(?:\.run)?(?:\.(?:errors|recoveries|doubts|failure|recovery))?\.(?:class|kind|remedy)$/,
   ]

@@ -3,13 +3,14 @@ import type { RunEvent } from "../agent/events.js";
 import { clip } from "../base/clip.js";
 import { own } from "../base/json.js";
 import { plainLine } from "../base/plain-text.js";
-import type { RunError } from "../recovery/outcome.js";
+import type { RunError, Usage } from "../recovery/outcome.js";
 import { defaultPolicy, type PolicyOverrides } from "../recovery/policy.js";
-import { type CountedOutcome, countEnding, standingDoubts } from "./counters.js";
+import { type CountedOutcome, countEnding, isInterrupted, standingDoubts } from "./counters.js";
 import { fingerprintOf } from "./fingerprint.js";
+import { ownUsage } from "./own-usage.js";
 import { redact } from "./redact.js";
 import type { Tables } from "./tables.js";
-import { isFreeRemedy, NO_REMEDY, treatmentsOf } from "./treatments.js";
+import { isFreeRemedy, NO_REMEDY, TREATMENT_EVENTS, treatmentsOf } from "./treatments.js";
 
 export const dayOf = (time: number): number => Math.floor(time / 86_400_000);
 
@@ -30,7 +31,8 @@ export interface EndedRun {
 
 /** Stores all that the review and the metrics take from an outcome. Call it before the outcome replaces an older one. */
 export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<void> {
-  const { id, kind, model, outcome } = run;
+  const { id, kind, model } = run;
+  const outcome = { ...run.outcome, usage: await usageToCount(db, run) };
   const { status, usage, errors, recoveries } = outcome;
   const now = Date.now();
   const ended = { ended_at: now, ended_day: dayOf(now) };
@@ -55,35 +57,50 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
     })
     .where("id", "=", id)
     .execute();
-  const hadRemedies = errors.length > 0 || recoveries.some(({ remedy }) => !isFreeRemedy(remedy));
-  const treatments = treatmentsOf(outcome, hadRemedies ? await recoveryEvents(db, id) : []);
+  const hadRemedies = errors.length > 0 || outcome.fallback || recoveries.some(({ remedy }) => !isFreeRemedy(remedy));
+  const treatments = treatmentsOf(outcome, hadRemedies ? await eventsOf(db, id, TREATMENT_EVENTS) : [], model);
   if (run.isKnown) await db.deleteFrom("treatments").where("run_id", "=", id).execute();
   if (treatments.length)
     await db
       .insertInto("treatments")
-      .values(treatments.map((treatment) => ({ run_id: id, kind, model, ...ended, ...treatment })))
+      .values(treatments.map((treatment) => ({ run_id: id, kind, ...ended, ...treatment })))
       .execute();
   const exhausted = treatments.find(({ remedy }) => remedy === NO_REMEDY)?.class;
   // Last, because every ending needs these rows, and holds them until it commits.
   await countEnding(db, { kind, outcome, earlier, isEmpty, exhausted }, now);
 }
 
-/** The outcome that this one includes. A run that started over under the same id includes none. */
-async function countedBefore(db: Kysely<Tables>, { id, firstTurn }: EndedRun): Promise<CountedOutcome | undefined> {
-  const body = await db.selectFrom("run_bodies").select("outcome").where("run_id", "=", id).executeTakeFirst();
-  if (!body?.outcome) return undefined;
-  const earlier: CountedOutcome = JSON.parse(body.outcome);
-  const wasCancelled = earlier.status === "cancelled";
-  if (firstTurn === undefined) return wasCancelled ? earlier : undefined;
-  return firstTurn > (wasCancelled ? earlier.usage.turns : 1) ? earlier : undefined;
+/** One sub-agent without a price leaves the outcome without a cost. The run's own is then in its replies. */
+async function usageToCount(db: Kysely<Tables>, { id, outcome }: EndedRun): Promise<Usage> {
+  const usage = ownUsage(outcome.usage);
+  if (!outcome.usage.delegated || usage.cost !== undefined || !usage.turns) return usage;
+  const replies = (await eventsOf(db, id, ["reply"])).slice(-usage.turns);
+  const costs = replies.flatMap((event) => (event.type === "reply" ? (event.cost ?? []) : []));
+  return costs.length < usage.turns ? usage : { ...usage, cost: costs.reduce((sum, cost) => sum + cost) };
 }
 
-async function recoveryEvents(db: Kysely<Tables>, id: string): Promise<RunEvent[]> {
+/** The outcome that this one includes. A run that started over under the same id includes none. */
+async function countedBefore(db: Kysely<Tables>, { id, firstTurn }: EndedRun): Promise<CountedOutcome | undefined> {
+  const body = await db
+    .selectFrom("run_bodies")
+    .innerJoin("runs", "id", "run_id")
+    .select(["outcome", "cost"])
+    .where("run_id", "=", id)
+    .executeTakeFirst();
+  if (!body?.outcome) return undefined;
+  const stored: CountedOutcome = JSON.parse(body.outcome);
+  const earlier = { ...stored, usage: { ...ownUsage(stored.usage), cost: body.cost ?? undefined } };
+  const wasInterrupted = isInterrupted(earlier.status);
+  if (firstTurn === undefined) return wasInterrupted ? earlier : undefined;
+  return firstTurn > (wasInterrupted ? earlier.usage.turns : 1) ? earlier : undefined;
+}
+
+async function eventsOf(db: Kysely<Tables>, id: string, types: RunEvent["type"][]): Promise<RunEvent[]> {
   const rows = await db
     .selectFrom("events")
     .select("data")
     .where("run_id", "=", id)
-    .where("type", "in", ["reply", "fault", "failure"])
+    .where("type", "in", types)
     .orderBy("seq")
     .execute();
   return rows.map(({ data }) => JSON.parse(data));

@@ -1,6 +1,7 @@
 import type { Kysely, Transaction } from "kysely";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
+import type { Paused } from "../agent/pause.js";
 import type { Recorder, RunInfo, RunLog } from "../agent/recorder.js";
 import { clip } from "../base/clip.js";
 import { asObject } from "../base/json.js";
@@ -8,9 +9,12 @@ import { plainLine } from "../base/plain-text.js";
 import type { Outcome } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
 import type { RunSpans } from "../telemetry/spans.js";
+import type { CountedOutcome } from "./counters.js";
+import { changeEntry, changeRequest, NewMedia } from "./media.js";
 import { redact, redactedJson } from "./redact.js";
 import { storeEnding } from "./run-ending.js";
 import type { Tables } from "./tables.js";
+import { modelName } from "./treatments.js";
 
 export interface JournalRunInfo extends RunInfo {
   jobId?: string;
@@ -53,12 +57,11 @@ export class JournalLog implements RunLog {
   private readonly names: { kind: string; model: string };
 
   constructor(
-    private readonly db: Kysely<Tables>,
+    private readonly journal: Recorder & { db: Kysely<Tables>; secrets: readonly string[] },
     private readonly info: JournalRunInfo,
-    private readonly secrets: readonly string[],
     private readonly spans?: RunSpans,
   ) {
-    this.names = { kind: plainLine(info.kind), model: clip(plainLine(info.model), 200) };
+    this.names = { kind: plainLine(info.kind), model: modelName(info.model) };
     this.request = info.request;
     this.policy = info.request?.policy;
     this.schedule();
@@ -67,7 +70,10 @@ export class JournalLog implements RunLog {
   /** For `runAgent`, when its outcome is not the last word and the caller will `end` the run. */
   get withoutEnding(): Recorder {
     return {
-      begin: ({ request }) => {
+      begin: (info) => {
+        // A sub-agent inherits this recorder, and is a run of its own.
+        if (info.parent && info.id !== this.info.id) return this.journal.begin(info);
+        const { request } = info;
         this.request = request;
         this.policy = request?.policy;
         this.spans?.asked(request);
@@ -87,27 +93,48 @@ export class JournalLog implements RunLog {
 
   /** Resolves once the entry is stored. `alongside` is as for `end`. */
   checkpoint(entry: CheckpointEntry, alongside?: EndOptions["alongside"]): Promise<void> {
+    const media = new NewMedia();
+    const stored = changeEntry(entry, media.takeExact);
     return this.write(async (transaction, next) => {
       await alongside?.(transaction);
       await transaction
         .insertInto("checkpoints")
-        .values({ run_id: this.info.id, seq: next.checkpoint++, data: JSON.stringify(entry) })
+        .values({ run_id: this.info.id, seq: next.checkpoint++, data: JSON.stringify(stored) })
         .execute();
       await this.showProgress(transaction);
-    });
+    }, media);
   }
 
-  end(outcome: Outcome, { details, alongside, keepCheckpoint }: EndOptions = {}): Promise<void> {
-    const { id } = this.info;
+  end(outcome: Outcome, options: EndOptions = {}): Promise<void> {
     const { messages, ...stored } = outcome;
-    const isEmpty = asObject(details)?.empty === true;
     this.spans?.end(outcome);
+    return this.storeOutcome(stored, options);
+  }
+
+  /** The checkpoint is left out: it holds secrets verbatim, and the caller keeps it. */
+  pause(paused: Paused): Promise<void> {
+    const { messages, checkpoint, ...stored } = paused;
+    this.spans?.end(paused);
+    return this.storeOutcome(stored, { keepCheckpoint: true });
+  }
+
+  /** Stops trying to write what is waiting, for a run that has passed to another process. */
+  abandon(): void {
+    this.isAbandoned = true;
+    clearTimeout(this.timer);
+    this.spans?.interrupt();
+  }
+
+  private storeOutcome(outcome: CountedOutcome, { details, alongside, keepCheckpoint }: EndOptions): Promise<void> {
+    const { id } = this.info;
+    const isEmpty = asObject(details)?.empty === true;
     return this.write(async (transaction, { isKnown, checkpoint }) => {
       await alongside?.(transaction);
       // A checkpoint holds secrets verbatim, so it stays no longer than it is needed.
       if (!(keepCheckpoint ?? outcome.status === "cancelled") && checkpoint > 0)
         await transaction.deleteFrom("checkpoints").where("run_id", "=", id).execute();
-      const { names, policy, secrets, startedAt, firstTurn } = this;
+      const { names, policy, startedAt, firstTurn } = this;
+      const { secrets } = this.journal;
       await storeEnding(transaction, {
         id,
         ...names,
@@ -119,15 +146,9 @@ export class JournalLog implements RunLog {
         firstTurn,
         isKnown,
       });
-      const body = { outcome: this.json(stored), details: details ? this.json(details) : null };
+      const body = { outcome: this.json(outcome), details: details ? this.json(details) : null };
       await transaction.updateTable("run_bodies").set(body).where("run_id", "=", id).execute();
     });
-  }
-
-  /** Stops trying to write what is waiting, for a run that has passed to another process. */
-  abandon(): void {
-    this.isAbandoned = true;
-    clearTimeout(this.timer);
   }
 
   private schedule(): void {
@@ -151,13 +172,18 @@ export class JournalLog implements RunLog {
       .execute();
   }
 
-  /** Does `work` in a transaction with all that is waiting, after every earlier write. */
-  private write(work: (transaction: Transaction<Tables>, next: Position) => Promise<void>): Promise<void> {
+  /** Does `work` in a transaction with `media` and all that is waiting, after every earlier write. */
+  private write(
+    work: (transaction: Transaction<Tables>, next: Position) => Promise<void>,
+    media = new NewMedia(),
+  ): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
     const attempt = async () => {
-      const [events, request] = [this.events.slice(), this.request];
-      this.next = await this.db.transaction().execute(async (transaction) => {
+      const asked = this.request;
+      const events = this.events.map((event) => changeEntry(event, media.take));
+      const request = asked && changeRequest(asked, media.take);
+      this.next = await this.journal.db.transaction().execute(async (transaction) => {
         await this.info.fence?.(transaction);
         const next = { ...(this.next ?? (await this.insertRun(transaction, request))) };
         if (request && (this.next || next.isKnown))
@@ -167,11 +193,12 @@ export class JournalLog implements RunLog {
             .where("run_id", "=", this.info.id)
             .execute();
         await this.insertEvents(transaction, events, next);
+        await media.store(transaction, this.info.id);
         await work(transaction, next);
         return next;
       });
       this.events = this.events.slice(events.length);
-      if (this.request === request) this.request = undefined;
+      if (this.request === asked) this.request = undefined;
     };
     const written = this.writes.then(attempt, attempt);
     this.writes = written;
@@ -194,16 +221,17 @@ export class JournalLog implements RunLog {
   }
 
   private async insertRun(transaction: Transaction<Tables>, request: RunInfo["request"]): Promise<Position> {
-    const { id, label, provider, jobId } = this.info;
+    const { id, label, provider, jobId, parent } = this.info;
     // A prompt is masked before it is shortened, because half a secret no longer looks like one.
-    const masked = (text = "") => plainLine(redact(text, this.secrets));
+    const masked = (text = "") => plainLine(redact(text, this.journal.secrets));
     const title = masked(label) || clip(masked(request?.prompt?.slice(0, 2000)), 120);
     const names = { ...this.names, provider, label: title || null };
+    const origin = { job_id: jobId, parent_id: parent?.id, parent_call_id: parent && plainLine(parent.callId) };
     const counts = { turns: 0, input_tokens: 0, output_tokens: 0, recoveries: 0 };
     const running = { status: "running", active_at: Date.now() } as const;
     await transaction
       .insertInto("runs")
-      .values({ id, ...names, job_id: jobId, started_at: this.startedAt, ...running, ...counts })
+      .values({ id, ...names, ...origin, started_at: this.startedAt, ...running, ...counts })
       .onConflict((conflict) =>
         conflict
           .column("id")
@@ -230,6 +258,6 @@ export class JournalLog implements RunLog {
   }
 
   private json(value: unknown): string {
-    return redactedJson(value, this.secrets);
+    return redactedJson(value, this.journal.secrets);
   }
 }

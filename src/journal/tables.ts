@@ -9,10 +9,12 @@ export interface RunRow {
   provider: string;
   model: string;
   job_id: string | null;
-  status: Status | "running";
+  status: Status | "running" | "paused";
   started_at: number;
+  /** For a paused run: when it paused. */
   ended_at: number | null;
   duration_ms: number | null;
+  /** These four leave out what its sub-agents used, which is in their own rows. */
   turns: number;
   input_tokens: number;
   output_tokens: number;
@@ -28,6 +30,9 @@ export interface RunRow {
   doubts: string | null;
   /** The group of its first cause, when it is partial or failed. */
   fingerprint: string | null;
+  /** For a sub-agent: the run and the call that started it. That run may be in another journal, or pruned. */
+  parent_id: string | null;
+  parent_call_id: string | null;
 }
 
 /** The large parts of a run, kept apart so that scanning runs stays quick. Each is redacted JSON. */
@@ -49,7 +54,7 @@ export interface EventRow {
 export interface CheckpointRow {
   run_id: string;
   seq: number;
-  /** Verbatim JSON. */
+  /** Verbatim JSON, less the bytes that are in `media`. */
   data: string;
 }
 
@@ -70,13 +75,14 @@ export interface GroupRow {
   muted_until: number | null;
 }
 
-/** What one remedy did for one class of failure in one run. The run's facts are repeated so that sums need no join. */
+/** What one remedy did for one model and class of failure in one run. The run's facts are repeated so that sums need no join. */
 export interface TreatmentRow {
   run_id: string;
   class: string;
   /** `none` for the failure that ended the run. */
   remedy: string;
   kind: string;
+  /** The model that failed. */
   model: string;
   ended_at: number;
   ended_day: number;
@@ -85,6 +91,9 @@ export interface TreatmentRow {
   turns: number;
   tokens: number;
   cost: number | null;
+  /** For a fallback: the model that took over, and how often it then brought the run to success. */
+  successor: string | null;
+  rescued: number | null;
 }
 
 /** A total that only grows, whatever becomes of the runs behind it. */
@@ -105,4 +114,6 @@ export interface Tables {
   failure_groups: GroupRow;
   treatments: TreatmentRow;
   counters: CounterRow;
+  media: { hash: string; bytes: Uint8Array };
+  run_media: { run_id: string; hash: string };
 }

@@ -1,7 +1,8 @@
 import type { Kysely } from "kysely";
 import type { RunEvent } from "../agent/events.js";
+import type { Call } from "../conversation/messages.js";
 import type { RunRow, Tables } from "../journal/tables.js";
-import { SILENCE_MS, unendedRuns } from "../journal/unfinished.js";
+import { pausedRuns, SILENCE_MS, unendedRuns } from "../journal/unfinished.js";
 import { runningJobs } from "../queue/leases.js";
 import { queueDb } from "../queue/tables.js";
 import type { ReviewScope } from "./scope.js";
@@ -47,6 +48,22 @@ export async function liveRuns(db: Kysely<Tables>, now: number): Promise<LiveRun
     const isAlive = run.job_id ? leased.has(run.id) : (run.active_at ?? 0) >= now - SILENCE_MS;
     return { ...run, isAlive, turn: event && "turn" in event ? event.turn : 0, doing: doingAfter(event) };
   });
+}
+
+export interface WaitingRun extends RunRow {
+  pending: Call[];
+}
+
+/** The runs that wait for approval, the longest first, whatever the period. */
+export async function waitingRuns(db: Kysely<Tables>): Promise<WaitingRun[]> {
+  const rows = await pausedRuns(db)
+    .innerJoin("run_bodies", "run_id", "id")
+    .selectAll("runs")
+    .select("outcome")
+    .orderBy("ended_at")
+    .limit(MAX_LISTED)
+    .execute();
+  return rows.map(({ outcome, ...run }) => ({ ...run, pending: JSON.parse(outcome ?? "{}").pending ?? [] }));
 }
 
 function doingAfter(event: RunEvent | undefined): string {

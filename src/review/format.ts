@@ -1,4 +1,5 @@
-import { compact, counted, money } from "../base/format.js";
+import type { RunEvent } from "../agent/events.js";
+import { compact, counted, money, whole } from "../base/format.js";
 
 /** Money where the price is known, and tokens where it is not. */
 export const spend = ({ cost, tokens }: { cost: number | null; tokens: number }): string =>
@@ -41,5 +42,14 @@ export function ago(time: number | string, now: number): string {
   const elapsed = now - new Date(time).getTime();
   return elapsed < 10_000 ? "just now" : `${span(elapsed)} ago`;
 }
+
+const COMPACTIONS = {
+  results: "old results were shortened",
+  digest: "a digest took the place of the oldest turns",
+  summary: "the model's summary took the place of the oldest turns",
+};
+
+export const describeCompaction = ({ before, after, by }: Extract<RunEvent, { type: "compacted" }>): string =>
+  `the history went from ${whole(before)} to ${counted(after, "character")}${by ? `: ${COMPACTIONS[by]}` : ""}`;
 
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,16 +1,43 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { describeEachStore } from "../../test/support/postgres.js";
-import { runScript, SCRIPTS, scratchJournal, storeRun } from "../../test/support/runs.js";
+import {
+  BAD_CALL,
+  calls,
+  DELEGATES,
+  delegate,
+  GOOD_CALL,
+  modelNamed,
+  replaceFile,
+  runScript,
+  runWithSummary,
+  SCRIPTS,
+  says,
+  scratchJournal,
+  storeRun,
+} from "../../test/support/runs.js";
+import { PAUSE } from "../agent/run-calls.js";
 import { metricsText } from "../telemetry/metrics.js";
 import { markGroups } from "./groups.js";
 import { prune } from "./prune.js";
+import { outline } from "./report/outline.js";
 import { buildReview } from "./review.js";
 import { listRuns } from "./run-list.js";
 import { hasRisen } from "./signals.js";
+import { turnsOf } from "./turns.js";
 import { serveReview } from "./web/server.js";
 
 const DAY = 86_400_000;
 const reviewOf = ({ db }, filters = {}, now = Date.now() + 1) => buildReview(db, { sinceMs: DAY, ...filters }, now);
+
+/** The words of a page, with one space for each run of markup. */
+async function pageText(journal, path) {
+  const server = await serveReview(
+    { journal, adviceFor: () => "", durationMs: () => DAY },
+    { port: 0, report: expect.unreachable },
+  );
+  onTestFinished(() => server.close());
+  return (await (await fetch(new URL(path, server.url))).text()).replace(/(?:<[^>]*>|\s)+/g, " ");
+}
 
 describeEachStore("the review of scripted runs", (emptyStore) => {
   async function journalWith(...scripts) {
@@ -111,6 +138,96 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
     expect(await prune(journal.db, Date.now() + 1, false)).toMatchObject({ runs: 2, groups: 1 });
     expect(await journal.db.selectFrom("events").select("seq").execute()).toEqual([]);
     expect(await metricsText(journal)).toBe(before);
+  });
+
+  it("says which model rescued what, and books each remedy to the model that got it", async () => {
+    const journal = await journalWith();
+    const policy = { invalid_arguments: { budget: 1, remedies: ["precise_error"] } };
+    const strong = (script) => modelNamed("strong", script, { price: { input: 50, output: 500 } });
+    const run = (...fallbacks) => runScript(journal, () => BAD_CALL, { modelId: "cheap", policy, fallbacks });
+    const { id } = await run(strong([BAD_CALL, GOOD_CALL, says("Done.")]));
+    await run(strong(SCRIPTS.badKey), modelNamed("last", SCRIPTS.healthy));
+    await run(strong(() => BAD_CALL));
+    const review = await reviewOf(journal);
+
+    expect(review.fallbacks).toMatchObject([
+      {
+        class: "invalid_arguments",
+        model: "cheap",
+        successor: "strong",
+        tried: 3,
+        rescued: 1,
+        turns: 5,
+        cost: expect.closeTo(0.5),
+      },
+      { class: "provider_fatal", model: "strong", successor: "last", tried: 1, rescued: 1, turns: 2, cost: 0.02 },
+    ]);
+    expect(
+      review.remedies.map(({ model, remedy, worked, tried }) => `${model} ${remedy} ${worked}/${tried}`).sort(),
+    ).toEqual(["cheap fallback 1/3", "cheap precise_error 0/3", "strong fallback 1/1", "strong precise_error 1/2"]);
+    expect((await reviewOf(journal, { model: "last" })).fallbacks).toMatchObject([{ model: "strong" }]);
+    expect(outline(review, false).at(-2).rows[0]).toEqual([
+      "invalid_arguments",
+      "cheap",
+      "strong",
+      "1 of 3",
+      "5",
+      "$0.50",
+    ]);
+    expect(await pageText(journal, "")).toMatch(/strong took over from cheap invalid_arguments .*1 of 3 5 \$0\.50/);
+    expect(await pageText(journal, `runs/${id}`)).toMatch(
+      / 2 Replace_file.* cheap .*scripted:strong took over.* 3 .* strong /i,
+    );
+  });
+
+  it("charges a summary to the compaction", async () => {
+    const journal = await journalWith();
+    const { id } = await runWithSummary(journal);
+    expect((await reviewOf(journal)).remedies).toMatchObject([{ remedy: "compact", worked: 1, turns: 1, cost: 0.01 }]);
+    expect(await pageText(journal, `runs/${id}`)).toMatch(/Summary The first files.*summary took the place/);
+  });
+
+  it("keeps a paused run waiting, and counts it once when it has ended", async () => {
+    const journal = await journalWith();
+    const options = {
+      tools: [replaceFile(), delegate([says("Part.")])],
+      approve: ({ name }) => name === "delegate" || PAUSE,
+    };
+    const { id, checkpoint } = await runScript(journal, [calls({}, "delegate"), GOOD_CALL], options);
+    await runScript(journal, [], { ...options, resume: checkpoint });
+    await journal.db
+      .updateTable("runs")
+      .set({ active_at: Date.now() - DAY / 2 })
+      .execute();
+
+    expect(await reviewOf(journal)).toMatchObject({
+      needsAttention: false,
+      current: { runs: 1, paused: 1, cost: 0.03 },
+    });
+    expect(await metricsText(journal)).toMatch(/unfinished_runs\{state="silent"\} 0\n.*"paused"\} 1/);
+    expect(await pageText(journal, "live")).toContain("Waiting for approval State Run Turn Paused Paused Write a.txt");
+    expect(await pageText(journal, `runs/${id}`)).toMatch(/Waiting for approval since .* call replace_file .*a\.txt/);
+    expect(await prune(journal.db, Date.now() + 1, false)).toMatchObject({ runs: 0 });
+    expect(await prune(journal.db, Date.now() + 1, true, true)).toMatchObject({ runs: 2 });
+    expect((await journal.readRun(id)).outcome).not.toHaveProperty("checkpoint");
+
+    await runScript(journal, [says("Done.")], { ...options, resume: checkpoint, approve: () => true });
+    expect((await reviewOf(journal)).current).toMatchObject({ succeeded: 2, paused: 0, tokens: 4400, cost: 0.04 });
+    expect((await metricsText(journal)).match(/^unloop_(?:runs|turns|cost_dollars)_total.* (?!0$).*/gm)).toEqual([
+      'unloop_runs_total{kind="agent",status="succeeded"} 2',
+      'unloop_turns_total{kind="agent"} 4',
+      expect.stringMatching(/^unloop_cost_dollars_total.* 0\.0(?:4|39999)/),
+    ]);
+    expect(turnsOf((await journal.readRun(id)).events).map(({ number }) => number)).toEqual([1, 2, 3]);
+  });
+
+  it("counts a run's own cost beside a sub-agent that has no price, also when its caller ends it", async () => {
+    const journal = await journalWith();
+    const log = journal.begin({ id: "outer", kind: "coding", provider: "scripted", model: "scripted" });
+    const model = modelNamed("free", [says("Part.")], { price: undefined });
+    await log.end(await runScript(log.withoutEnding, DELEGATES, { id: "outer", tools: [delegate([], { model })] }));
+    expect((await reviewOf(journal)).current).toMatchObject({ runs: 2, tokens: 3300, cost: 0.02, unpriced: 1 });
+    expect((await journal.readRun("outer")).request.prompt).toBe("Write a.txt");
   });
 
   it("serves every page", async () => {

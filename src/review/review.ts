@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Tables } from "../journal/tables.js";
+import { accountFallbacks, type FallbackAccount } from "./fallbacks.js";
 import { type Group, latestRunIds, listGroups, needsAttention } from "./groups.js";
 import { accountRemedies, type RemedyAccount } from "./remedies.js";
 import { type Filters, scopeBefore, scopeOf } from "./scope.js";
@@ -21,6 +22,7 @@ export interface Review {
   models: ({ model: string } & RunCounts)[];
   kinds: ({ kind: string } & RunCounts)[];
   remedies: RemedyAccount[];
+  fallbacks: FallbackAccount[];
 }
 
 /** Each group's runs are a query of their own, so a review with countless groups names runs only for the first. */
@@ -29,11 +31,12 @@ const GROUPS_WITH_RUNS = 200;
 export async function buildReview(db: Kysely<Tables>, filters: Filters, now = Date.now()): Promise<Review> {
   const scope = scopeOf(filters, now);
   const before = scopeBefore(scope, now);
-  const [current, previous, groups, remedies] = await Promise.all([
+  const [current, previous, groups, remedies, fallbacks] = await Promise.all([
     tallyRuns(db, scope),
     tallyRuns(db, before),
     listGroups(db, { scope, before, now }),
     accountRemedies(db, scope),
+    accountFallbacks(db, scope),
   ]);
   for (const group of groups.slice(0, GROUPS_WITH_RUNS)) group.runs = await latestRunIds(db, group.fingerprint, scope);
   const signals = await findSignals(db, scope, current, previous, now);
@@ -52,6 +55,7 @@ export async function buildReview(db: Kysely<Tables>, filters: Filters, now = Da
     models: busiest(current.byModel).map(([model, tally]) => ({ model, ...tally })),
     kinds: busiest(current.byKind).map(([kind, tally]) => ({ kind, ...tally })),
     remedies,
+    fallbacks,
   };
 }
 

@@ -8,6 +8,7 @@ const CONDITIONS = {
   partial: "status = 'partial'",
   failed: "status = 'failed'",
   cancelled: "status = 'cancelled'",
+  paused: "status = 'paused'",
   empty: "empty = 1",
   doubted: "doubts is not null",
 };
@@ -30,7 +31,7 @@ export interface RunQuery {
 
 export interface ListedRun extends RunRow {
   /** The first cause, in its group's latest words. */
-  cause: string | null;
+  cause?: string | null;
 }
 
 /** Newest first. Pages go by position and not by count, so runs that end meanwhile shift nothing. */

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { isInterrupted } from "../journal/counters.js";
 import type { Tables } from "../journal/tables.js";
 import { addCosts, entryOf, figure, inScope, type ReviewScope } from "./scope.js";
 
@@ -7,9 +8,10 @@ export const RESULTS = ["succeeded", "recovered", "partial", "failed"] as const;
 export type Result = (typeof RESULTS)[number];
 
 export interface RunCounts extends Record<Result, number> {
-  /** The four results together. Cancelled runs are not among them, but what they spent is counted. */
+  /** The four results together. Cancelled and paused runs are not among them, but what they spent is counted. */
   runs: number;
   cancelled: number;
+  paused: number;
   empty: number;
   tokens: number;
   cost: number | null;
@@ -24,7 +26,7 @@ export interface Tallies {
 }
 
 const emptyTally = (): RunCounts => ({
-  ...{ runs: 0, succeeded: 0, recovered: 0, partial: 0, failed: 0, cancelled: 0, empty: 0 },
+  ...{ runs: 0, succeeded: 0, recovered: 0, partial: 0, failed: 0, cancelled: 0, paused: 0, empty: 0 },
   ...{ tokens: 0, cost: null, unpriced: 0 },
 });
 
@@ -56,7 +58,7 @@ export async function tallyRuns(db: Kysely<Tables>, scope: ReviewScope): Promise
       entryOf(tallies.byKind, kind, emptyTally),
       entryOf(tallies.byModel, model, emptyTally),
     ]) {
-      if (status !== "cancelled") tally.runs += runs;
+      if (!isInterrupted(status)) tally.runs += runs;
       tally[status] += runs - recovered;
       tally.recovered += recovered;
       tally.empty += empty;

@@ -20,6 +20,13 @@ export function turnsOf(events: readonly RunEvent[]): Turn[] {
   return turns;
 }
 
+/** A turn's last request is the one that was answered: those before it met a fault. */
+export const requestOf = ({ events }: Turn) => events.findLast((event) => event.type === "request");
+
+/** Whether each turn needs its model named. */
+export const changesModel = (events: readonly RunEvent[]): boolean =>
+  events.some(({ type }) => type === "model_changed");
+
 const isReply = (event: RunEvent): boolean => event.type === "reply";
 
 /** Where the first cause began; in a run without one, the first turn that needed any mending. */

@@ -1,5 +1,5 @@
 import type { Journal } from "../journal/journal.js";
-import { countUnended } from "../journal/unfinished.js";
+import { countUnended, pausedRuns } from "../journal/unfinished.js";
 import { queueDepth } from "../queue/reports.js";
 
 interface GaugeValue {
@@ -15,6 +15,9 @@ export async function currentState(journal: Journal): Promise<GaugeValue[]> {
   const { db } = journal;
   const { jobs, oldestQueuedMs } = await queueDepth(journal);
   const { running, silent } = await countUnended(db, Date.now());
+  const paused = await pausedRuns(db)
+    .select(({ fn }) => fn.countAll().as("count"))
+    .executeTakeFirstOrThrow();
   const marks = await db
     .selectFrom("failure_groups")
     .select(({ fn }) => ["mark", fn.countAll().as("count")])
@@ -35,9 +38,9 @@ export async function currentState(journal: Journal): Promise<GaugeValue[]> {
     },
     {
       name: "unfinished_runs",
-      help: "Runs without an ending. A silent one has not been heard from for 30 minutes.",
+      help: "Runs without an ending. A silent one has not been heard from for 30 minutes, and a paused one waits for approval.",
       label: "state",
-      values: { running, silent },
+      values: { running, silent, paused: Number(paused.count) },
     },
     { name: "regressed_groups", help: "Failure groups that came back after being resolved.", values: { regressed } },
   ];

@@ -3,6 +3,11 @@ import type { Attributes } from "@opentelemetry/api";
 import { parseJson } from "../base/json.js";
 import type { Reply, ReplyPart, TokenCounts } from "../conversation/messages.js";
 
+export const modelAttributes = ({ provider, model }: { provider: string; model: string }): Attributes => ({
+  "gen_ai.provider.name": provider,
+  "gen_ai.request.model": model,
+});
+
 export const usageAttributes = (usage: TokenCounts): Attributes => ({
   "gen_ai.usage.input_tokens": usage.inputTokens,
   "gen_ai.usage.output_tokens": usage.outputTokens,

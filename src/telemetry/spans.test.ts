@@ -2,7 +2,21 @@ import { context, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { expect, it, onTestFinished } from "vitest";
-import { calls, replaceFile, runScript, SCRIPTS, says, scratchJournal } from "../../test/support/runs.js";
+import { png } from "../../test/support/media.js";
+import {
+  calls,
+  DELEGATES,
+  delegate,
+  LOOKS,
+  look,
+  modelNamed,
+  replaceFile,
+  runScript,
+  SCRIPTS,
+  says,
+  scratchJournal,
+} from "../../test/support/runs.js";
+import { PAUSE } from "../agent/run-calls.js";
 import { tracing } from "./spans.js";
 
 function collector() {
@@ -58,6 +72,58 @@ it("ends the span of a call that a cancellation cut short", async () => {
   const tools = [replaceFile(() => new Promise(() => controller.abort()))];
   await runScript(tracing({ provider }), SCRIPTS.healthy, { tools, signal: controller.signal });
   expect(spans().map(({ attributes }) => attributes["error.type"])).toEqual([undefined, "interrupted", undefined]);
+});
+
+it("names the model that each request went to", async () => {
+  const { provider, spans } = collector();
+  const fallbacks = [{ ...modelNamed("strong", [says("Done.")]), provider: "other" }];
+  await runScript(tracing({ provider }), SCRIPTS.badKey, { fallbacks });
+  expect(
+    spans().map(({ name, attributes }) => [
+      name,
+      attributes["gen_ai.provider.name"],
+      attributes["gen_ai.request.model"],
+    ]),
+  ).toEqual([
+    ["chat scripted", "scripted", "scripted"],
+    ["chat strong", "other", "strong"],
+    ["invoke_agent agent", "scripted", "scripted"],
+  ]);
+  expect(spans().at(-1).attributes["unloop.fallback"]).toBe("strong");
+});
+
+it.each([false, true])("puts a sub-agent under its call, with a context manager: %s", async (hasManager) => {
+  const { provider, spans } = collector();
+  if (hasManager) context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
+  onTestFinished(() => context.disable());
+  await runScript(tracing({ provider }), DELEGATES, { tools: [delegate([says("Part.")], { kind: "helper" })] });
+  const named = (name) => spans().find((span) => span.name === name);
+  expect(named("invoke_agent helper").parentSpanContext).toEqual(named("execute_tool delegate").spanContext());
+  expect(new Set(spans().map((span) => span.spanContext().traceId)).size).toBe(1);
+  expect(["agent", "helper"].map((kind) => named(`invoke_agent ${kind}`).attributes["unloop.cost"])).toEqual([
+    0.02, 0.01,
+  ]);
+});
+
+it("ends a paused run's span with no error, and gives its totals once", async () => {
+  const { provider, spans } = collector();
+  const { checkpoint } = await runScript(tracing({ provider }), SCRIPTS.healthy, { approve: () => PAUSE });
+  await runScript(tracing({ provider }), [says("Done.")], { resume: checkpoint, approve: () => true });
+  const roots = spans().filter(({ name }) => name.startsWith("invoke_agent"));
+  expect(
+    roots.map(({ attributes, status }) => [attributes["unloop.status"], attributes["unloop.turns"], status.code]),
+  ).toEqual([
+    ["paused", undefined, SpanStatusCode.UNSET],
+    ["succeeded", 2, SpanStatusCode.UNSET],
+  ]);
+});
+
+it("leaves pictures out of the content", async () => {
+  const { provider, spans } = collector();
+  const picture = { type: "image", mediaType: "image/png", name: "cat.png", data: png().toString("base64") };
+  await runScript(tracing({ provider, content: true }), LOOKS, { prompt: [picture], tools: [look(picture)] });
+  expect(everything(spans())).toContain("cat.png");
+  expect(everything(spans())).not.toContain(picture.data);
 });
 
 it("holds content only when asked, and secrets never", async () => {

@@ -1,10 +1,12 @@
 import type { Attributes, Context, Span, SpanKind, Tracer, TracerProvider } from "@opentelemetry/api";
 import { loadTracing } from "#load-tracing";
 import type { RunEvent } from "../agent/events.js";
+import type { Paused } from "../agent/pause.js";
 import type { Recorder, RunInfo } from "../agent/recorder.js";
+import { ownUsage } from "../journal/own-usage.js";
 import { environmentSecrets, redact, redactedContent } from "../journal/redact.js";
 import type { Outcome } from "../recovery/outcome.js";
-import { inputMessages, outputMessages, usageAttributes } from "./gen-ai.js";
+import { inputMessages, modelAttributes, outputMessages, usageAttributes } from "./gen-ai.js";
 
 export interface TraceOptions {
   /** Defaults to the one that the process has registered. */
@@ -21,13 +23,18 @@ type Api = typeof import("@opentelemetry/api");
 /** Where the API keeps what was registered. Looking there does not load it. */
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 
+/** The calls that are under way in this process, so that a sub-agent finds its parent without a context manager. */
+const openCalls = new Map<string, Span>();
+const callKey = (runId: string, callId: string): string => JSON.stringify([runId, callId]);
+
 /** For `runAgent`'s `journal`, to trace runs without keeping them. */
 export function tracing(options: TraceOptions = {}): Recorder {
   const secrets = environmentSecrets();
   return {
     begin(info) {
       const spans = beginSpans(info, options, secrets);
-      return { event: (event) => spans?.event(event), end: async (outcome) => spans?.end(outcome) };
+      const end = async (outcome: Outcome | Paused) => spans?.end(outcome);
+      return { event: (event) => spans?.event(event), end, pause: end };
     },
   };
 }
@@ -56,14 +63,12 @@ export class RunSpans {
     /** Given only when content is wanted. */
     private readonly secrets: readonly string[] | undefined,
   ) {
-    this.model = {
-      "gen_ai.provider.name": info.provider,
-      "gen_ai.request.model": info.model,
-      "gen_ai.conversation.id": info.id,
-    };
+    this.model = { ...modelAttributes(info), "gen_ai.conversation.id": info.id };
     const attributes = { "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": info.kind, ...this.model };
-    this.root = tracer.startSpan(`invoke_agent ${info.kind}`, { attributes });
-    this.inRoot = api.trace.setSpan(api.context.active(), this.root);
+    const call = info.parent && openCalls.get(callKey(info.parent.id, info.parent.callId));
+    const above = call ? api.trace.setSpan(api.context.active(), call) : api.context.active();
+    this.root = tracer.startSpan(`invoke_agent ${info.kind}`, { attributes }, above);
+    this.inRoot = api.trace.setSpan(above, this.root);
     this.asked(info.request);
   }
 
@@ -79,24 +84,44 @@ export class RunSpans {
     else if (event.type === "call_started" || event.type === "call_finished") this.call(event);
     else if (event.type === "failure") this.note("unloop.failure", { ...event.failure, remedy: event.remedy });
     else if (event.type === "recovery" && event.recovery.worked) this.note("unloop.recovery", event.recovery);
+    else if (event.type === "model_changed") this.root.addEvent("unloop.model_changed", modelAttributes(event));
   }
 
-  end({ status, usage, errors: [cause], recoveries, doubts }: Outcome): void {
-    for (const span of [this.request ?? [], ...this.calls.values()].flat()) this.close(span, "interrupted");
-    this.root.setAttributes({
+  end({ status, usage: total, errors: [cause], recoveries, doubts, fallback }: Outcome | Paused): void {
+    this.interrupt();
+    const usage = ownUsage(total);
+    const totals = {
       ...usageAttributes(usage),
-      "unloop.status": status,
       "unloop.turns": usage.turns,
       "unloop.recoveries": recoveries.length,
-      "unloop.doubts": doubts?.length ? doubts.map(({ kind }) => kind) : undefined,
       "unloop.cost": usage.cost,
+    };
+    this.root.setAttributes({
+      // The span that ends a resumed run has all of its totals.
+      ...(status !== "paused" && totals),
+      "unloop.status": status,
+      "unloop.fallback": fallback?.model,
+      "unloop.doubts": doubts?.length ? doubts.map(({ kind }) => kind) : undefined,
     });
     this.close(this.root, status === "cancelled" ? undefined : cause?.class, cause?.message);
   }
 
-  private beginRequest({ turn, plan }: Extract<RunEvent, { type: "request" }>): void {
-    this.request = this.open("chat", this.info.model, this.api.SpanKind.CLIENT, {
+  /** Ends the spans of the request and the calls that are under way. */
+  interrupt(): void {
+    for (const span of [this.request ?? [], ...this.calls.values()].flat()) this.close(span, "interrupted");
+    for (const id of this.calls.keys()) this.forget(id);
+    this.request = undefined;
+  }
+
+  private forget(callId: string): void {
+    this.calls.delete(callId);
+    openCalls.delete(callKey(this.info.id, callId));
+  }
+
+  private beginRequest({ turn, plan, fallback }: Extract<RunEvent, { type: "request" }>): void {
+    this.request = this.open("chat", (fallback ?? this.info).model, this.api.SpanKind.CLIENT, {
       ...this.model,
+      ...(fallback && modelAttributes(fallback)),
       "gen_ai.request.max_tokens": plan.maxTokens,
       "unloop.turn": turn,
       "unloop.purpose": plan.purpose.kind,
@@ -127,12 +152,13 @@ export class RunSpans {
       const span = this.open("execute_tool", name, this.api.SpanKind.INTERNAL, attributes);
       this.disclose(span, "gen_ai.tool.call.arguments", () => values);
       this.calls.set(id, span);
+      openCalls.set(callKey(this.info.id, id), span);
       return;
     }
     const { id, content, isError } = event.result;
     const span = this.calls.get(id);
     if (!span) return;
-    this.calls.delete(id);
+    this.forget(id);
     this.disclose(span, "gen_ai.tool.call.result", () => content);
     this.close(span, isError ? "tool_error" : undefined, content);
   }

@@ -11,8 +11,12 @@ export function* readOwnRun(stored: JsonObject, run: JsonObject): Generator<Tran
   yield { type: "conversation", id: id && `run:${id}`, about: ABOUT };
   const prompt = asString(field(asObject(field(stored, "request")), "prompt")) ?? "";
   yield message(dated(said("user", prompt), field(run, "started_at")));
+  let isSummary = false;
   for (const event of asArray(field(stored, "events")).filter(isObject)) {
-    const parts = readEvent(event);
+    if (tag(event, "type") === "request")
+      isSummary = tag(asObject(field(asObject(field(event, "plan")), "purpose")), "kind") === "summary";
+    // A summary only says again what the turns before it said.
+    const parts = isSummary && tag(event, "type") === "reply" ? [] : readEvent(event);
     if (parts.length) yield message(parts);
   }
   const errors = asArray(field(asObject(field(stored, "outcome")), "errors")).filter(isObject);
@@ -28,6 +32,8 @@ function readEvent(event: JsonObject): Utterance[] {
       return returned(asObject(field(event, "result")) ?? {});
     case "note":
       return said("runner", asString(field(event, "text")) ?? "");
+    case "model_changed":
+      return said("runner", `The model ${asString(field(event, "model"))} took the run over.`);
     default:
       return [];
   }

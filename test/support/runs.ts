@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { z } from "zod";
+import { content } from "../../src/agent/content.js";
 import { runAgent } from "../../src/agent/run-agent.js";
 import { defineTool } from "../../src/agent/tool.js";
 import { openJournal } from "../../src/journal/journal.js";
@@ -23,7 +24,7 @@ const PRICE = { input: 5, output: 50 };
 
 export const says = (text) => ({ text, usage });
 export const calls = (values, name = "replace_file") => ({ calls: [{ name, arguments: values }], usage });
-const GOOD_CALL = calls({ file_path: "a.txt", content: "A" });
+export const GOOD_CALL = calls({ file_path: "a.txt", content: "A" });
 export const BAD_CALL = calls({ file_path: "a.txt" });
 export const GOOD_FILL = says('{"file_path": "a.txt", "content": "A"}');
 
@@ -37,10 +38,42 @@ export const SCRIPTS = {
   badKey: [{ fault: { kind: "auth", message: "HTTP 401: invalid key" } }],
 };
 
+export const modelNamed = (id, script, traits = {}) => ({ ...scriptedModel(script, { price: PRICE, ...traits }), id });
+
 /** Runs a script through the real machine. */
 export function runScript(journal, script, { modelId = "scripted", ...options } = {}) {
-  const model = { ...scriptedModel(script, { price: PRICE }), id: modelId };
+  const model = modelNamed(modelId, script);
   return runAgent({ model, prompt: "Write a.txt", tools: [replaceFile()], journal, ...options });
+}
+
+/** A tool that hands its work to a sub-agent. */
+export const delegate = (script, options = {}) =>
+  defineTool({
+    name: "delegate",
+    input: z.object({}),
+    execute: async (_, parent) =>
+      (await runScript(undefined, script, { modelId: "child", prompt: "Do a part", parent, ...options })).output,
+  });
+export const DELEGATES = [calls({}, "delegate"), says("Done.")];
+
+/** A tool whose result is these pictures and files. */
+export const look = (...parts) =>
+  defineTool({ name: "look", input: z.object({}), readOnly: true, execute: () => content(parts) });
+export const LOOKS = [calls({}, "look"), says("Done.")];
+
+export const SUMMARY = "The first files are written.";
+
+/** A run that overflows its window after some long calls, and whose model then writes a summary. */
+export function runWithSummary(journal) {
+  const script = ({ choice }, count) => {
+    if (choice === "none") return says(SUMMARY);
+    if (count === 9) return { fault: { kind: "overflow", message: "too long" } };
+    return count < 9 ? calls({ file_path: `${count}.txt`, content: "word ".repeat(400) }) : says("Done.");
+  };
+  return runScript(journal, script, {
+    summarize: true,
+    tools: [replaceFile(({ file_path }) => `Wrote ${file_path}.`)],
+  });
 }
 
 let serial = 0;

@@ -10,9 +10,7 @@ export function define(command: Command): void {
     .argument("<id>", "a run's id, or the start of one")
     .option("-o, --output <file>", "where to write the recording (default: stdout)")
     .action(async (id: string, flags: StoreFlags & { output?: string }) => {
-      const recording = await withStore(flags, async (journal) =>
-        exportRun(await journal.readRun(id), journal.secrets),
-      );
+      const recording = await withStore(flags, (journal) => exportRun(journal, id));
       if (!flags.output) return printJson(recording);
       try {
         writeFileSync(flags.output, `${JSON.stringify(recording, null, 2)}\n`, { mode: 0o600 });
@@ -20,7 +18,7 @@ export function define(command: Command): void {
         throw new UsageError("unwritable_file", `cannot write ${flags.output}: ${messageOf(cause)}`, { cause });
       }
       say(
-        `Wrote ${flags.output}. Secrets are masked, but prompts, replies and tool results are in it: read it before you share it.`,
+        `Wrote ${flags.output}. Secrets are masked, but prompts, replies, tool results and pictures are in it: read it before you share it.`,
       );
     });
 }

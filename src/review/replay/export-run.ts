@@ -1,10 +1,12 @@
 import type { RunEvent } from "../../agent/events.js";
 import type { RunInfo } from "../../agent/recorder.js";
 import { UsageError } from "../../base/errors.js";
-import type { StoredRun } from "../../journal/journal.js";
+import type { Journal, StoredRun } from "../../journal/journal.js";
+import { changeParts, changeRequest, mediaRestorer } from "../../journal/media.js";
 import { redactedJson } from "../../journal/redact.js";
+import type { RunRow } from "../../journal/tables.js";
 import { RECORDING_VERSION, type Recording } from "../../providers/recording.js";
-import type { Failure, RunError, Status } from "../../recovery/outcome.js";
+import type { Failure, RunError, Usage } from "../../recovery/outcome.js";
 import type { RequestPlan, TimedResult } from "../../recovery/state.js";
 import { standingTurns, turnsOf } from "../turns.js";
 import { type ReplayStep, stepsOf } from "./steps.js";
@@ -23,16 +25,31 @@ export interface RunRecording extends Recording {
     /** What the caller's own check said of each answer. */
     checks: { at: number; failure?: Failure }[];
     steps: ReplayStep[];
-    status: Status | "running";
+    status: RunRow["status"];
     errors: RunError[];
+    /** The ids of the calls as they began, for a run in which one that waited for approval was overtaken. */
+    order?: string[];
+    /** What its sub-agents used. */
+    delegated?: Usage;
+    /** For a sub-agent: the run that started it. */
+    parent?: string;
   };
 }
 
 export const isExportable = ({ request, events }: StoredRun): boolean =>
   request !== undefined && events.some(({ type }) => type === "reply" || type === "fault");
 
-/** A run's recording. It is masked again, for any secret that has become known since it was stored. */
-export function exportRun(stored: StoredRun, secrets: readonly string[]): RunRecording {
+/** A run's recording, with its pictures and files. The rest is masked again, for any secret that has since become known. */
+export async function exportRun(journal: Journal, id: string): Promise<RunRecording> {
+  const stored = await journal.readRun(id);
+  const { run, ...recording }: RunRecording = JSON.parse(redactedJson(recordingOf(stored), journal.secrets));
+  const restore = await mediaRestorer(journal.db, stored.run.id);
+  const results = run.results.map((result) => changeParts(result, restore));
+  return { ...recording, run: { ...run, request: changeRequest(run.request, restore), results } };
+}
+
+/** Its pictures and files are still only their hashes. */
+export function recordingOf(stored: StoredRun): RunRecording {
   const { run, request, outcome } = stored;
   if (!request || !isExportable(stored))
     throw new UsageError(
@@ -40,7 +57,8 @@ export function exportRun(stored: StoredRun, secrets: readonly string[]): RunRec
       `the journal holds no request and replies for run ${run.id}${run.kind === "gateway" ? ". The gateway keeps those of the requests that it checks, with --keep-bodies" : ""}`,
     );
   const events = standingTurns(turnsOf(stored.events)).flatMap((turn) => turn.events);
-  const recording: RunRecording = {
+  const order = events.flatMap((event) => (event.type === "call_started" ? event.call.id : []));
+  return {
     format: "unloop-recording",
     version: RECORDING_VERSION,
     model: { provider: run.provider, id: run.model, traits: request.traits },
@@ -55,9 +73,11 @@ export function exportRun(stored: StoredRun, secrets: readonly string[]): RunRec
       steps: stepsOf(events),
       status: run.status,
       errors: outcome?.errors ?? [],
+      order: events.some(({ type }) => type === "paused") ? order : undefined,
+      delegated: outcome?.usage.delegated,
+      parent: run.parent_id ?? undefined,
     },
   };
-  return JSON.parse(redactedJson(recording, secrets));
 }
 
 function exchangesOf(events: RunEvent[]): RunRecording["exchanges"] {

@@ -27,6 +27,8 @@ const SHAPE = z.object({
       prompt: z.string().optional(),
       messages: z.array(z.object({ role: z.enum(["user", "assistant", "tool"]) })).optional(),
       tools: z.array(z.object({ name: z.string(), schema: object })),
+      parts: z.array(object).optional(),
+      fallbacks: z.array(z.object({ provider: z.string(), id: z.string(), traits: object })).optional(),
       output: object.optional(),
       policy: object.optional(),
       limits: object.optional(),
@@ -36,6 +38,8 @@ const SHAPE = z.object({
     steps: z.array(z.object({ turn: z.number(), found: z.string(), did: z.string() })),
     status: z.string(),
     errors: z.array(failure),
+    order: z.array(z.string()).optional(),
+    delegated: z.object({ turns: z.number(), inputTokens: z.number(), outputTokens: z.number() }).optional(),
   }),
 });
 

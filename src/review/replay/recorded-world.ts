@@ -12,6 +12,7 @@ import { INTERRUPTED } from "../../recovery/notes.js";
 import type { Status } from "../../recovery/outcome.js";
 import type { PolicyOverrides } from "../../recovery/policy.js";
 import { resolvePolicy } from "../../recovery/policy.js";
+import type { Limits } from "../../recovery/spending.js";
 import type { CheckedCall, TimedResult } from "../../recovery/state.js";
 import type { RunRecording } from "./export-run.js";
 
@@ -26,6 +27,8 @@ export class RecordedWorld {
   private readonly used = { exchanges: 0, checks: 0 };
   private readonly end = new AbortController();
   private readonly results: Map<string, TimedResult & { at: number }>;
+  /** The machine's own object. What other runs spent is taken out of it, since they are not replayed. */
+  private limits: Limits = {};
 
   constructor(private readonly recording: RunRecording) {
     this.results = new Map(recording.run.results.map((result) => [result.id, result]));
@@ -33,13 +36,13 @@ export class RecordedWorld {
 
   async play(policy: PolicyOverrides): Promise<Status> {
     const { id, kind, request, checks } = this.recording.run;
-    const { system, prompt, messages, limits, markup, asksForChange, checkProvesWork } = request;
+    const { system, prompt, parts, messages, limits, markup, asksForChange, checkProvesWork } = request;
     if (HAND_OFF_KINDS.includes(kind)) return this.playHandOff(policy);
     const tools = request.tools.map((spec): Tool => {
       const { validate } = compileSchema(spec.schema, `the recorded tool ${spec.name}`);
       return { ...spec, validate, run: () => Promise.reject(new Error("a replay runs no tool")) };
     });
-    const text = prompt || (messages?.length ? undefined : "(not recorded)");
+    const text = parts ?? (prompt || (messages?.length ? undefined : "(not recorded)"));
     const asked = { system, messages, [request.isTask ? "task" : "prompt"]: text };
     const { endAt, firstCall, summarize = false, fallbacks = [] } = request;
     const options = {
@@ -63,6 +66,7 @@ export class RecordedWorld {
       ...this.surroundings(),
       check: async () => this.next(checks[this.used.checks++])?.failure,
     };
+    this.limits = session.setup.limits;
     return (await drive({ ...session, setup: { ...session.setup, checksAnswer: checks.length > 0 } })).status;
   }
 
@@ -88,19 +92,25 @@ export class RecordedWorld {
     return {
       signal: this.end.signal,
       onEvent: (event) => this.witness(event),
-      standIns: { now: () => this.clock, runCalls: async (calls) => calls.map((call) => this.resultOf(call)) },
+      standIns: { now: () => this.clock, runCalls: async (calls) => this.runCalls(calls) },
     };
   }
 
   private model(): Model {
     const { model, exchanges } = this.recording;
-    const send: Model["send"] = async () =>
-      this.next(exchanges[this.used.exchanges++])?.result ?? {
-        type: "fault",
-        kind: "fatal",
-        message: "no more replies",
-      };
+    const send: Model["send"] = async () => {
+      const exchange = this.next(exchanges[this.used.exchanges++]);
+      if (this.used.exchanges === exchanges.length && this.endedAtSharedLimit) this.limits.turns = 0;
+      return exchange?.result ?? { type: "fault", kind: "fatal", message: "no more replies" };
+    };
     return { provider: "replay", id: model.id, traits: model.traits ?? {}, send };
+  }
+
+  /** The limit may be that of any run above it, so all that is known is when it was spent. */
+  private get endedAtSharedLimit(): boolean {
+    const { parent, errors } = this.recording.run;
+    const last = errors.at(-1);
+    return parent !== undefined && last?.class === "limit" && last.field !== "time";
   }
 
   private next<Entry extends { at: number }>(entry: Entry | undefined): Entry | undefined {
@@ -114,9 +124,31 @@ export class RecordedWorld {
     this.events.push(event);
   }
 
-  private resultOf(call: CheckedCall): TimedResult {
-    const { id, name } = call;
-    this.witness({ type: "call_started", turn: this.turn, call, at: this.clock });
+  private runCalls(calls: CheckedCall[]): TimedResult[] {
+    const { order = [], results } = this.recording.run;
+    const placeOf = ({ id }: CheckedCall) => (order.includes(id) ? order.indexOf(id) : order.length);
+    for (const call of calls.toSorted((one, other) => placeOf(one) - placeOf(other)))
+      this.witness({ type: "call_started", turn: this.turn, call, at: this.clock });
+    if (calls.some(({ id }) => id === results.at(-1)?.id)) this.chargeSubAgents();
+    return calls.map((call) => this.resultOf(call));
+  }
+
+  /** The run got as far as its last call within its limits, so what sub-agents used can only have stopped it after that. */
+  private chargeSubAgents(): void {
+    const { delegated } = this.recording.run;
+    if (!delegated) return;
+    const used = {
+      turns: delegated.turns,
+      tokens: delegated.inputTokens + delegated.outputTokens,
+      cost: delegated.cost,
+    };
+    for (const name of ["turns", "tokens", "cost"] as const) {
+      const limit = this.limits[name];
+      if (limit !== undefined) this.limits[name] = Number((limit - (used[name] ?? 0)).toFixed(12));
+    }
+  }
+
+  private resultOf({ id, name }: CheckedCall): TimedResult {
     const result = this.results.get(id);
     this.clock = Math.max(this.clock, result?.at ?? 0);
     return result ?? { id, name, content: INTERRUPTED, isError: true, durationMs: 0 };

@@ -1,3 +1,4 @@
+import { isInterrupted } from "../../journal/counters.js";
 import type { Status } from "../../recovery/outcome.js";
 import type { PolicyOverrides } from "../../recovery/policy.js";
 import type { RunRecording } from "./export-run.js";
@@ -20,7 +21,7 @@ export async function replay(recording: RunRecording, changes: PolicyOverrides =
   const status = await world.play(mergePolicies(recording.run.request.policy ?? {}, changes));
   const replayed = stepsOf(world.events);
   const ranOutOfTime = errors.at(-1)?.field === "time" && status === "cancelled";
-  const wasInterrupted = ranOutOfTime || recordedStatus === "cancelled" || recordedStatus === "running";
+  const wasInterrupted = ranOutOfTime || isInterrupted(recordedStatus) || recordedStatus === "running";
   const recorded = ranOutOfTime ? recordedSteps.slice(0, -1) : recordedSteps;
   const parting = firstDifference(recorded, replayed);
   const steps = recorded.slice(0, parting);

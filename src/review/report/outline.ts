@@ -26,7 +26,7 @@ export function outline(review: Review, isFull: boolean): ReportBlock[] {
     { type: "warnings", lines: signals.map(({ message }) => message) },
   ];
   const shown = signals.length ? warnings : [];
-  if (!current.runs && !current.cancelled) {
+  if (!current.runs && !current.cancelled && !current.paused) {
     const earlier = previous.runs
       ? `The period before had ${counted(previous.runs, "run")}.`
       : "Look further back with --since 7d.";
@@ -40,6 +40,7 @@ export function outline(review: Review, isFull: boolean): ReportBlock[] {
     ...groups(review, limits.groups),
     ...models(review, limits.models),
     ...remedies(review, limits.remedies),
+    ...fallbacks(review, limits.remedies),
     ...(review.groups.some(needsAttention)
       ? [
           {
@@ -76,6 +77,7 @@ function totals({ current, previous }: Review): ReportBlock[] {
     current.unpriced && `${counted(current.unpriced, "run")} with no known price`,
     current.empty && `${whole(current.empty)} empty`,
     current.cancelled && `${whole(current.cancelled)} cancelled`,
+    current.paused && `${whole(current.paused)} paused`,
   ];
   return [
     { type: "table", words: 1, head: ["", "Runs", "Share", ...(previous.runs ? ["Before", "Change"] : [])], rows },
@@ -123,6 +125,21 @@ function models({ models: all }: Review, limit: number): ReportBlock[] {
     { type: "heading", text: "By model" },
     { type: "table", words: 1, head: ["Model", "Runs", ...RESULTS.map(sentence), "Spend"], rows },
     ...rest(all.length, limit, "model"),
+  ];
+}
+
+function fallbacks({ fallbacks: all }: Review, limit: number): ReportBlock[] {
+  if (!all.length) return [];
+  const rows = all
+    .slice(0, limit)
+    .map((account) => [
+      ...[account.class, account.model, account.successor],
+      ...[`${whole(account.rescued)} of ${whole(account.tried)}`, whole(account.turns), spend(account)],
+    ]);
+  return [
+    { type: "heading", text: "Fallbacks" },
+    { type: "table", words: 3, head: ["Class", "Failed", "Took over", "Rescued", "Turns", "Spend"], rows },
+    ...rest(all.length, limit, "row"),
   ];
 }
 

@@ -19,6 +19,7 @@ import { access, localPath } from "./access.js";
 import { groupPage } from "./group-page.js";
 import { layout, notice, type Page } from "./layout.js";
 import { livePage } from "./live-page.js";
+import { serveMedia } from "./media.js";
 import { overviewPage } from "./overview.js";
 import { remediesPage } from "./remedies-page.js";
 import { runPage } from "./run-page.js";
@@ -61,6 +62,7 @@ export function reviewApp(services: PageServices, guard: AccessGuard, report: (e
     context.body(await metricsText(journal), 200, { "Content-Type": METRICS_CONTENT_TYPE }),
   );
   app.get("/runs/:id/recording", (context) => download(context, services));
+  app.get("/media/:file", (context) => serveMedia(context, journal));
   app.post("/groups/:id/mark", (context) => mark(context, services));
   app.post("/runs/:id/retry", (context) => retry(context, services));
   for (const name of readdirSync(ASSETS)) {
@@ -88,7 +90,7 @@ function problem(context: Context, status: 400 | 404 | 500, message: string) {
 }
 
 async function download(context: Context, { journal }: PageServices) {
-  const recording = exportRun(await journal.readRun(idIn(context)), journal.secrets);
+  const recording = await exportRun(journal, idIn(context));
   return context.body(`${JSON.stringify(recording, null, 2)}\n`, 200, {
     "Content-Type": "application/json",
     "Content-Disposition": `attachment; filename="${recording.run.id.replace(/[^\w-]/g, "_")}.json"`,

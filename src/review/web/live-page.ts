@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { counted, whole } from "../../base/format.js";
 import { queueDepth } from "../../queue/reports.js";
-import { type LiveRun, liveRuns } from "../activity.js";
+import { type LiveRun, liveRuns, type WaitingRun, waitingRuns } from "../activity.js";
 import { span } from "../format.js";
 import { type StrandedBatch, strandedBatches } from "../jobs.js";
 import { type Page, pageHeader } from "./layout.js";
@@ -10,8 +10,9 @@ import { runPath, type View } from "./view.js";
 
 export async function livePage(view: View): Promise<Page> {
   const { db, now, services } = view;
-  const [runs, stranded, queue] = await Promise.all([
+  const [runs, paused, stranded, queue] = await Promise.all([
     liveRuns(db, now),
+    waitingRuns(db),
     strandedBatches(db, now),
     queueDepth(services.journal),
   ]);
@@ -26,6 +27,7 @@ export async function livePage(view: View): Promise<Page> {
   const body = html`${pageHeader("Live", "What is under way now. This page keeps itself up to date.")}
     <div data-live>
       ${panel("Running", running.length ? liveTable(view, running, "running") : idle, waiting)}
+      ${paused.length > 0 && panel("Waiting for approval", pausedTable(view, paused))}
       ${stranded.length > 0 && panel("Jobs that nothing is working on", strandedTable(view, stranded))}
       ${lost.length > 0 && panel("Runs that never finished", liveTable(view, lost, "silent"), html`<p>Their process has gone, or has said nothing for 30 minutes</p>`)}
     </div>`;
@@ -46,6 +48,18 @@ function liveTable(view: View, runs: LiveRun[], state: string): Html {
       ["Last heard", ({ active_at }) => timeAgo(active_at ?? 0, view.now), "figure when extra"],
     ],
   );
+}
+
+function pausedTable(view: View, runs: WaitingRun[]): Html {
+  const summary = (run: WaitingRun) =>
+    html`<a class="title" data-row href="${view.link(runPath(run.id))}">${run.label ?? run.id}</a>
+    <div class="meta"><span>${run.kind}</span><span>${run.model}</span><span>${run.pending.map(({ name }) => name).join(", ")}</span></div>`;
+  return table(runs, [
+    ["State", () => badge("paused"), "state"],
+    ["Run", summary, "main"],
+    ["Turn", ({ turns }) => turns, "figure"],
+    ["Paused", ({ ended_at }) => timeAgo(ended_at ?? 0, view.now), "figure when extra"],
+  ]);
 }
 
 const strandedTable = (view: View, batches: StrandedBatch[]): Html =>

@@ -11,6 +11,7 @@ import { groupList } from "./group-list.js";
 import { icon } from "./icons.js";
 import { filterControls, type Page, pageHeader } from "./layout.js";
 import { emptyState, type Html, type PageContent, panel, table } from "./parts.js";
+import { fallbackPanel } from "./remedies-page.js";
 import type { View } from "./view.js";
 
 const SHOWN_MODELS = 20;
@@ -24,18 +25,23 @@ export async function overviewPage(view: View): Promise<Page> {
     outcomesOverTime(db, scope, buckets),
     groupsOverTime(db, scope, bucketsFor(scope, now, 30)),
   ]);
-  const { runs, cancelled, empty } = review.current;
+  const { runs, cancelled, paused, empty } = review.current;
   const period = periodName(filters.sinceMs);
-  const others = [empty && `${whole(empty)} empty`, cancelled && `${whole(cancelled)} more cancelled`].filter(Boolean);
+  const others = [
+    empty && `${whole(empty)} empty`,
+    cancelled && `${whole(cancelled)} more cancelled`,
+    paused && `${whole(paused)} more paused`,
+  ].filter(Boolean);
   const subtitle = [`${counted(runs, "run")} in the last ${period}`, ...others].join(" · ");
   const chart = outcomeChart(bars, buckets, (from, to) => view.link("/runs", { from, to }));
   const content =
-    runs || cancelled
+    runs || cancelled || paused
       ? [
           html`<section class="panel summary" aria-label="Outcomes">${tiles(view, review)}${chart}</section>`,
           signals(view, review.signals),
           groupList(view, review.groups, trends),
           panel("By model", modelTable(view, review), legend()),
+          fallbackPanel(view, review.fallbacks),
         ]
       : [signals(view, review.signals), html`<section class="panel">${await noRuns(view, period)}</section>`];
   return {

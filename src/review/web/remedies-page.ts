@@ -2,12 +2,13 @@ import { html } from "hono/html";
 import { compact, money, percent, whole } from "../../base/format.js";
 import { own } from "../../base/json.js";
 import { defaultPolicy, REMEDIES } from "../../recovery/policy.js";
-import { periodName } from "../format.js";
+import { accountFallbacks, type FallbackAccount } from "../fallbacks.js";
+import { periodName, spend } from "../format.js";
 import { accountRemedies, type RemedyAccount } from "../remedies.js";
 import { filterChoices } from "../run-list.js";
 import { shareBar } from "./charts.js";
 import { filterControls, type Page, pageHeader } from "./layout.js";
-import { type Column, emptyState, type Html, panel, prose, table } from "./parts.js";
+import { type Column, emptyState, type Html, type PageContent, panel, prose, table } from "./parts.js";
 import type { View } from "./view.js";
 
 const MEANINGS: Record<string, string> = {
@@ -19,8 +20,9 @@ const MEANINGS: Record<string, string> = {
 export const meaningOf = (remedy: string): string => own(MEANINGS, remedy) ?? "";
 
 export async function remediesPage(view: View): Promise<Page> {
-  const [accounts, choices] = await Promise.all([
+  const [accounts, fallbacks, choices] = await Promise.all([
     accountRemedies(view.db, view.scope),
+    accountFallbacks(view.db, view.scope),
     filterChoices(view.db, view.scope),
   ]);
   const sections = [...new Set(accounts.map((account) => account.class))].map((name) =>
@@ -38,9 +40,24 @@ export async function remediesPage(view: View): Promise<Page> {
   const subtitle = `What was tried in the last ${periodName(view.filters.sinceMs)}, how often it worked, and the extra turns that it cost`;
   const body = [
     pageHeader("Remedies", subtitle, filterControls(view, choices)),
-    html`<div class="remedies">${sections.length ? sections : html`<section class="panel">${nothing}</section>`}</div>`,
+    html`<div class="remedies">${fallbackPanel(view, fallbacks)}${sections.length ? sections : html`<section class="panel">${nothing}</section>`}</div>`,
   ];
   return { title: "Remedies", section: "Remedies", body };
+}
+
+export function fallbackPanel(view: View, accounts: FallbackAccount[]): PageContent {
+  const summary = ({ class: name, model, successor }: FallbackAccount) =>
+    html`<span class="title">${successor} took over from ${model}</span>
+    <div class="meta"><a class="mono" href="${view.link("/runs", { class: name, model: undefined })}">${name}</a></div>`;
+  const columns: Column<FallbackAccount>[] = [
+    ["Change of model", summary, "main"],
+    ["", ({ rescued, tried }) => shareBar([["succeeded", rescued]], tried), "trend extra"],
+    ["Rescued", ({ rescued, tried }) => html`<strong>${whole(rescued)}</strong> of ${whole(tried)}`, "figure"],
+    ["Turns", ({ turns }) => whole(turns), "figure extra"],
+    ["Spend", spend, "figure"],
+  ];
+  const about = html`<p>How often the run then succeeded, and all that the second model used</p>`;
+  return accounts.length > 0 && panel("Fallbacks", table(accounts, columns), about);
 }
 
 export function remedyTable(accounts: RemedyAccount[]): Html {

@@ -64,13 +64,13 @@ export function runTable(view: View, runs: ListedRun[]): Html {
   };
   const summary = (run: ListedRun) =>
     html`<a class="title" data-row href="${view.link(runPath(run.id))}">${run.label ?? run.id}</a>
-    <div class="meta"><span>${run.kind}</span><span>${run.model}</span>${remark(run)}</div>`;
+    <div class="meta"><span>${run.kind}</span><span>${run.model}</span>${run.parent_id !== null && html`<span>sub-agent</span>`}${remark(run)}</div>`;
   return table(runs, [
     ["Result", (run) => badge(resultOf(run)), "state"],
     ["Run", summary, "main"],
     ["Turns", ({ turns }) => whole(turns), "figure extra"],
     ["Spend", (run) => spend({ cost: run.cost, tokens: run.input_tokens + run.output_tokens }), "figure extra"],
-    ["Took", ({ duration_ms }) => span(duration_ms ?? 0), "figure extra"],
-    ["Ended", ({ ended_at }) => timeAgo(ended_at ?? 0, view.now), "figure when extra"],
+    ["Took", ({ duration_ms }) => (duration_ms === null ? "–" : span(duration_ms)), "figure extra"],
+    ["Ended", ({ ended_at }) => (ended_at === null ? "–" : timeAgo(ended_at, view.now)), "figure when extra"],
   ]);
 }

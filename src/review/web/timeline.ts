@@ -6,9 +6,9 @@ import { plainLine } from "../../base/plain-text.js";
 import { textOf } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { span } from "../format.js";
-import { firstBadTurn, type Turn, turnsOf } from "../turns.js";
+import { changesModel, firstBadTurn, requestOf, type Turn, turnsOf } from "../turns.js";
 import { emptyState, type Html, type PageContent, panel, prose } from "./parts.js";
-import { turnDetail } from "./turn-detail.js";
+import { type TurnContext, turnDetail } from "./turn-detail.js";
 import type { View } from "./view.js";
 
 /** A long run is shown a stretch at a time, around the turn that is open. */
@@ -19,9 +19,10 @@ const PURPOSES: Record<string, string> = {
   reflect: "reflection",
   answer: "tools off",
   forced: "forced call",
+  summary: "summary",
 };
 
-export function timeline(view: View, stored: StoredRun): Html {
+export function timeline(view: View, stored: StoredRun, subAgents: TurnContext["subAgents"]): Html {
   const turns = turnsOf(stored.events);
   if (!turns.length)
     return panel(
@@ -34,11 +35,17 @@ export function timeline(view: View, stored: StoredRun): Html {
   const end = Math.min(turns.length, start + TURNS_SHOWN);
   const jump = (turn: number, text: string) =>
     html`<p class="more"><a href="${view.with({ turn, full: undefined })}">${text}</a></p>`;
+  const firstModel = changesModel(stored.events) ? stored.run.model : undefined;
   const items = turns.slice(start, end).map((turn) => {
     const isFull = turn === open && view.parameter("full") !== undefined;
-    const detail = turnDetail(turn, { stored, isFull, fullLink: view.with({ turn: turn.position, full: 1 }) });
+    const detail = turnDetail(turn, {
+      stored,
+      subAgents,
+      isFull,
+      fullLink: view.with({ turn: turn.position, full: 1 }),
+    });
     return html`<details id="turn-${turn.position}" class="turn ${lookOf(turn)} ${turn === bad && "first-bad"}" ${turn === open && "open"}>
-      ${summaryOf(turn, turn === bad)}${detail}</details>`;
+      ${summaryOf(turn, turn === bad, firstModel)}${detail}</details>`;
   });
   const toBad =
     bad &&
@@ -52,24 +59,34 @@ export function timeline(view: View, stored: StoredRun): Html {
 }
 
 function lookOf({ events }: Turn): string {
+  if (events.at(-1)?.type === "paused") return "paused";
   if (events.some(({ type }) => type === "failure")) return "failed";
   return events.some(({ type }) => type === "recovery") ? "recovered" : "succeeded";
 }
 
-function summaryOf(turn: Turn, isFirstBad: boolean): Html {
-  const request = turn.events.find((event) => event.type === "request");
+/** With `firstModel`, the turn's model is named. */
+function summaryOf(turn: Turn, isFirstBad: boolean, firstModel: string | undefined): Html {
+  const request = requestOf(turn);
+  const model = firstModel && request && (request.fallback?.model ?? firstModel);
   const purpose = request && PURPOSES[request.plan.purpose.kind];
   const took = (turn.events.at(-1)?.at ?? 0) - (turn.events[0]?.at ?? 0);
   return html`<summary data-row><span class="number">${turn.number}</span><span class="gist">${gistOf(turn)}</span>
     ${isFirstBad && html`<span class="badge failed extra">First bad turn</span>`}
-    ${purpose && html`<span class="badge extra">${purpose}</span>`}<span class="took extra">${span(took)}</span></summary>`;
+    ${purpose && html`<span class="badge extra">${purpose}</span>`}
+    ${model && html`<span class="badge model" title="${model}">${model}</span>`}<span class="took extra">${span(took)}</span></summary>`;
 }
 
-function gistOf({ events }: Turn): PageContent {
+function gistOf(turn: Turn): PageContent {
+  const { events } = turn;
   const line = (text: string) => clip(plainLine(text.slice(0, 800)), 200);
   const failed = events.find((event) => event.type === "failure");
   if (failed) return prose(failed.failure.message);
-  const calls = events.flatMap((event) => (event.type === "call_started" ? [event.call] : []));
+  if (requestOf(turn)?.plan.purpose.kind === "summary") return "Asked for a summary of the oldest turns, to make room";
+  const last = events.at(-1);
+  const calls =
+    last?.type === "paused"
+      ? last.pending
+      : events.flatMap((event) => (event.type === "call_started" ? [event.call] : []));
   if (calls[0]) {
     const subject = Object.values(calls[0].arguments).find(asString);
     const others = calls.length > 1 ? ` and ${counted(calls.length - 1, "more call")}` : "";

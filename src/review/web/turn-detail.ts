@@ -1,20 +1,23 @@
 import { html } from "hono/html";
 import type { RunEvent } from "../../agent/events.js";
 import { clipMiddle } from "../../base/clip.js";
-import { counted, whole } from "../../base/format.js";
+import { whole } from "../../base/format.js";
 import { own } from "../../base/json.js";
 import { plainText } from "../../base/plain-text.js";
-import type { Reply } from "../../conversation/messages.js";
+import type { Call, Reply } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { isFreeRemedy } from "../../journal/treatments.js";
 import { defaultPolicy } from "../../recovery/policy.js";
-import { span } from "../format.js";
-import type { Turn } from "../turns.js";
+import { describeCompaction, sentence, span } from "../format.js";
+import { requestOf, type Turn } from "../turns.js";
+import { mediaList } from "./media.js";
 import { type Html, type PageContent, prose } from "./parts.js";
 import { meaningOf } from "./remedies-page.js";
 
 export interface TurnContext {
   stored: StoredRun;
+  /** Links to the runs that a call started. */
+  subAgents?(callId: string): PageContent;
   /** Shorten nothing. */
   isFull?: boolean;
   /** Where the turn is shown with nothing shortened. */
@@ -41,12 +44,20 @@ export function textBlock(
 
 /** One turn in order: what came, what unloop made of it, and what it did about it. */
 export const turnDetail = (turn: Turn, context: TurnContext): Html =>
-  html`<div class="steps">${turn.events.map((event) => eventRows(event, context))}</div>`;
+  html`<div class="steps">${turn.events.map((event) => eventRows(event, turn, context))}</div>`;
 
-function eventRows(event: RunEvent, context: TurnContext): PageContent {
+export const callBlocks = (calls: Call[], context: Pick<TurnContext, "isFull" | "fullLink">): Html[] =>
+  calls.map(({ name, arguments: values }) =>
+    textBlock(html`call <code>${name}</code>`, JSON.stringify(values, null, 2), context),
+  );
+
+function eventRows(event: RunEvent, turn: Turn, context: TurnContext): PageContent {
   switch (event.type) {
     case "reply":
-      return row("Raw reply", replyBlocks(event.reply, context));
+      return row(
+        requestOf(turn)?.plan.purpose.kind === "summary" ? "Summary" : "Raw reply",
+        replyBlocks(event.reply, context),
+      );
     case "fault":
       return row(
         "Provider",
@@ -56,9 +67,20 @@ function eventRows(event: RunEvent, context: TurnContext): PageContent {
       return failureRows(event, context);
     case "note":
       return row("unloop said", textBlock("", event.text, context));
+    case "model_changed":
+      return row("Model", html`<p><code>${event.provider}:${event.model}</code> took over.</p>`, "recovered");
+    case "paused": {
+      const names = event.pending.map(({ name }, at) => html`${at > 0 && ", "}<code>${name}</code>`);
+      return row("Paused", html`<p>For approval of ${names}.</p>`, "paused");
+    }
+    case "call_started": {
+      const links = context.subAgents?.(event.call.id);
+      return links && row("Sub-agent", links);
+    }
     case "call_finished": {
-      const { name, content, isError, durationMs } = event.result;
-      return row(isError ? "Tool error" : "Result", textBlock(`${name} · ${span(durationMs)}`, content, context));
+      const { name, content, parts, isError, durationMs } = event.result;
+      const text = textBlock(`${name} · ${span(durationMs)}`, content, context);
+      return row(isError ? "Tool error" : "Result", [text, mediaList(parts)]);
     }
     case "recovery": {
       const { class: name, remedy, message, worked } = event.recovery;
@@ -68,10 +90,7 @@ function eventRows(event: RunEvent, context: TurnContext): PageContent {
     case "checked":
       return !event.failure && row("Check", html`<p>The answer passed.</p>`, "succeeded");
     case "compacted":
-      return row(
-        "Compacted",
-        html`<p>The history went from ${whole(event.before)} to ${counted(event.after, "character")}.</p>`,
-      );
+      return row("Compacted", html`<p>${sentence(describeCompaction(event))}.</p>`);
     default:
       return "";
   }
@@ -111,7 +130,7 @@ function failureRows(event: FailureEvent, context: TurnContext): PageContent {
 function budgetsAfter(current: FailureEvent, { stored: { events, request } }: TurnContext): Html[] {
   const open = new Map<string, FailureEvent>();
   for (const event of events.slice(0, events.indexOf(current) + 1)) {
-    if (event.type === "request" && event.turn === 1) open.clear();
+    if ((event.type === "request" && event.turn === 1) || event.type === "model_changed") open.clear();
     if (event.type === "failure") open.set(`${event.failure.class} ${event.failure.tool}`, event);
     if (event.type === "recovery" && !isFreeRemedy(event.recovery.remedy))
       open.delete(`${event.recovery.class} ${event.recovery.tool}`);
