@@ -18,8 +18,8 @@ export interface TreeChange {
   after: string;
 }
 
-/** Writes an empty git directory on the branch `task`, which takes no process and so no lock. */
-export function writeGitDir(folder: string, repository: Repository, head: string): void {
+/** Writes an empty git directory on `branch`, which takes no process and so no lock. */
+export function writeGitDir(folder: string, repository: Repository, head: string, branch = "task"): void {
   for (const part of ["refs/heads", "objects/info", "info"]) mkdirSync(join(folder, part), { recursive: true });
   const isSha1 = repository.objectFormat === "sha1";
   const format = isSha1 ? "" : `[extensions]\n\tobjectFormat = ${repository.objectFormat}\n`;
@@ -27,8 +27,8 @@ export function writeGitDir(folder: string, repository: Repository, head: string
     join(folder, "config"),
     `[core]\n\trepositoryFormatVersion = ${isSha1 ? 0 : 1}\n\tbare = false\n${format}`,
   );
-  writeFileSync(join(folder, "HEAD"), "ref: refs/heads/task\n");
-  writeFileSync(join(folder, "refs/heads/task"), `${head}\n`);
+  writeFileSync(join(folder, "HEAD"), `ref: refs/heads/${branch}\n`);
+  writeFileSync(join(folder, "refs/heads", branch), `${head}\n`);
   for (const file of ["shallow", "info/exclude"]) {
     if (existsSync(join(repository.gitDir, file)))
       writeFileSync(join(folder, file), readFileSync(join(repository.gitDir, file)));

@@ -164,7 +164,15 @@ export class Repository {
   private fetch(url: string, find: () => Promise<string>): Promise<string> {
     const attempt = async () => {
       if (!(await find()))
-        await this.patiently(["fetch", "--quiet", "--prune", "--", url, "+refs/heads/*:refs/heads/*"]);
+        await this.patiently([
+          "fetch",
+          "--quiet",
+          "--prune",
+          "--",
+          url,
+          "+refs/heads/*:refs/heads/*",
+          "+refs/tags/*:refs/tags/*",
+        ]);
       return find();
     };
     const fetched = this.fetches.then(attempt, attempt);

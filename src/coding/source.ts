@@ -11,6 +11,8 @@ export interface Source {
   isRemote?: boolean;
   /** The commit that work starts from. */
   head: string;
+  /** The branch that `head` was taken from: `x` for `origin/x` too. Absent for a tag, a commit or a detached head. */
+  branch?: string;
   author: { name: string; email: string };
 }
 
@@ -21,8 +23,46 @@ async function authorIn(folder: string): Promise<Source["author"]> {
   return { name: name?.stdout || "unloop", email: email?.stdout || "unloop@localhost" };
 }
 
-/** The user's checkout that `folder` is in. */
-export async function localSource(folder: string): Promise<Source> {
+type Start = Pick<Source, "head" | "branch">;
+
+const COMMIT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
+
+const badBase = (base: string, location: string): UsageError =>
+  new UsageError(
+    "invalid_base",
+    `cannot start from ${JSON.stringify(base)}: it is no branch, tag or commit of ${location}`,
+  );
+
+/** Nothing if `ref` leads to no commit. */
+async function localStart(location: string, ref: string): Promise<Start | undefined> {
+  const parse = async (...words: string[]) =>
+    (await tryGit(location, ["rev-parse", "--verify", "--quiet", ...words])).stdout;
+  const [head, name] = await Promise.all([
+    parse("--end-of-options", `${ref}^{commit}`),
+    parse("--symbolic-full-name", "--end-of-options", ref),
+  ]);
+  if (!COMMIT_ID.test(head)) return undefined;
+  if (!name.startsWith("refs/remotes/")) return { head, branch: /^refs\/heads\/(.+)/.exec(name)?.[1] };
+  // A remote's own name may hold a slash.
+  const tracking = name.slice("refs/remotes/".length);
+  const remote = (await git(location, ["remote"])).split("\n").findLast((known) => tracking.startsWith(`${known}/`));
+  return { head, branch: tracking.slice(remote?.length ?? tracking.indexOf("/")).slice(1) || undefined };
+}
+
+/** `listed` is what `ls-remote --symref` printed. As in a checkout, a tag goes before a branch of the same name. */
+function remoteStart(listed: string, ref: string): Start | undefined {
+  const lines = listed.split("\n").map((line) => line.split("\t"));
+  for (const name of [ref, `refs/tags/${ref}`, `refs/heads/${ref}`]) {
+    const values = lines.flatMap(([value = "", found]) => (found === name || found === `${name}^{}` ? value : []));
+    const head = values.findLast((value) => COMMIT_ID.test(value));
+    const target = values.find((value) => value.startsWith("ref: "))?.slice("ref: ".length) ?? name;
+    if (head) return { head, branch: /^refs\/heads\/(.+)/.exec(target)?.[1] };
+  }
+  return COMMIT_ID.test(ref) ? { head: ref } : undefined;
+}
+
+/** The user's checkout that `folder` is in. Work starts from `base`, or else from what is checked out. */
+export async function localSource(folder: string, base?: string): Promise<Source> {
   const path = resolve(folder);
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError("no_repository", `${path} is not a folder`);
@@ -36,17 +76,17 @@ export async function localSource(folder: string): Promise<Source> {
     throw new UsageError("no_repository", `${path} ${reason}`);
   }
   const location = top.stdout;
-  const [head, author] = await Promise.all([
-    tryGit(location, ["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]),
-    authorIn(location),
-  ]);
-  if (head.exitCode !== 0)
-    throw new UsageError("no_commit", `${location} has no commit yet: make one for the task to start from`);
-  return { location, head: head.stdout, author };
+  const [start, author] = await Promise.all([localStart(location, base ?? "HEAD"), authorIn(location)]);
+  if (start) return { location, ...start, author };
+  if (base !== undefined) throw badBase(base, location);
+  throw new UsageError("no_commit", `${location} has no commit yet: make one for the task to start from`);
 }
 
-/** The repository at a URL or, given the user's checkout, at one of its remotes. Work then starts from the checkout's commit. */
-export async function remoteSource(remote: string, checkout?: Source): Promise<Source> {
+/**
+ * The repository at a URL, where work starts from `base` or else from the default branch. Given the user's checkout,
+ * `remote` may name one of its remotes, and work starts where the checkout's would.
+ */
+export async function remoteSource(remote: string, checkout?: Source, base?: string): Promise<Source> {
   const folder = checkout?.location ?? ".";
   const named = checkout && (await tryGit(folder, ["config", "--get", `remote.${remote}.url`])).stdout;
   const url = named || remote;
@@ -57,12 +97,15 @@ export async function remoteSource(remote: string, checkout?: Source): Promise<S
       "the repository's URL holds a user or a password: give the bare URL, and let a git credential helper supply them",
     );
   const location = /^[^/]+:/.test(url) ? url : resolve(named ? folder : ".", url);
-  const listed = await tryGit(folder, ["ls-remote", "--", location, "HEAD"]);
+  const ref = base ?? "HEAD";
+  const listed = await tryGit(folder, ["ls-remote", "--symref", "--", location, ref, `${ref}^{}`]);
   if (listed.exitCode !== 0)
     throw new UsageError("no_repository", `cannot reach ${location}: ${listed.stderr.split("\n")[0]}`);
-  const head = checkout?.head ?? listed.stdout.split("\t")[0];
-  if (!head) throw new UsageError("no_commit", `${location} has no commit on its default branch`);
-  return { location, isRemote: true, head, author: checkout?.author ?? (await authorIn(folder)) };
+  if (checkout) return { ...checkout, location, isRemote: true };
+  const start = remoteStart(listed.stdout, ref);
+  if (start) return { location, isRemote: true, ...start, author: await authorIn(folder) };
+  if (base !== undefined) throw badBase(base, location);
+  throw new UsageError("no_commit", `${location} has no commit on its default branch`);
 }
 
 /** Without optional locks, `status` does not refresh the user's index. */

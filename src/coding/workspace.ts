@@ -139,12 +139,19 @@ export class Workspace {
     this.state = { ...this.state, parents: [commit] };
   }
 
-  /** Gives commands a repository of their own, which has the history and the tags, and no remote to push to. */
+  /** Gives commands a repository of their own, which has the history, the tags and the base branch, and no remote to push to. */
   lendGit(): void {
     const lent = join(this.tree, ".git");
-    writeGitDir(lent, this.repository, this.state.parents[0] ?? "");
+    const { head, branch } = this.state.source;
+    writeGitDir(
+      lent,
+      this.repository,
+      this.state.parents[0] ?? "",
+      /^task(?:\/|$)/i.test(branch ?? "") ? "work" : "task",
+    );
     writeFileSync(join(lent, "objects/info/alternates"), `${join(this.repository.gitDir, "objects")}\n`);
-    if (this.repository.tags) writeFileSync(join(lent, "packed-refs"), this.repository.tags);
+    const base = branch ? `${head} refs/heads/${branch}\n${head} refs/remotes/origin/${branch}\n` : "";
+    writeFileSync(join(lent, "packed-refs"), base + this.repository.tags);
     cpSync(join(this.gitDir, "index"), join(lent, "index"), { preserveTimestamps: true });
   }
 
