@@ -9,7 +9,7 @@ import { writeFiles } from "./support/scratch.js";
 const NO_QUOTA = { status: 429, error: { type: "insufficient_quota", message: "You exceeded your current quota" } };
 const env = { UNLOOP_API_KEY: "first-key-not-real", SECOND_KEY: "second-key-not-real" };
 
-it("retries a task whose models were all out of quota, with one more that has its own server, key and price", async () => {
+it("resumes a task whose models were all out of quota, with one more that has its own server, key and price", async () => {
   const second = await startModelServer((request) => (turnOf(request) ? "Done." : write("a.txt", "a")));
   const batch = await setUpBatch({ tasks: tasksNamed(["a"]) }, () => NO_QUOTA, { env });
   const strong = {
@@ -30,10 +30,10 @@ it("retries a task whose models were all out of quota, with one more that has it
   const stored = JSON.stringify(await queueDb(journal).selectFrom("job_bodies").selectAll().execute());
   expect([stored.includes("compatible:spare"), stored.includes("key-not-real")]).toEqual([true, false]);
 
-  const retried = await batch.json("retry", "a", "--config", "models.json", "--fallback", "anthropic:strong");
-  expect(retried).toMatchObject({ exitCode: 0, statuses: { a: "succeeded" } });
-  expect(retried.stderr).toContain("> anthropic:strong takes over");
-  const { fallback, recoveries, usage, branch } = retried.tasks.a;
+  const resumed = await batch.json("resume", "--config", "models.json", "--fallback", "anthropic:strong");
+  expect(resumed).toMatchObject({ exitCode: 0, statuses: { a: "succeeded" } });
+  expect(resumed.stderr).toContain("> anthropic:strong takes over");
+  const { fallback, recoveries, usage, branch } = resumed.tasks.a;
   expect([fallback, usage.cost]).toEqual([{ provider: "anthropic", model: "strong" }, 0.004]);
   expect(recoveries.at(-1)).toMatchObject({ class: "provider_fatal", remedy: "fallback", model: "strong" });
   expect(batch.filesOn(branch)).toContain("a.txt");

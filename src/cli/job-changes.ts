@@ -36,5 +36,9 @@ export function jobChanges(flags: ModelFlags & { batchCost?: number }, config: C
     return { ...payload, model: choice };
   };
   const isRevised = flags.fallback || flags.maxCost || flags.batchCost;
-  return { limits: chooseLimits(flags, {}), revise: isRevised ? revise : undefined };
+  return {
+    limits: chooseLimits(flags, {}),
+    addsModel: Boolean(flags.fallback),
+    revise: isRevised ? revise : undefined,
+  };
 }

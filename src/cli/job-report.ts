@@ -75,6 +75,7 @@ function describeTask(task: TaskReport): string[] {
   const passage = (text: string | undefined) => text && plainText(clipMiddle(text.trim(), SHOWN_LENGTH));
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
   const failedStep = status === "partial" ? steps.find(({ state }) => state === "failed") : undefined;
+  const helped = task.fallback ? undefined : steps.find(({ fallback }) => fallback);
   const rows = [
     [
       "Status",
@@ -87,7 +88,12 @@ function describeTask(task: TaskReport): string[] {
     ["Evidence", describeEvidence(details)],
     ["Doubts", doubts.map(describeDoubt).join("\n")],
     ["Merged", merged && `into ${merged}`],
-    ["Fallback", describeFallbacks(task).join("\n")],
+    [
+      "Fallback",
+      describeFallbacks(task)
+        .map((line) => `${line}${helped ? ` (in its ${helped.kind} step)` : ""}`)
+        .join("\n"),
+    ],
     ["Usage", describeUsage(usage)],
     ["Cause", cause && describeError(cause)],
     ["Then", later.map(describeError).join("\n")],
@@ -113,7 +119,7 @@ function resultOf(task: TaskReport): string {
   } = task;
   if (blockedBy) return `needs ${blockedBy.join(", ")}`;
   const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
-  const why = recoveries.findLast(({ remedy, model }) => remedy === "fallback" && model === fallback?.model)?.class;
+  const why = recoveries.find(({ remedy, model }) => remedy === "fallback" && model === fallback?.model)?.class;
   const facts = [
     asString(details.branch) ?? asString(details.summary),
     merged && `merged into ${merged}`,

@@ -51,5 +51,8 @@ export type ModelSettings = z.output<typeof MODEL_SETTINGS>;
 
 /** A name is read as a model with no settings, so that a mistake in one is reported at its own key. */
 export const fallbacksSetting = z.array(
-  z.preprocess((given) => (isObject(given) ? given : { model: given }), MODEL_SETTINGS.required({ model: true })),
+  z.preprocess(
+    (given) => (isObject(given) ? given : { model: given }),
+    MODEL_SETTINGS.extend({ model: z.string({ error: "must name a model, as PROVIDER:ID" }) }),
+  ),
 );

@@ -36,6 +36,8 @@ async function inEachBatch(
 export interface Requeueing {
   /** New limits for the jobs' runs. */
   limits?: Limits;
+  /** `revise` gives the jobs another model, so one that its provider stopped is worth carrying on. */
+  addsModel?: boolean;
   /** Gets a payload with its new limits, and the batch's limit on money. If it rejects for one job, none is changed. */
   revise?(payload: Payload, batchCost?: number): Promise<Payload>;
 }
@@ -67,6 +69,11 @@ export async function retryJobs(
 }
 
 const isRaised = ({ field = "" }: RunError, limits: Limits = {}): boolean => own({ ...limits }, field) !== undefined;
+
+function isLifted(obstacle: RunError, { state }: JobRow, { limits, addsModel = false }: Requeueing): boolean {
+  if (obstacle.class === "environment") return state !== "dead";
+  return obstacle.class === "limit" ? state !== "dead" && isRaised(obstacle, limits) : addsModel;
+}
 
 async function changePayloads(db: QueueDb, jobs: JobRow[], { limits = {}, revise }: Requeueing): Promise<void> {
   const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
@@ -170,7 +177,8 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
 /**
  * Makes batches ready to run again, and returns those that have work for this process, and those whose last jobs a live
  * process here is finishing. With no scope, they are the unfinished ones and the latest. A job that the machine failed
- * is queued again, and so is one that spent a limit which is now given anew.
+ * is queued again, and so is one that spent a limit which is now given anew, or whose provider failed if it is given
+ * another model.
  */
 export async function resumeBatches(
   journal: Journal,
@@ -183,9 +191,8 @@ export async function resumeBatches(
   for (const batch of scope ?? (await recentBatches(journal, 1))) {
     const jobs = db.selectFrom("jobs").selectAll().where("batch_id", "=", batch);
     for (const job of await jobs.where(unindexed("state"), "!=", "succeeded").execute()) {
-      const obstacle = job.state === "failed" || job.state === "partial" ? await obstacleOf(db, job.id) : undefined;
-      if (obstacle?.class === "environment" || (obstacle?.class === "limit" && isRaised(obstacle, requeueing.limits)))
-        stopped.push(job);
+      const obstacle = ["failed", "partial", "dead"].includes(job.state) ? await obstacleOf(db, job.id) : undefined;
+      if (obstacle && isLifted(obstacle, job, requeueing)) stopped.push(job);
       else if (["queued", "running", "blocked"].includes(job.state)) left.push(job);
     }
   }
