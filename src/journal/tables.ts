@@ -91,8 +91,9 @@ export interface TreatmentRow {
   turns: number;
   tokens: number;
   cost: number | null;
-  /** For a fallback: the model that took over, and how often it then brought the run to success. */
+  /** For a fallback: the model that took over. */
   successor: string | null;
+  /** How often that model brought the run to success. Null while the run is paused or cancelled, when it still may. */
   rescued: number | null;
 }
 

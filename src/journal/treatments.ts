@@ -1,7 +1,7 @@
 import type { RunEvent } from "../agent/events.js";
 import { clip } from "../base/clip.js";
 import { plainLine } from "../base/plain-text.js";
-import type { CountedOutcome } from "./counters.js";
+import { type CountedOutcome, isInterrupted } from "./counters.js";
 import type { TreatmentRow } from "./tables.js";
 
 export type Treatment = Omit<TreatmentRow, "run_id" | "kind" | "ended_at" | "ended_day">;
@@ -36,6 +36,7 @@ export function treatmentsOf(
     if (worked && entry.successor !== null && !witnessed.includes(entry)) ledger.lastingTakeovers.push(entry);
   }
   if (status === "succeeded") for (const entry of ledger.lastingTakeovers) entry.rescued = (entry.rescued ?? 0) + 1;
+  if (isInterrupted(status)) for (const entry of ledger.all) entry.rescued = null;
   const last = status === "cancelled" ? undefined : errors.at(-1);
   const { class: name, model: failed = model } = ledger.gaveUp ?? last ?? {};
   if (last && name) ledger.entry(name, NO_REMEDY, failed).tried = 1;

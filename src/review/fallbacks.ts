@@ -20,6 +20,7 @@ export async function accountFallbacks(
     .select((["tried", "rescued", "turns", "tokens"] as const).map((name) => figure(`sum(${name})`).as(name)))
     .select(figure("sum(cost)").$castTo<number | null>().as("cost"))
     .where("successor", "is not", null)
+    .where("rescued", "is not", null)
     .where(inScope(scope))
     .groupBy(["class", "model", "successor"])
     .orderBy("class")

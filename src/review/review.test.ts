@@ -150,6 +150,11 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
     await run(strong(() => BAD_CALL));
     const review = await reviewOf(journal);
 
+    expect(review.models.map(({ model, runs, cost }) => [model, runs, cost.toFixed(2)]).sort()).toEqual([
+      ["cheap", 3, "0.06"],
+      ["last", 0, "0.02"],
+      ["strong", 0, "0.50"],
+    ]);
     expect(review.fallbacks).toMatchObject([
       {
         class: "invalid_arguments",
@@ -178,13 +183,6 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
     expect(await pageText(journal, `runs/${id}`)).toMatch(
       / 2 Replace_file.* cheap .*scripted:strong took over.* 3 .* strong /i,
     );
-  });
-
-  it("charges a summary to the compaction", async () => {
-    const journal = await journalWith();
-    const { id } = await runWithSummary(journal);
-    expect((await reviewOf(journal)).remedies).toMatchObject([{ remedy: "compact", worked: 1, turns: 1, cost: 0.01 }]);
-    expect(await pageText(journal, `runs/${id}`)).toMatch(/Summary The first files.*summary took the place/);
   });
 
   it("keeps a paused run waiting, and counts it once when it has ended", async () => {
@@ -221,15 +219,6 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
     expect(turnsOf((await journal.readRun(id)).events).map(({ number }) => number)).toEqual([1, 2, 3]);
   });
 
-  it("counts a run's own cost beside a sub-agent that has no price, also when its caller ends it", async () => {
-    const journal = await journalWith();
-    const log = journal.begin({ id: "outer", kind: "coding", provider: "scripted", model: "scripted" });
-    const model = modelNamed("free", [says("Part.")], { price: undefined });
-    await log.end(await runScript(log.withoutEnding, DELEGATES, { id: "outer", tools: [delegate([], { model })] }));
-    expect((await reviewOf(journal)).current).toMatchObject({ runs: 2, tokens: 3300, cost: 0.02, unpriced: 1 });
-    expect((await journal.readRun("outer")).request.prompt).toBe("Write a.txt");
-  });
-
   it("serves every page", async () => {
     const journal = await journalWith("recovered", "stuck");
     const [{ fingerprint, runs }] = (await reviewOf(journal)).groups;
@@ -240,6 +229,32 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
     await server.close();
     expect(statuses).toEqual(paths.map(() => 200));
   });
+});
+
+it("does not count a takeover until the run has ended", async () => {
+  const journal = await scratchJournal();
+  const options = { fallbacks: [modelNamed("strong", SCRIPTS.healthy)], approve: () => PAUSE };
+  const { id, checkpoint } = await runScript(journal, SCRIPTS.badKey, options);
+  expect((await reviewOf(journal)).fallbacks).toEqual([]);
+  await runScript(journal, [], { ...options, resume: checkpoint, approve: () => true });
+  expect((await reviewOf(journal)).fallbacks).toMatchObject([{ tried: 1, rescued: 1, turns: 2 }]);
+  expect(await pageText(journal, `runs/${id}`)).toContain("scripted → strong");
+});
+
+it("charges a summary to the compaction", async () => {
+  const journal = await scratchJournal();
+  const { id } = await runWithSummary(journal);
+  expect((await reviewOf(journal)).remedies).toMatchObject([{ remedy: "compact", worked: 1, turns: 1, cost: 0.01 }]);
+  expect(await pageText(journal, `runs/${id}`)).toMatch(/Summary The first files.*summary took the place/);
+});
+
+it("counts a run's own cost beside a sub-agent that has no price, also when its caller ends it", async () => {
+  const journal = await scratchJournal();
+  const log = journal.begin({ id: "outer", kind: "coding", provider: "scripted", model: "scripted" });
+  const model = modelNamed("free", [says("Part.")], { price: undefined });
+  await log.end(await runScript(log.withoutEnding, DELEGATES, { id: "outer", tools: [delegate([], { model })] }));
+  expect((await reviewOf(journal)).current).toMatchObject({ runs: 2, tokens: 3300, cost: 0.02, unpriced: 1 });
+  expect((await journal.readRun("outer")).request.prompt).toBe("Write a.txt");
 });
 
 it.each([

@@ -67,5 +67,30 @@ export async function tallyRuns(db: Kysely<Tables>, scope: ReviewScope): Promise
       if (tokens) tally.unpriced += runs - priced;
     }
   }
+  for (const { first, successor, tokens, cost } of await spentByFallbacks(db, scope)) {
+    const from = entryOf(tallies.byModel, first, emptyTally);
+    const to = entryOf(tallies.byModel, successor, emptyTally);
+    // The events of a run that started over hold more turns than its row does.
+    const moved = { tokens: Math.min(tokens, from.tokens), cost: Math.min(cost ?? 0, from.cost ?? 0) };
+    from.tokens -= moved.tokens;
+    to.tokens += moved.tokens;
+    if (cost === null || from.cost === null) continue;
+    from.cost = Number((from.cost - moved.cost).toFixed(12));
+    to.cost = addCosts(to.cost, moved.cost);
+  }
   return tallies;
+}
+
+/** A run's row has all of its spend under its first model. This is the share of the models that took over. */
+function spentByFallbacks(db: Kysely<Tables>, { model, ...scope }: ReviewScope) {
+  const takeovers = db.selectFrom("treatments").selectAll().where("successor", "is not", null).where(inScope(scope));
+  return db
+    .selectFrom(takeovers.as("taken"))
+    .innerJoin("runs", "id", "run_id")
+    .select(["runs.model as first", "successor", figure("sum(tokens)").as("tokens")])
+    .select(figure("sum(case when runs.cost is not null then taken.cost end)").$castTo<number | null>().as("cost"))
+    .where((is) => is.and({ "runs.model": model || undefined }))
+    .groupBy(["runs.model", "successor"])
+    .$narrowType<{ successor: string }>()
+    .execute();
 }

@@ -26,13 +26,18 @@ export function outline(review: Review, isFull: boolean): ReportBlock[] {
     { type: "warnings", lines: signals.map(({ message }) => message) },
   ];
   const shown = signals.length ? warnings : [];
+  const limits = isFull ? { groups: Infinity, models: Infinity, remedies: Infinity } : SHORT;
   if (!current.runs && !current.cancelled && !current.paused) {
     const earlier = previous.runs
       ? `The period before had ${counted(previous.runs, "run")}.`
       : "Look further back with --since 7d.";
-    return [title, { type: "text", text: `No run ended in ${name}. ${earlier}` }, ...shown];
+    return [
+      title,
+      { type: "text", text: `No run ended in ${name}. ${earlier}` },
+      ...shown,
+      ...fallbacks(review, limits.remedies),
+    ];
   }
-  const limits = isFull ? { groups: Infinity, models: Infinity, remedies: Infinity } : SHORT;
   return [
     title,
     ...totals(review),

@@ -43,7 +43,11 @@ export async function overviewPage(view: View): Promise<Page> {
           panel("By model", modelTable(view, review), legend()),
           fallbackPanel(view, review.fallbacks),
         ]
-      : [signals(view, review.signals), html`<section class="panel">${await noRuns(view, period)}</section>`];
+      : [
+          signals(view, review.signals),
+          fallbackPanel(view, review.fallbacks),
+          html`<section class="panel">${await noRuns(view, period)}</section>`,
+        ];
   return {
     title: "Review",
     section: "Review",

@@ -64,10 +64,11 @@ function lookOf({ events }: Turn): string {
   return events.some(({ type }) => type === "recovery") ? "recovered" : "succeeded";
 }
 
-/** With `firstModel`, the turn's model is named. */
+/** With `firstModel`, the models that were asked in the turn are named. */
 function summaryOf(turn: Turn, isFirstBad: boolean, firstModel: string | undefined): Html {
   const request = requestOf(turn);
-  const model = firstModel && request && (request.fallback?.model ?? firstModel);
+  const asked = turn.events.flatMap((event) => (event.type === "request" ? [event.fallback?.model ?? firstModel] : []));
+  const model = firstModel && [...new Set(asked)].join(" → ");
   const purpose = request && PURPOSES[request.plan.purpose.kind];
   const took = (turn.events.at(-1)?.at ?? 0) - (turn.events[0]?.at ?? 0);
   return html`<summary data-row><span class="number">${turn.number}</span><span class="gist">${gistOf(turn)}</span>
