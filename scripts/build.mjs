@@ -9,6 +9,7 @@ const EXPORTS = ["index", "ai-sdk/index", "memory/index", "testing/index"];
 const PROGRAMS = [
   "cli/main",
   "coding/git-host",
+  "coding/lfs-filter",
   "coding/sandbox-host",
   "gateway/record/journal-worker",
   "gateway/large/request-worker",

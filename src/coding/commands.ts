@@ -32,7 +32,7 @@ export class Commands {
   async prepare(signal: AbortSignal): Promise<Failure | undefined> {
     const { workspace } = this;
     const { copy, setup } = this.assignment.workplace;
-    workspace.lendGit();
+    await workspace.lendGit();
     for (const path of copy?.paths ?? []) await workspace.copyIn(copy?.from ?? "", path);
     // Conflict markers could break the setup, so their resolver works without it.
     const hadSetup = Boolean(setup) && !workspace.state.conflicts?.length;

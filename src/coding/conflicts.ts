@@ -6,6 +6,7 @@ import { asString } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
 import type { Failure } from "../recovery/outcome.js";
 import { listed } from "./judge-work.js";
+import { beginsAsPointer } from "./lfs.js";
 import type { Workbench } from "./workbench.js";
 import type { Workspace } from "./workspace.js";
 
@@ -18,9 +19,12 @@ function contentOf({ tree }: Workspace, path: string): Buffer {
   return lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : Buffer.alloc(0);
 }
 
-/** Git leaves one side of a binary file with no marker in it, which would pass for a resolution. */
+/** Git leaves one side of a binary file with no marker in it, which would pass for a resolution. Of an LFS file it leaves only pointers. */
 export const hasBinaryConflict = (workspace: Workspace): boolean =>
-  workspace.state.conflicts?.some((path) => contentOf(workspace, path).includes(0)) ?? false;
+  workspace.state.conflicts?.some((path) => {
+    const content = contentOf(workspace, path);
+    return content.includes(0) || beginsAsPointer(content);
+  }) ?? false;
 
 export async function resolverTask(
   workspace: Workspace,

@@ -32,7 +32,7 @@ export async function verifyInFreshClone(
   const { context, workplace } = assignment;
   const folder = mkdtempSync(join(workspace.folder, "clone-"));
   try {
-    const head = commit ?? (await workspace.commit(tree, "The work so far\n"));
+    const head = commit ?? (await workspace.commit(tree, "The work so far\n", { isDraft: true }));
     const clone = await Workspace.create(folder, workspace.repository, { commit: head, tree }, workspace.state);
     const commands = new Commands(assignment, clone, workspace.temp);
     const hashes = async () => {

@@ -1,9 +1,9 @@
 import { HelperProcess } from "../base/helper-process.js";
 import { gitEnvironment } from "./environment.js";
-import { type GitCommand, type GitResult, spawnGit } from "./spawn-git.js";
+import { commandIn, type GitCommand, type GitResult, spawnGit } from "./spawn-git.js";
 
 export type { GitResult };
-export type GitOptions = Partial<Pick<GitCommand, "input" | "env" | "encoding" | "cutAt">>;
+export type GitOptions = Partial<Pick<GitCommand, "input" | "env" | "encoding" | "cutAt" | "timeoutMs">>;
 
 /**
  * Starting a program blocks Node for as long as it takes to copy its memory map, which held a whole batch up. So after
@@ -27,8 +27,7 @@ export function tryGit(cwd: string, words: readonly string[], options: GitOption
 }
 
 export function gitError(words: readonly string[], { stdout, stderr }: GitResult): Error {
-  const command = words.find((word, at) => !word.startsWith("-") && words[at - 1] !== "-c");
-  return new Error(`git ${command} failed: ${stderr.trim() || stdout.trim()}`);
+  return new Error(`git ${commandIn(words)} failed: ${stderr.trim() || stdout.trim()}`);
 }
 
 export async function git(cwd: string, words: readonly string[], options?: GitOptions): Promise<string> {

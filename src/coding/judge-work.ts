@@ -56,6 +56,7 @@ export class WorkJudge {
     if (objection) return objection;
     const message = `the commit lacks what the model wrote in ${listed(undelivered)}`;
     const doubts = undelivered.length ? [{ kind: "undelivered", message }] : [];
+    doubts.push(...(await workspace.doubtsAbout(changes)));
     if (!verify.length) return bench.accept({ snapshot, evidence: "none", doubts });
     if (!changes.length && bench.baseline)
       return bench.baseline.failure ?? bench.accept({ snapshot, evidence: "checked", doubts });

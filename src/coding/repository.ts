@@ -1,9 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type GitResult, git, gitError, tryGit } from "./git.js";
+import { objectPath, objectsAddedBy } from "./lfs.js";
+import { type RepositorySettings, readSettings } from "./repository-settings.js";
 import type { Source } from "./source.js";
 
 /** Waits between tries of a command that uses the network, or a lock that another process may hold. */
@@ -11,6 +13,7 @@ const RETRY_MS = [200, 2000];
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_TEXTS = 100;
+const MAX_OBJECTS_A_PUSH = 1000;
 
 const opened = new Map<string, Promise<Repository>>();
 
@@ -26,29 +29,40 @@ export class Repository {
   private readonly texts = new Map<string, Promise<string | undefined>>();
 
   private constructor(
+    /** The user's checkout, or the mirror. */
+    readonly root: string,
     readonly gitDir: string,
     readonly objectFormat: string,
     /** As lines of a `packed-refs` file. */
     readonly tags: string,
+    readonly settings: RepositorySettings,
     private readonly url: string | undefined,
   ) {}
 
-  static open({ location, isRemote }: Source, home: string): Promise<Repository> {
+  static open({ location, isRemote }: Pick<Source, "location" | "isRemote">, home: string): Promise<Repository> {
     const key = JSON.stringify([location, isRemote, home]);
     const open = async () => {
       const folder = isRemote ? await mirrorOf(location, home) : location;
       if (!existsSync(folder)) throw new Error(`the repository ${folder} is gone`);
-      const [gitDir = "", format = ""] = (
-        await git(folder, ["rev-parse", "--git-common-dir", "--show-object-format"])
-      ).split("\n");
-      const tags = await git(folder, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
-      return new Repository(resolve(folder, gitDir), format, tags && `${tags}\n`, isRemote ? location : undefined);
+      const words = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-object-format"];
+      const [gitDir = "", worktreeGitDir = "", format = ""] = (await git(folder, words)).split("\n");
+      const [tags, settings] = await Promise.all([
+        git(folder, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+        readSettings({ root: folder, gitDir, worktreeGitDir }),
+      ]);
+      return new Repository(folder, gitDir, format, tags && `${tags}\n`, settings, isRemote ? location : undefined);
     };
     const repository = opened.get(key) ?? open();
     opened.set(key, repository);
     // The caller gets the failure, and the next job tries again.
     repository.catch(() => opened.delete(key));
     return repository;
+  }
+
+  /** The user's checkout of the submodule at `path`, if they have one. */
+  async submodule(path: string): Promise<Repository | undefined> {
+    const location = join(this.root, path);
+    return !this.url && existsSync(join(location, ".git")) ? Repository.open({ location }, "") : undefined;
   }
 
   /** The tree of a commit, which is fetched if it is missing. */
@@ -64,6 +78,45 @@ export class Repository {
     this.trees.set(commit, tree);
     tree.catch(() => this.trees.delete(commit));
     return tree;
+  }
+
+  /** In a clone without trees, git fetches those of a commit as it lists them. */
+  async fetchTrees(commit: string): Promise<void> {
+    await this.inTurn(() => git(this.root, ["ls-tree", "-r", "-d", "--object-only", commit]));
+  }
+
+  /** Fetches what a partial clone lacks, with the command that git itself would use, and so by the user's own config. */
+  fetchObjects(findMissing: () => Promise<string[]>): Promise<void> {
+    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none"];
+    return this.inTurn(async () => {
+      let problem = "";
+      for (const remote of this.settings.promisors) {
+        const missing = await findMissing();
+        if (!missing.length) return;
+        const words = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", ...flags, "--stdin", "--", remote];
+        const { exitCode, stderr } = await tryGit(this.root, words, { input: `${missing.join("\n")}\n` });
+        if (exitCode === 0) return;
+        problem ||= `${remote}: ${stderr.split("\n")[0]}`;
+      }
+      throw new Error(
+        `the partial clone lacks files that the task needs, and they could not be fetched from ${problem}`,
+      );
+    });
+  }
+
+  /**
+   * Uploads the LFS objects that `commit` adds to what `remote` has. Call it before a push: git leaves this to a hook,
+   * and no hook runs here.
+   */
+  async pushLfsObjects(remote: string, commit: string): Promise<void> {
+    const { lfsStore } = this.settings;
+    if (!lfsStore || !existsSync(join(lfsStore, "objects"))) return;
+    const flags = ["--format=", "--patch", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--no-renames"];
+    const known = this.url ? "--branches" : "--remotes";
+    const words = ["log", ...flags, "--diff-merges=first-parent", "-G^oid sha256:", commit, "--not", known, "--"];
+    const added = objectsAddedBy(await this.git(words)).filter((oid) => existsSync(objectPath(lfsStore, oid)));
+    for (let at = 0; at < added.length; at += MAX_OBJECTS_A_PUSH)
+      await git(this.root, ["lfs", "push", "--object-id", "--", remote, ...added.slice(at, at + MAX_OBJECTS_A_PUSH)]);
   }
 
   /** Those of the commits that no other of them contains, in the order given. */
@@ -143,6 +196,7 @@ export class Repository {
   /** Points a branch at `commit` if it is still at `expected`, or is absent when nothing is expected. Says whether it was. */
   async moveBranch(branch: string, commit: string, expected = ""): Promise<boolean> {
     const ref = `refs/heads/${branch}`;
+    if (this.url) await this.pushLfsObjects(this.url, commit);
     const words = this.url
       ? ["push", "--porcelain", `--force-with-lease=${ref}:${expected}`, "--", this.url, `${commit}:${ref}`]
       : ["update-ref", "-m", "unloop", ref, commit, expected];
@@ -162,7 +216,7 @@ export class Repository {
 
   /** One fetch at a time, and none if the one before brought what `find` looks for. */
   private fetch(url: string, find: () => Promise<string>): Promise<string> {
-    const attempt = async () => {
+    return this.inTurn(async () => {
       if (!(await find()))
         await this.patiently([
           "fetch",
@@ -174,8 +228,11 @@ export class Repository {
           "+refs/tags/*:refs/tags/*",
         ]);
       return find();
-    };
-    const fetched = this.fetches.then(attempt, attempt);
+    });
+  }
+
+  private inTurn<Result>(fetch: () => Promise<Result>): Promise<Result> {
+    const fetched = this.fetches.then(fetch, fetch);
     this.fetches = fetched;
     return fetched;
   }

@@ -14,6 +14,8 @@ export interface Source {
   /** The branch that `head` was taken from: `x` for `origin/x` too. Absent for a tag, a commit or a detached head. */
   branch?: string;
   author: { name: string; email: string };
+  /** The checkout that named this remote signs its commits, which a mirror cannot know. */
+  isSigned?: boolean;
 }
 
 export const isGitUrl = (text: string): boolean => /^[a-z][a-z\d+.-]*:\/\/|^[\w.-]+@[\w.-]+:/i.test(text);
@@ -101,7 +103,10 @@ export async function remoteSource(remote: string, checkout?: Source, base?: str
   const listed = await tryGit(folder, ["ls-remote", "--symref", "--", location, ref, `${ref}^{}`]);
   if (listed.exitCode !== 0)
     throw new UsageError("no_repository", `cannot reach ${location}: ${listed.stderr.split("\n")[0]}`);
-  if (checkout) return { ...checkout, location, isRemote: true };
+  if (checkout) {
+    const signs = await tryGit(folder, ["config", "--type=bool", "commit.gpgsign"]);
+    return { ...checkout, location, isRemote: true, ...(signs.stdout === "true" && { isSigned: true }) };
+  }
   const start = remoteStart(listed.stdout, ref);
   if (start) return { location, isRemote: true, ...start, author: await authorIn(folder) };
   if (base !== undefined) throw badBase(base, location);

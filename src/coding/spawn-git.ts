@@ -24,6 +24,7 @@ export interface GitCommand {
   encoding?: "utf8" | "latin1";
   /** Stops git once it has written this many bytes, and makes do with those. */
   cutAt?: number;
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -33,8 +34,12 @@ export interface GitResult {
   isCut: boolean;
 }
 
+export const commandIn = (words: readonly string[]): string | undefined =>
+  words.find((word, at) => !word.startsWith("-") && words[at - 1] !== "-c");
+
 /** Git gets a process group of its own, so that Ctrl-C never stops it with a lock in hand. */
-export function spawnGit({ cwd, words, env, input, encoding = "utf8", cutAt }: GitCommand): Promise<GitResult> {
+export function spawnGit(command: GitCommand): Promise<GitResult> {
+  const { cwd, words, env, input, encoding = "utf8", cutAt, timeoutMs = TIMEOUT_MS } = command;
   return new Promise((resolve, reject) => {
     const child = spawn("git", [...QUIET, ...words], {
       cwd,
@@ -42,7 +47,12 @@ export function spawnGit({ cwd, words, env, input, encoding = "utf8", cutAt }: G
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
       detached: true,
     });
-    const timer = setTimeout(() => child.kill(), TIMEOUT_MS);
+    const timer = setTimeout(() => {
+      // What git started, such as a signer that waits for a passphrase, holds its pipes open too.
+      if (child.pid && child.exitCode === null && !child.signalCode) process.kill(-child.pid);
+      for (const pipe of [child.stdout, child.stderr]) pipe?.destroy();
+      reject(new Error(`git ${commandIn(words)} did not finish in ${timeoutMs / 1000} seconds`));
+    }, timeoutMs);
     const limit = cutAt ?? MAX_OUTPUT_BYTES;
     const stdout: Buffer[] = [];
     let [length, stderr] = [0, ""];
@@ -60,8 +70,8 @@ export function spawnGit({ cwd, words, env, input, encoding = "utf8", cutAt }: G
     child.on("close", (exitCode, signal) => {
       clearTimeout(timer);
       const isCut = length > limit;
-      if (isCut && !cutAt) return reject(new Error(`git ${words[0]} wrote more than ${limit / 2 ** 20} MiB`));
-      if (exitCode === null && !isCut) return reject(new Error(`git ${words[0]} was ended by ${signal}`));
+      if (isCut && !cutAt) return reject(new Error(`git ${commandIn(words)} wrote more than ${limit / 2 ** 20} MiB`));
+      if (exitCode === null && !isCut) return reject(new Error(`git ${commandIn(words)} was ended by ${signal}`));
       const text = Buffer.concat(stdout).toString(encoding, 0, limit);
       resolve({ exitCode: exitCode ?? 0, stdout: encoding === "utf8" ? text.replace(/\n$/, "") : text, stderr, isCut });
     });

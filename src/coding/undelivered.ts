@@ -1,5 +1,5 @@
 /** Finds what the model wrote and no commit can hold: a file that git ignores, or one inside a submodule. */
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { asString } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
@@ -36,7 +36,10 @@ export async function undeliveredIn(
   const candidates = new Set(inside.map((path) => relative(tree, resolve(tree, path))));
   for (const path of changed) candidates.delete(path);
   const written = [...candidates].filter((path) => !path.startsWith(".git/") && wasWritten(tree, path, preparedAt));
-  return written.length ? workspace.missingFrom(snapshot, written.slice(0, MAX_NAMED)) : [];
+  const missing = written.length ? await workspace.missingFrom(snapshot, written.slice(0, MAX_NAMED)) : [];
+  // What the setup changed in a submodule is no work of the model's.
+  const isModels = (path: string) => !existsSync(join(tree, path)) || wasWritten(tree, path, preparedAt);
+  return workspace.withSubmodules(missing, isModels);
 }
 
 /** A path that leads through a link or a file is none of its own. */

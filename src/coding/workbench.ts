@@ -11,6 +11,7 @@ import type { Doubt } from "../recovery/outcome.js";
 import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { type Baseline, baselineOf } from "./baseline.js";
+import { warnOnce } from "./caveats.js";
 import { Commands } from "./commands.js";
 import { mergeMessage } from "./commit-text.js";
 import { failureOf, JobFailure } from "./failure.js";
@@ -105,6 +106,7 @@ export class Workbench {
     }
     const bench = new Workbench(assignment, { ...wiring, resume: kept ? wiring.resume : [] }, workspace, notes);
     const failure = await bench.commands.prepare(wiring.signal);
+    warnOnce(context, workspace.state.caveats);
     if (failure) throw new JobFailure(failure);
     if (notes.patch) await workspace.applyPatch(notes.patch);
     return bench;

@@ -1,5 +1,4 @@
 import {
-  cpSync,
   existsSync,
   mkdirSync,
   readFileSync,
@@ -12,11 +11,17 @@ import {
 import { appendFile, cp, lstat, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../base/errors.js";
+import type { Doubt } from "../recovery/outcome.js";
+import { caveatsOf, doubtsAbout } from "./caveats.js";
 import type { ChangedCheck } from "./checks/compare-checks.js";
 import { gitError } from "./git.js";
-import { GuardedGit, type TreeChange, writeGitDir } from "./guarded-git.js";
+import { lendGitDir, writeGitDir } from "./git-dir.js";
+import { GuardedGit, isFile, nulList, type TreeChange } from "./guarded-git.js";
+import { objectsAddedBy } from "./lfs.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
+import { checkOut, fetchChanges, fetchForMerge, rememberHidden, showChanged, withHidden } from "./sparse.js";
+import { checkOutSubmodules, type Submodules, withChangesInSubmodules } from "./submodules.js";
 import { pathInside } from "./tools/paths.js";
 
 const STATE_VERSION = 1;
@@ -38,6 +43,9 @@ export interface WorkspaceState {
   saved?: { snapshot: string; commit: string; branch: string };
   /** Files that the model wrote and no commit holds. */
   undelivered?: string[];
+  submodules?: Submodules;
+  /** Sentences on what the tree lacks that the user's checkout has. */
+  caveats?: string[];
 }
 
 export const workspacesIn = (home: string): string => join(home, "workspaces");
@@ -98,7 +106,7 @@ export class Workspace {
     const workspace = new Workspace(realpathSync(folder), repository, state);
     for (const made of [workspace.tree, workspace.temp]) mkdirSync(made);
     writeGitDir(workspace.gitDir, repository, commit);
-    await workspace.git.run(["read-tree", "--reset", "-u", commit]);
+    await checkOut(workspace.git, commit);
     return workspace;
   }
 
@@ -107,7 +115,7 @@ export class Workspace {
     const workspace = new Workspace(realpathSync(folder), repository, state);
     for (const lock of ["index.lock", "scratch-index.lock"]) rmSync(join(workspace.gitDir, lock), { force: true });
     // Version 0.1 ran `verify` in the workspace, and left this mark until it had cleared up after it.
-    if (existsSync(join(folder, "littered"))) await workspace.reset(await workspace.git.run(["write-tree"]));
+    if (existsSync(join(folder, "littered"))) await workspace.reset(await workspace.git.writeTree());
     rmSync(join(folder, "littered"), { force: true });
     return workspace;
   }
@@ -119,6 +127,7 @@ export class Workspace {
 
   /** Merges `commit` into the tree, and returns the files that conflict. */
   async merge(commit: string): Promise<string[]> {
+    await fetchForMerge(this.git, this.state.parents[0] ?? "", commit);
     const words = ["merge", "--quiet", "--no-ff", "--no-commit", commit];
     const result = await this.git.try(words);
     const unmerged = result.exitCode
@@ -139,20 +148,14 @@ export class Workspace {
     this.state = { ...this.state, parents: [commit] };
   }
 
-  /** Gives commands a repository of their own, which has the history, the tags and the base branch, and no remote to push to. */
-  lendGit(): void {
-    const lent = join(this.tree, ".git");
-    const { head, branch } = this.state.source;
-    writeGitDir(
-      lent,
-      this.repository,
-      this.state.parents[0] ?? "",
-      /^task(?:\/|$)/i.test(branch ?? "") ? "work" : "task",
-    );
-    writeFileSync(join(lent, "objects/info/alternates"), `${join(this.repository.gitDir, "objects")}\n`);
-    const base = branch ? `${head} refs/heads/${branch}\n${head} refs/remotes/origin/${branch}\n` : "";
-    writeFileSync(join(lent, "packed-refs"), base + this.repository.tags);
-    cpSync(join(this.gitDir, "index"), join(lent, "index"), { preserveTimestamps: true });
+  /** Completes the checkout, and gives commands a repository of their own. Call it after the merges, before any command. */
+  async lendGit(): Promise<void> {
+    const { source, parents, start } = this.state;
+    await showChanged(this.git, source.head, start);
+    rememberHidden(this.git);
+    lendGitDir(this.git, parents[0] ?? "", source);
+    const submodules = await checkOutSubmodules(this.git);
+    this.state = { ...this.state, submodules, caveats: caveatsOf(this.git, source, submodules?.empty) };
   }
 
   /** Copies a file or folder that git ignores. It stays out of every commit, whatever becomes of `.gitignore`. */
@@ -172,7 +175,7 @@ export class Workspace {
   /** What a setup command changed is no part of the work, unless the model goes on to change the same file. */
   async finishPreparing({ hadSetup }: { hadSetup: boolean }): Promise<void> {
     writeFileSync(join(this.folder, "prepared"), "");
-    this.record(hadSetup ? { prepared: await this.git.stage() } : {});
+    this.record(hadSetup ? { prepared: await this.stage({}) } : {});
   }
 
   /** Moves the tree aside meanwhile, so that a link or a path into it leads nowhere, as it will once the job is done. */
@@ -192,23 +195,28 @@ export class Workspace {
 
   /** Takes a snapshot of the tree, and returns it. */
   snapshot(): Promise<string> {
-    return this.git.stage({ preparedAt: this.preparedAt });
+    return this.stage({ preparedAt: this.preparedAt });
   }
 
   /** A snapshot that leaves the index as it is. */
   private peek(): Promise<string> {
-    return this.git.stage({ env: this.git.scratchIndex(), preparedAt: this.preparedAt });
+    return this.stage({ env: this.git.scratchIndex(), preparedAt: this.preparedAt });
+  }
+
+  private async stage(options: { env?: NodeJS.ProcessEnv; preparedAt?: number }): Promise<string> {
+    return withHidden(this.git, await this.git.stage(options), options.env);
   }
 
   /** A snapshot in which only these files are brought up to date. */
   async snapshotOf(paths: readonly string[]): Promise<string> {
-    await this.git.run(["update-index", "-z", "--add", "--stdin"], { input: `${paths.join("\0")}\0` });
-    return this.git.run(["write-tree"]);
+    await this.git.run(["update-index", "-z", "--add", "--stdin"], { input: nulList(paths) });
+    return this.git.writeTree();
   }
 
   /** Makes the tree as it was in a snapshot, but for the files that git ignores. */
   async reset(snapshot = this.state.prepared): Promise<void> {
     await this.git.run(["read-tree", "--reset", "-u", snapshot]);
+    await showChanged(this.git, this.state.source.head, snapshot);
     await this.git.run(["clean", "--force", "--force", "-d", "--quiet"]);
   }
 
@@ -255,12 +263,24 @@ export class Workspace {
     return paths.filter((path) => !held.has(path));
   }
 
-  commit(tree: string, message: string): Promise<string> {
-    return this.git.commit(tree, this.state.parents, message);
+  /** See `withChangesInSubmodules`. */
+  withSubmodules(written: readonly string[], isModels: (path: string) => boolean): Promise<string[]> {
+    return withChangesInSubmodules(this.git, this.state.submodules?.present ?? [], written, isModels);
+  }
+
+  /** Where a commit of these changes would not be as the user's own git makes it. */
+  doubtsAbout(changes: readonly TreeChange[]): Promise<Doubt[]> {
+    const paths = changes.flatMap(({ path, after }) => (isFile(after) ? path : []));
+    return doubtsAbout(this.git, this.state.source, paths);
+  }
+
+  commit(tree: string, message: string, options?: { isDraft: boolean }): Promise<string> {
+    return this.git.commit(tree, this.state.parents, message, options);
   }
 
   /** What `commit` changed, as far as `cutAt`, and a summary such as "2 files changed, 10 insertions(+)". */
   async describe(commit: string, cutAt: number): Promise<{ diffStat: string; diff: string }> {
+    await fetchChanges(this.git, `${commit}^`, commit);
     const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", `${commit}^`, commit];
     const result = await this.git.try(["-c", "core.bigFileThreshold=8m", ...words], { cutAt });
     if (result.exitCode) throw gitError(words, result);
@@ -269,18 +289,24 @@ export class Workspace {
     return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart() };
   }
 
-  /** The work so far, in base64, for `applyPatch` to make again on another machine. Nothing if it is too large. */
+  /** The work so far, in base64, for `applyPatch` to make again on another machine. Nothing if it is too large, or needs LFS objects that only this machine has. */
   async patch(): Promise<string | null> {
-    const words = ["diff-tree", "--patch", "--binary", this.state.prepared, await this.peek()];
+    const { prepared, source } = this.state;
+    const snapshot = await this.peek();
+    await fetchChanges(this.git, prepared, snapshot);
+    const words = ["diff-tree", "--patch", "--binary", prepared, snapshot];
     const result = await this.git.try(words, { encoding: "latin1", cutAt: MAX_PATCH_BYTES });
     if (result.exitCode) throw gitError(words, result);
-    return result.isCut ? null : Buffer.from(result.stdout, "latin1").toString("base64");
+    const isComplete = !result.isCut && !(source.isRemote && objectsAddedBy(result.stdout).length);
+    return isComplete ? Buffer.from(result.stdout, "latin1").toString("base64") : null;
   }
 
   async applyPatch(patch: string): Promise<void> {
     const input = Buffer.from(patch, "base64").toString("latin1");
-    await this.git.run(["apply", "--whitespace=nowarn"], { input, encoding: "latin1" });
-    await this.snapshot();
+    // The tree may lack a file that the patch changes, or hold its contents where the patch has an LFS pointer.
+    const env = this.git.scratchIndex();
+    await this.git.run(["apply", "--cached", "--whitespace=nowarn"], { env, input, encoding: "latin1" });
+    await this.reset(await this.git.writeTree(env));
   }
 
   record(changes: Partial<WorkspaceState>): void {

@@ -64,6 +64,8 @@ const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> & Record<string, str
   fewer_tests: "with fewer tests run than before",
   side_dropped: "by keeping only one side of a conflict",
   undelivered: "with work that the commit lacks",
+  unfiltered: "with files that missed their git filter",
+  unsigned: "with a commit that is not signed",
   failed_call: "after a call that failed",
   admitted: "while saying that something was not done",
   unbacked: "with no call behind a change that was claimed or asked for",

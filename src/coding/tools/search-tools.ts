@@ -41,7 +41,7 @@ async function ripgrep(
   // A pipe would be read without end.
   if (!found.isFile() && !found.isDirectory()) throw new Error(`${scope.path} is neither a file nor a folder.`);
   const globs = [...(scope.glob ? readingsOf(scope.glob, root) : []), "!.git"].map((glob) => `--glob=${glob}`);
-  const common = ["--no-config", "--hidden", "--sort=path", ...globs];
+  const common = ["--no-config", "--no-ignore-global", "--hidden", "--sort=path", ...globs];
   // Loading it takes longer than all else that a command needs in order to start.
   const { execa } = await import("execa");
   const child = execa(rgPath, [...common, ...words, "--", `./${relative(root, path)}`], {

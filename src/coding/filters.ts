@@ -1,0 +1,42 @@
+/** Finds the files that the user's git would pass through a filter, and a workspace's does not. */
+import { lstatSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { GuardedGit } from "./guarded-git.js";
+import type { RepositorySettings } from "./repository-settings.js";
+
+const MAX_ATTRIBUTES_BYTES = 1024 * 1024;
+
+/** A filter is a program, and would run outside the sandbox on what a command wrote. LFS has a safe one of our own. */
+const isSkipped = (name: string, { filters, lfsStore }: RepositorySettings): boolean =>
+  name === "lfs" ? !lfsStore : filters.includes(name);
+
+function attributesIn(tree: string, folder: string): string {
+  const steps = [...folder.split("/"), ".gitattributes"];
+  const isPlain = steps.every((_, at) => {
+    const stats = lstatSync(join(tree, ...steps.slice(0, at + 1)), { throwIfNoEntry: false });
+    return at < steps.length - 1 ? stats?.isDirectory() : stats?.isFile() && stats.size <= MAX_ATTRIBUTES_BYTES;
+  });
+  return isPlain ? readFileSync(join(tree, ...steps), "latin1") : "";
+}
+
+/** The skipped filters that the attributes at the root, or above these files, name. It takes no process. */
+export function skippedFilters(
+  { tree, repository: { settings } }: GuardedGit,
+  paths: readonly string[] = [],
+): string[] {
+  const folders = new Set(["."]);
+  for (const path of paths) for (let at = dirname(path); !folders.has(at); at = dirname(at)) folders.add(at);
+  const text = [settings.attributes, ...[...folders].map((folder) => attributesIn(tree, folder))].join("\n");
+  const names = text.replace(/^\s*#.*/gm, "").match(/(?<=[ \t]filter=)\S+/g);
+  return [...new Set(names)].filter((name) => isSkipped(name, settings));
+}
+
+/** Those of `paths` that miss their filter, by its name. */
+export async function unfiltered(git: GuardedGit, paths: readonly string[]): Promise<Map<string, string[]>> {
+  const found = new Map<string, string[]>();
+  if (!skippedFilters(git, paths).length) return found;
+  const answer = await git.run(["check-attr", "-z", "--stdin", "filter"], { input: paths.join("\0") });
+  for (const [, path = "", name = ""] of answer.matchAll(/([^\0]+)\0filter\0([^\0]*)\0/g))
+    if (isSkipped(name, git.repository.settings)) found.set(name, [...(found.get(name) ?? []), path]);
+  return found;
+}
