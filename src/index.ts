@@ -4,7 +4,7 @@ export type { RunEvent } from "./agent/events.js";
 export { connectMcp, type McpConnection } from "./agent/mcp/connect.js";
 export type { McpServer } from "./agent/mcp/servers.js";
 export type { AgentOptions, Objection } from "./agent/options.js";
-export type { Paused } from "./agent/pause.js";
+export type { Paused, PendingCall } from "./agent/pause.js";
 export { type LeakedCalls, readLeakedCalls } from "./agent/read-leaked-calls.js";
 export type { PlainMessage } from "./agent/read-messages.js";
 export type { Recorder, RunInfo, RunLog } from "./agent/recorder.js";

@@ -6,7 +6,7 @@ import { execaNode } from "execa";
 import { chromium } from "playwright-core";
 import { expect, it, onTestFinished } from "vitest";
 import { anthropic, connectMcp, openai, openaiCompatible, runAgent } from "../src/index.js";
-import { call, desk, dsmlCall } from "./support/desk.js";
+import { call, desk, dsmlCall, NO_WAITING } from "./support/desk.js";
 import { png } from "./support/media.js";
 import { startModelServer } from "./support/model-server.js";
 import { scratchFolder } from "./support/scratch.js";
@@ -101,4 +101,10 @@ it.skipIf(!CHROMIUM && !process.env.CI)("streams the example chat to a browser, 
   await say("What did I ask?");
   await page.getByText("You asked for the time.").waitFor();
   expect(JSON.stringify(requests.at(-1).history)).toMatch(/What time is it.*six.*What did I ask/);
+});
+
+it.each(["reset", "error"])("counts the tokens of a stream that ends in %s", async (breaks) => {
+  const { origin } = await startModelServer([{ text: "High", breaks, usage: { input: 5000 } }, "High water."]);
+  const { usage } = await runAgent({ model: modelsAt(origin).anthropic, prompt: "When?", policy: NO_WAITING });
+  expect(usage.inputTokens).toBe(5100);
 });

@@ -14,12 +14,19 @@ export class Account {
     private readonly parent: Account | undefined,
     /** What the sub-agents that have ended used. */
     private settled: Usage | undefined,
+    private readonly onDelegated: (usage: Usage) => void | Promise<void>,
   ) {
     parent?.working.add(this);
   }
 
   update(usage: Usage, isAsking: boolean): void {
     [this.own, this.isAsking] = [usage, isAsking];
+  }
+
+  /** After a sub-agent's request, so that no crash loses what it cost. */
+  async report(): Promise<void> {
+    await this.onDelegated(this.delegated ?? NO_USAGE);
+    await this.parent?.report();
   }
 
   close(): void {

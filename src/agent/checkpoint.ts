@@ -22,8 +22,9 @@ export type CheckpointEntry =
       recoveries: Recovery[];
     }
   | { type: "call_started"; id: string }
-  /** `delegated` is all that the run's sub-agents have used so far. */
-  | { type: "call_finished"; result: TimedResult; delegated?: Usage }
+  | { type: "call_finished"; result: TimedResult }
+  /** All that the run's sub-agents have used so far. */
+  | { type: "delegated"; version: number; usage: Usage }
   /** The calls of the last step wait for approval. `seen` stands for all the rounds before it. */
   | { type: "paused"; version: number; id: string; elapsedMs: number; seen: StoredSightings; callIds: string[] }
   /** For work that is made of many runs, and begins an interrupted one again. Its recoveries are the new ones. */
@@ -31,7 +32,9 @@ export type CheckpointEntry =
 
 /** Whether a request to the model comes next. */
 export const leadsToRequest = (entry: CheckpointEntry): boolean =>
-  entry.type === "step" ? entry.next.type === "request" : entry.type === "totals" && entry.goesOn;
+  entry.type === "step"
+    ? entry.next.type === "request" || "summary" in entry.next
+    : entry.type === "totals" && entry.goesOn;
 
 export const usageIn = (entry: CheckpointEntry): Usage | undefined =>
   entry.type === "step" ? entry.state.usage : entry.type === "totals" ? entry.usage : undefined;
@@ -59,7 +62,7 @@ export interface Restored {
   begun: Map<string, TimedResult | undefined>;
 }
 
-const TYPES: CheckpointEntry["type"][] = ["step", "call_started", "call_finished", "paused", "totals"];
+const TYPES: CheckpointEntry["type"][] = ["step", "call_started", "call_finished", "delegated", "paused", "totals"];
 
 export function restore(entries: readonly CheckpointEntry[]): Restored | undefined {
   const isEntry = (entry: CheckpointEntry) => TYPES.includes(entry?.type);
@@ -71,12 +74,11 @@ export function restore(entries: readonly CheckpointEntry[]): Restored | undefin
   let restored: Restored | undefined;
   for (const entry of entries as readonly CheckpointEntry[]) {
     if (entry.type === "call_started") restored?.begun.set(entry.id, undefined);
-    else if (entry.type === "call_finished") {
-      restored?.begun.set(entry.result.id, entry.result);
-      if (restored && entry.delegated) restored.state = { ...restored.state, delegated: entry.delegated };
-    } else if (entry.version > CHECKPOINT_VERSION) {
+    else if (entry.type === "call_finished") restored?.begun.set(entry.result.id, entry.result);
+    else if (entry.version > CHECKPOINT_VERSION) {
       throw new UsageError("newer_format", `this checkpoint has format ${entry.version}, and needs a newer unloop`);
-    } else if (entry.type === "paused" && restored) {
+    } else if (entry.type === "delegated" && restored) restored.state = { ...restored.state, delegated: entry.usage };
+    else if (entry.type === "paused" && restored) {
       const { id, seen, elapsedMs } = entry;
       restored.callIds = [...entry.callIds];
       restored = { ...restored, state: { ...restored.state, elapsedMs }, id, seen, rounds: [], awaitsApproval: true };

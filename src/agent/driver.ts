@@ -5,6 +5,7 @@ import type { Message } from "../conversation/messages.js";
 import { withdrawnMarked } from "../conversation/withdrawn.js";
 import { compact, forNextModel } from "../recovery/compaction.js";
 import { initialState, step } from "../recovery/machine.js";
+import { INTERRUPTED } from "../recovery/notes.js";
 import type { Outcome, OutcomeBase, Recovery } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import { Sightings } from "../recovery/sightings.js";
@@ -42,6 +43,8 @@ class Driver {
   private readonly interruption: Interruption;
   private readonly account: Account;
   private readonly subAgents: SubAgents[] = [];
+  /** The calls of this turn that have begun, each with the result that it would have if the run stopped now. */
+  private readonly begun = new Map<string, TimedResult>();
   private readonly began: number;
   /** How much of the history and the recoveries the checkpoint holds; no messages when it must be written anew. */
   private readonly saved: { messages: number; recoveries: number };
@@ -58,7 +61,9 @@ class Driver {
     this.saved = { messages: restored?.messages.length ?? 0, recoveries: this.recoveries.length };
     this.began = performance.now() - this.state.elapsedMs;
     this.interruption = new Interruption(session.signal, setup.limits.time && setup.limits.time - this.state.elapsedMs);
-    this.account = new Account(setup.limits, session.above, this.state.delegated);
+    this.account = new Account(setup.limits, session.above, this.state.delegated, (usage) =>
+      session.onCheckpoint?.({ type: "delegated", version: CHECKPOINT_VERSION, usage }),
+    );
     this.account.update(this.state.usage, false);
     this.requests = this.newRequests();
   }
@@ -94,7 +99,8 @@ class Driver {
   }
 
   private async advance(event: EventBody): Promise<Action> {
-    this.account.update(this.state.usage, false);
+    const before = this.state.usage;
+    this.account.update(before, false);
     const { state, effects } = step(this.state, {
       ...event,
       ...this.account.shared,
@@ -105,6 +111,7 @@ class Driver {
     const action = effects.at(-1) as Action;
     this.account.update(state.usage, action.type === "request" || "summary" in action);
     for (const notice of effects.slice(0, -1) as Notice[]) this.apply(notice);
+    if (this.session.above && state.usage !== before) await this.session.above.report();
     // A cancelled run is resumed from the step before.
     if (this.session.onCheckpoint && event.type !== "cancelled")
       await this.session.onCheckpoint(this.checkpoint(action));
@@ -138,7 +145,10 @@ class Driver {
     } catch (error) {
       if (!interruption.cause) throw error;
       await this.endSubAgents();
-      return { type: interruption.cause };
+      return {
+        type: interruption.cause,
+        ...(action.type === "run_calls" && { results: this.resultsSoFar(action.calls) }),
+      };
     }
   }
 
@@ -190,22 +200,32 @@ class Driver {
   private async runCalls(calls: CheckedCall[]): Promise<CallsRun> {
     const { id, tools = [], approve, restored, onCheckpoint, standIns, journal } = this.session;
     if (standIns) return { results: await standIns.runCalls(calls), pending: [] };
-    const { account } = this;
+    const { account, begun } = this;
+    begun.clear();
     return runCalls(calls, {
       tools,
       approve,
       signal: this.interruption.signal,
       begun: restored?.begun,
       newSubAgents: () => this.subAgents[this.subAgents.push(new SubAgents({ id, account, journal })) - 1] as SubAgents,
-      onStart: (call) => {
+      onStart: (call, cutShort) => {
+        begun.set(call.id, cutShort);
         this.emit({ type: "call_started", turn: this.turn, call });
         return onCheckpoint?.({ type: "call_started", id: call.id });
       },
       onFinish: (result) => {
+        begun.set(result.id, result);
         this.emit({ type: "call_finished", turn: this.turn, result });
-        const { delegated } = account;
-        return onCheckpoint?.({ type: "call_finished", result, ...(delegated && { delegated }) });
+        return onCheckpoint?.({ type: "call_finished", result });
       },
+    });
+  }
+
+  private resultsSoFar(calls: CheckedCall[]): TimedResult[] {
+    const earlier = this.session.restored?.begun;
+    return calls.flatMap(({ id, name }) => {
+      const unfinished = earlier?.has(id) ? { id, name, content: INTERRUPTED, isError: true, durationMs: 0 } : [];
+      return this.begun.get(id) ?? earlier?.get(id) ?? unfinished;
     });
   }
 

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { clipMiddle } from "../base/clip.js";
 import { messageOf } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
@@ -6,7 +7,7 @@ import type { TimedResult } from "../recovery/state.js";
 import { partsOf, resultWith } from "./content.js";
 import { MAX_TIMER_MS } from "./interruption.js";
 import { SUB_AGENTS, type SubAgents } from "./sub-agents.js";
-import type { Tool } from "./tool.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 /** More than the largest windows hold. A longer result could only swell the history and the journal. */
@@ -56,7 +57,7 @@ export async function execute(
   let isError = false;
   try {
     runSignal.throwIfAborted();
-    parts = partsFor(await Promise.race([stopped, tool.run(values, context)]));
+    parts = partsFor(await Promise.race([stopped, finalValue(tool.run(values, context), context)]));
   } catch (error) {
     [parts, isError] = [[{ type: "text", text: `Error: ${messageOf(error)}` }], true];
   } finally {
@@ -73,7 +74,21 @@ export async function execute(
   return { ...resultWith(shortened), isError: isError || problems.length > 0, durationMs };
 }
 
+/** A generator does nothing until it is read. Its result is what it returns or, failing that, yields last. */
+async function finalValue(running: Promise<unknown>, context: ToolContext): Promise<unknown> {
+  const value = await running;
+  if (!types.isGeneratorObject(value)) return value;
+  for (let last: unknown; ; ) {
+    context.signal.throwIfAborted();
+    const step = await value.next();
+    if (step.done) return step.value ?? last;
+    last = step.value;
+  }
+}
+
 function partsFor(value: unknown): ContentPart[] {
+  // As JSON it would be an empty object, and pass for a good result.
+  if (value instanceof Error) throw value;
   const parts = partsOf(value);
   if (parts) return parts.length ? parts : partsFor(undefined);
   return [{ type: "text", text: typeof value === "string" ? value : (JSON.stringify(value, asJson) ?? "Done.") }];

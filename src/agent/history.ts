@@ -37,7 +37,8 @@ export class History {
 
   replace(messages: readonly Message[]): void {
     // Copies, because a codec's cached encoding of a message may depend on the one before it.
-    this.messages = messages.map((message) => ({ ...message }));
+    this.messages = [];
+    for (const message of messages) this.append({ ...message });
     [this.total, this.weighed] = [0, 0];
   }
 }

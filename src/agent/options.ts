@@ -18,6 +18,8 @@ import type { Tool, ToolContext } from "./tool.js";
 /** Why an answer is refused: a sentence, or a failure of a class from the policy. */
 export type Objection = string | (Omit<Failure, "class"> & { class?: Failure["class"] });
 
+export type Acceptance = undefined | null | false;
+
 export interface AgentOptions<
   S extends Schema | undefined = undefined,
   Output = OutputOf<S>,
@@ -46,7 +48,7 @@ export interface AgentOptions<
   /** Whether an output says nothing. By default: every list and string in it is empty. */
   isEmpty?(output: Output): boolean;
   /** The caller's own test of a final answer. An objection goes back to the model, within a budget. */
-  check?(output: Output, context: { signal: AbortSignal }): Objection | undefined | Promise<Objection | undefined>;
+  check?(output: Output, context: { signal: AbortSignal }): Objection | Acceptance | Promise<Objection | Acceptance>;
   /** False when `check` only screens the answer, so that its passing does not outweigh a write that failed. */
   checkProvesWork?: boolean;
   /** Whether the task is undone until something is changed. By default this is read from its wording, in English. */

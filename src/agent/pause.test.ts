@@ -1,6 +1,8 @@
 import { expect, it, onTestFinished, vi } from "vitest";
+import { z } from "zod";
 import { call, play, playTask, save } from "../../test/support/desk.js";
 import { PAUSE } from "./run-calls.js";
+import { defineTool } from "./tool.js";
 
 const stored = ({ checkpoint }) => JSON.parse(JSON.stringify(checkpoint));
 const several = (...steps) => ({ calls: steps.flatMap(({ calls }) => calls) });
@@ -72,4 +74,21 @@ it("sees a loop that spans its pauses", async () => {
     }));
   }
   expect([outcome.errors, outcome.usage.turns]).toEqual([whole.outcome.errors, whole.outcome.usage.turns]);
+});
+
+it("refuses new words for a paused run, which would be lost", async () => {
+  const { outcome } = await play([save()], { approve: pausesWrites });
+  await expect(play([], { prompt: "No, wait.", approve: () => true, resume: stored(outcome) })).rejects.toThrow(
+    "its own prompt",
+  );
+});
+
+it("shows the input that the tool will get", async () => {
+  const input = z.object({ path: z.string(), recursive: z.boolean().default(true) });
+  const tools = [defineTool({ name: "remove", input, execute: () => "Gone." })];
+  const { outcome } = await play([call("remove", { path: "a" })], {
+    tools,
+    approve: (asked) => !asked.input.recursive || PAUSE,
+  });
+  expect(outcome.pending).toMatchObject([{ arguments: { path: "a" }, input: { path: "a", recursive: true } }]);
 });

@@ -5,10 +5,15 @@ import type { StoredSightings } from "../recovery/sightings.js";
 import type { TimedResult } from "../recovery/state.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry } from "./checkpoint.js";
 
+export interface PendingCall extends Call {
+  /** What the tool will get: `arguments` with the defaults and transforms of its schema. */
+  input: unknown;
+}
+
 /** With calls `pending`, there are results only for those that have had their turn. */
 export interface CallsRun {
   results: TimedResult[];
-  pending: Call[];
+  pending: PendingCall[];
 }
 
 /** A run that has stopped to wait for approval. It has not ended, so it has no output and, as yet, no errors. */
@@ -16,7 +21,7 @@ export interface Paused extends OutcomeBase {
   status: "paused";
   output?: undefined;
   /** The calls for which `approve` returned `PAUSE`. */
-  pending: Call[];
+  pending: PendingCall[];
   /** Plain JSON, and all that `resume` needs. */
   checkpoint: CheckpointEntry[];
 }

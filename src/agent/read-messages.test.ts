@@ -3,6 +3,7 @@ import { call, play } from "../../test/support/desk.js";
 import { expectPaired } from "../../test/support/histories.js";
 import { png } from "../../test/support/media.js";
 import { content } from "./content.js";
+import { shownMessages } from "./shown-text.js";
 
 const picture = { type: "image", mediaType: "image/png", data: png().toString("base64") };
 const made = (id) => ({ id, type: "function", function: { name: "find", arguments: '{"words": "tide"}' } });
@@ -49,6 +50,7 @@ it.each([
   [{ role: "user", content: [{ type: "input_audio" }] }, "messages[0].content[0] must be"],
   [{ role: "assistant", parts: [{ type: "tool-find" }] }, 'unknown type "tool-find"'],
   [{ role: "tool", tool_call_id: "a", content: "First." }, 'answers the call "a"'],
+  [{ role: "assistant", content: "", toolInvocations: [{}] }, "has toolInvocations"],
   [null, "must be an object"],
 ])("refuses %j", async (message, problem) => {
   await expect(play([], { messages: [message] })).rejects.toThrow(problem);
@@ -96,4 +98,25 @@ it("warns once of an option that it does not know", async () => {
   expect(warn.mock.calls.map(([message]) => message)).toEqual([
     expect.stringContaining('runAgent has no option "maxTurns"'),
   ]);
+});
+
+it("keeps a system message for the next turn, once, and does not show it", async () => {
+  const rule = { role: "system", content: "Name no price." };
+  const { outcome } = await play(["Hello."], { messages: [rule] });
+  for (const messages of [outcome.messages, [rule, ...outcome.messages]]) {
+    const [request] = (await play(["No."], { messages })).requests;
+    expect([request.system, request.messages.length]).toEqual(["Name no price.", 3]);
+  }
+  expect(shownMessages(outcome.messages)).toHaveLength(2);
+});
+
+it("gives another library's calls ids and names that every provider takes", async () => {
+  const turn = (id) => [
+    { role: "assistant", content: null, tool_calls: [{ id, function: { name: "files.find", arguments: "" } }] },
+    { role: "tool", tool_call_id: id, content: "Found." },
+  ];
+  const messages = [{ role: "user", content: "Look." }, ...["call_0", "call_0", "x".repeat(70)].flatMap(turn)];
+  const [{ messages: sent }] = (await play(["Yes."], { messages })).requests;
+  expectPaired(sent);
+  expect(JSON.stringify(sent)).not.toMatch(/x{41}/);
 });

@@ -1,6 +1,7 @@
 /** The history that a caller gives, made into one that every wire takes. */
 import { UsageError } from "../base/errors.js";
 import { asObject, isObject, type JsonObject, parseJson } from "../base/json.js";
+import { withUsableIds } from "../conversation/call-ids.js";
 import { isMedia } from "../conversation/content.js";
 import { type CallPart, callsOf, type Message, type ToolResult, type UserMessage } from "../conversation/messages.js";
 import { INTERRUPTED } from "../recovery/notes.js";
@@ -13,6 +14,16 @@ export interface PlainMessage {
   tool_calls?: readonly { id: string; function: { name: string; arguments: string } }[];
   tool_call_id?: string;
 }
+
+/** Where other libraries keep what would otherwise be lost without a word. */
+const FOREIGN_KEYS = [
+  "function_call",
+  "toolCalls",
+  "toolInvocations",
+  "experimental_attachments",
+  "attachments",
+  "images",
+];
 
 const refuse = (subject: string, problem: string) => new UsageError("invalid_messages", `${subject} ${problem}`);
 
@@ -32,13 +43,18 @@ export function readMessages(given: readonly (Message | PlainMessage)[]): { syst
   for (const [at, entry] of given.entries()) {
     const subject = `messages[${at}]`;
     if (!isObject(entry as unknown)) throw refuse(subject, "must be an object");
-    const isSystem = entry.role === "system" || entry.role === "developer";
+    const foreign = FOREIGN_KEYS.find((key) => [(entry as JsonObject)[key] ?? []].flat().length > 0);
+    if (foreign)
+      throw refuse(subject, `has ${foreign}, which unloop cannot read. Give calls as tool_calls, and files as parts`);
+    const isSystem = entry.role === "system" || entry.role === "developer" || entry.isSystem;
     const message = isSystem ? undefined : readMessage(entry, subject);
-    if (isSystem) system.push(textOnly(entry.content, subject));
+    if (isSystem) system.push(textOnly(entry.content ?? entry.text, subject));
     else if (message?.role === "tool") answer(messages, message.results, subject);
     else if (message) messages.push(message);
   }
-  return { system, messages: withEveryResult(messages) };
+  // An id in unloop's own history may hold a provider's signature, and so be as long as it likes.
+  const isForeign = given.some((entry) => "tool_calls" in entry);
+  return { system, messages: withUsableIds(withEveryResult(messages), isForeign) };
 }
 
 function readMessage(message: Message | PlainMessage, subject: string): Message | undefined {
@@ -89,7 +105,12 @@ function readCall({ id, function: made }: NonNullable<PlainMessage["tool_calls"]
     throw refuse(subject, "has a tool call with no id or no function name");
   const written: unknown = made.arguments || "{}";
   const values = asObject(typeof written === "string" ? parseJson(written) : written);
-  return { type: "call", id, name: made.name, arguments: values ?? ({ written } as JsonObject) };
+  return {
+    type: "call",
+    id,
+    name: made.name.replace(/[^\w-]/g, "_").slice(0, 64),
+    arguments: values ?? ({ written } as JsonObject),
+  };
 }
 
 /** The results of one turn may come as one message each. */

@@ -32,14 +32,14 @@ export async function startAgent(options: AnyOptions, watch?: Watch): Promise<Ou
   warnOfUnknownOptions("runAgent", options, OPTION_NAMES);
   const siblings = options.parent ? subAgentsIn(options.parent) : undefined;
   const outcome = run(options, siblings, watch);
-  siblings?.watch(outcome as Promise<Outcome>);
+  siblings?.watch(outcome as Promise<Outcome>, options.task !== undefined);
   return outcome;
 }
 
 async function run(options: AnyOptions, siblings: SubAgents | undefined, watch?: Watch): Promise<Outcome | Paused> {
   const output = options.output === undefined ? undefined : compileSchema(options.output, "output");
   const session = sessionFor(options, output);
-  const { id, model, fallbacks = [], parse } = session;
+  const { id, model, fallbacks = [], parse, asked } = session;
   const above = siblings?.parent;
   if (above?.account.hasCostLimit) requirePrices([model, ...fallbacks]);
   const journal = options.journal ?? above?.journal;
@@ -61,6 +61,8 @@ async function run(options: AnyOptions, siblings: SubAgents | undefined, watch?:
   };
   return recorded(log, id, async () => {
     const ended = await (siblings ? drive(whole) : driveOrPause(whole));
+    const kept = asked.instructions.map((text) => ({ role: "user", text, isNote: true, isSystem: true }) as const);
+    if (kept.length) ended.messages = [...kept, ...ended.messages];
     return ended.output === undefined ? ended : { ...ended, output: await parse(ended.output) };
   });
 }
@@ -71,8 +73,8 @@ function runInfo(options: AnyOptions, { id, model, setup, asked }: AgentSession,
     system: asked.system,
     prompt: asked.request?.text,
     parts: asked.request?.parts,
-    ...(setup.task && { isTask: true, asksForChange: setup.task.asksForChange, checkProvesWork }),
-    tools: tools.map(({ validate, run, target, timeoutMs, ...spec }) => spec),
+    ...(setup.task && { isTask: true, asksForChange: options.asksForChange, checkProvesWork }),
+    tools: tools.map(({ validate, parse, run, target, timeoutMs, ...spec }) => spec),
     output,
     messages: asked.messages,
     policy,

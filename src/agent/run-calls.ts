@@ -3,7 +3,7 @@ import type { Call } from "../conversation/messages.js";
 import { INTERRUPTED } from "../recovery/notes.js";
 import type { CheckedCall, TimedResult } from "../recovery/state.js";
 import { type Execution, execute } from "./execute.js";
-import type { CallsRun } from "./pause.js";
+import type { CallsRun, PendingCall } from "./pause.js";
 import type { Tool } from "./tool.js";
 
 /** What `approve` returns for a call whose answer will come later. */
@@ -12,14 +12,15 @@ export const PAUSE = Object.freeze({ pause: true } as const);
 export type Approval = boolean | string | typeof PAUSE;
 
 /** Sees each call as it will run, after any repair. A string refuses it, and is the reason that the model is given. */
-export type Approve<Answer extends Approval = boolean | string> = (call: Call) => Answer | Promise<Answer>;
+export type Approve<Answer extends Approval = boolean | string> = (call: PendingCall) => Answer | Promise<Answer>;
 
 export interface CallRunner extends Omit<Execution, "callId"> {
   tools: readonly Tool[];
   approve?: Approve<Approval>;
   /** Calls that had begun when an earlier process stopped. None of them is run again. */
   begun?: ReadonlyMap<string, TimedResult | undefined>;
-  onStart(call: Call): void | Promise<void>;
+  /** `cutShort` is the call's result if it never finishes. */
+  onStart(call: Call, cutShort: TimedResult): void | Promise<void>;
   onFinish(result: TimedResult): void | Promise<void>;
 }
 
@@ -35,25 +36,19 @@ export async function runCalls(calls: readonly CheckedCall[], runner: CallRunner
   for (const batch of batches) {
     // Nothing overtakes a call that waits. Those behind it are only asked about, so that one pause lists them all.
     const ended = await Promise.all(batch.map((call) => runOne(call, runner, run.pending.length > 0)));
-    for (const [at, result] of ended.entries()) {
-      if (result === "pending") run.pending.push(copyOf(batch[at] as Call));
-      else if (result !== "behind") run.results.push(result);
+    for (const result of ended) {
+      if (result && "input" in result) run.pending.push(result);
+      else if (result) run.results.push(result);
     }
   }
   return run;
 }
 
-const copyOf = ({ id, name, arguments: values }: Call): Call => ({
-  id,
-  name,
-  arguments: copyJson(values) as JsonObject,
-});
-
 async function runOne(
   call: CheckedCall,
   runner: CallRunner,
   isBehind: boolean,
-): Promise<TimedResult | "pending" | "behind"> {
+): Promise<TimedResult | PendingCall | undefined> {
   const { id, name, arguments: values } = call;
   const { begun, signal } = runner;
   const tool = runner.tools.find((offered) => offered.name === name);
@@ -61,11 +56,14 @@ async function runOne(
   const subject = { id, name, ...(typeof target === "string" && { target }) };
   const failed = (content: string): TimedResult => ({ ...subject, content, isError: true, durationMs: 0 });
   if (begun?.has(id) || signal.aborted) return begun?.get(id) ?? failed(INTERRUPTED);
-  const approval = runner.approve ? await runner.approve(copyOf(call)) : true;
+  // A tool whose schema no longer takes these arguments fails when it is run, with that reason.
+  const input = runner.approve && (await tool?.parse?.(values).catch(() => undefined));
+  const asked = () => ({ id, name, arguments: copyJson(values) as JsonObject, input: input ?? copyJson(values) });
+  const approval = runner.approve ? await runner.approve(asked()) : true;
   if (signal.aborted) return failed(INTERRUPTED);
-  if (typeof approval === "object" && approval?.pause === true) return "pending";
-  if (isBehind) return "behind";
-  await runner.onStart({ id, name, arguments: values });
+  if (typeof approval === "object" && approval?.pause === true) return asked();
+  if (isBehind) return undefined;
+  await runner.onStart({ id, name, arguments: values }, failed(INTERRUPTED));
   const refusal = `This call was not approved${typeof approval === "string" && approval ? `: ${approval}` : "."}`;
   let result: TimedResult = { ...failed(refusal), refused: true };
   if (!tool) result = failed(`The tool ${name} is no longer offered.`);

@@ -12,7 +12,7 @@ import { resolvePolicy } from "../recovery/policy.js";
 import { asksForChange } from "../recovery/wording.js";
 import { type Restored, restore } from "./checkpoint.js";
 import { resolveLimits } from "./limits.js";
-import type { AnyOptions, Objection } from "./options.js";
+import type { Acceptance, AnyOptions, Objection } from "./options.js";
 import { isBlank, readMessages, userMessage } from "./read-messages.js";
 import { newRunId } from "./recorder.js";
 import type { CompiledSchema } from "./schema.js";
@@ -22,8 +22,8 @@ import { checkTools } from "./tool.js";
 const MAX_RECAP_LENGTH = 600;
 
 export interface AgentSession extends Session {
-  /** What the caller gave: the system text, the conversation so far, and the prompt or task. */
-  asked: { system?: string; messages?: Message[]; request?: UserMessage };
+  /** What the caller gave: the system text, that part of it which was in `messages`, the conversation so far, and the prompt or task. */
+  asked: { system?: string; instructions: string[]; messages?: Message[]; request?: UserMessage };
   /** Makes the caller's output of the machine's. */
   parse(answer: Json): Promise<unknown>;
 }
@@ -32,7 +32,7 @@ export function sessionFor(options: AnyOptions, schema: CompiledSchema | undefin
   const { model, fallbacks = [], tools = [], check, isEmpty, approve, signal, onCheckpoint } = options;
   const models = modelsIn(options);
   const asked = askedIn(options);
-  const restored = restoredFrom(options);
+  const restored = restoredFrom(options, asked.request);
   const isTask = restored ? restored.state.isTask : options.task !== undefined;
   checkTools(tools, isTask);
   const { endsAt, firstCall } = namedToolsIn(options);
@@ -69,6 +69,7 @@ export function sessionFor(options: AnyOptions, schema: CompiledSchema | undefin
       task: isTask
         ? {
             asksForChange: options.asksForChange ?? asksForChange(text),
+            requiresChange: options.asksForChange,
             ...(text.length <= MAX_RECAP_LENGTH && { recap: text }),
           }
         : undefined,
@@ -113,14 +114,23 @@ function askedIn({ system, task, prompt, messages: given }: AnyOptions): AgentSe
   const request = typeof said === "string" || Array.isArray(said) ? userMessage(said, name) : undefined;
   if (said === undefined ? !read?.messages.length : !request || isBlank(request))
     throw new UsageError("missing_prompt", `${name} must be a string that is not blank, or a list of parts`);
-  const instructions = [system, ...(read?.system ?? [])].filter(Boolean).join("\n\n");
-  return { system: instructions || undefined, messages: read?.messages, request };
+  const instructions = [...new Set(read?.system)];
+  const whole = [...new Set([system, ...instructions])].filter(Boolean).join("\n\n");
+  return { system: whole || undefined, instructions, messages: read?.messages, request };
 }
 
-function restoredFrom({ resume, approve, fallbacks = [] }: AnyOptions): Restored | undefined {
+function restoredFrom(
+  { resume, approve, fallbacks = [] }: AnyOptions,
+  request: UserMessage | undefined,
+): Restored | undefined {
   const restored = resume && restore(resume);
   if (restored?.awaitsApproval && !approve)
     throw new UsageError("invalid_option", "this run is paused for approval, so resuming it needs approve");
+  if (restored?.awaitsApproval && request && request.text !== promptIn(restored.messages))
+    throw new UsageError(
+      "invalid_option",
+      "a paused run resumes with its own prompt. To say more, carry its messages on in a new run",
+    );
   if ((restored?.state.modelIndex ?? 0) > fallbacks.length)
     throw new UsageError(
       "invalid_option",
@@ -152,8 +162,13 @@ async function parseResult(result: Json, schema: CompiledSchema): Promise<unknow
   throw new UsageError("invalid_result", message);
 }
 
-function failureOf(objection: Objection | undefined): Failure | undefined {
+function failureOf(objection: Objection | Acceptance): Failure | undefined {
   if (!objection) return undefined;
+  if (typeof objection !== "string" && typeof objection.message !== "string")
+    throw new UsageError(
+      "invalid_option",
+      "check must return nothing to accept an answer, or a sentence that says what is wrong",
+    );
   return typeof objection === "string"
     ? { class: "check_failed", message: objection }
     : { ...objection, class: objection.class ?? "check_failed" };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { call, desk, dsmlCall, NO_WAITING, NOTE, save, withoutBody } from "../../test/support/desk.js";
+import { call, desk, dsmlCall, failing, NO_WAITING, NOTE, save, withoutBody } from "../../test/support/desk.js";
 import { scriptedModel } from "../providers/scripted.js";
 import { shownMessages } from "./shown-text.js";
 import { streamAgent } from "./stream-agent.js";
@@ -102,4 +102,13 @@ it("goes on when the reader leaves, and gives the caller's mistake to the reader
   for await (const _ of run) break;
   expect((await run.outcome).output).toBe("Saved.");
   await expect(watch([], { prompt: " " })).rejects.toMatchObject({ code: "missing_prompt" });
+});
+
+it("withdraws an answer that the check threw over", async () => {
+  const run = streamAgent({ model: inPieces(["It is 221 now."], 3), prompt: "Go.", check: failing("no service") });
+  const types = [];
+  await expect(async () => {
+    for await (const { type } of run) types.push(type);
+  }).rejects.toThrow("no service");
+  expect(types.at(-1)).toBe("withdrawn");
 });

@@ -42,7 +42,10 @@ export function streamAgent<
   };
   const outcome = run();
   // What the run throws reaches whoever reads the events or awaits the outcome, and need not be heard by both.
-  const close = () => void events.end();
+  const close = () => {
+    shown?.end([], false);
+    events.end();
+  };
   outcome.then(close, close);
   return {
     outcome: outcome as Promise<OutcomeOf<S, Answer>>,

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { call, classesOf, play, playTask } from "../../test/support/desk.js";
+import { call, classesOf, failing, play, playTask, save } from "../../test/support/desk.js";
 import { PAUSE } from "./run-calls.js";
 import { defineTool } from "./tool.js";
 
@@ -88,4 +88,24 @@ it("remembers what children used across a pause", async () => {
   });
   const { outcome } = await play(["Done."], { ...team, approve: () => true, resume: first.outcome.checkpoint });
   expect(outcome.usage).toMatchObject({ turns: 5, delegated: { turns: 2, inputTokens: 2000 } });
+});
+
+it("does not take a prompt's word for a write that failed", async () => {
+  const child = (parent) => play([save(), "Saved."], { parent, results: { save: failing("it is locked") } });
+  const { outcome } = await playTask(
+    asks,
+    delegate(async (parent) => (await child(parent)).outcome.output),
+  );
+  expect(outcome.status).toBe("partial");
+});
+
+it("remembers what a child had used when the process died", async () => {
+  const entries = [];
+  const team = delegate((parent) => play(endless, { parent, results, limits: { turns: 3 } }).then(() => ""));
+  await play(asks, { ...team, onCheckpoint: (entry) => void entries.push(entry) });
+  const resume = entries.slice(
+    0,
+    entries.findIndex(({ type }) => type === "call_finished"),
+  );
+  expect((await play(["Sorry."], { ...team, resume })).outcome.usage.delegated.inputTokens).toBe(3000);
 });

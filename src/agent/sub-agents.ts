@@ -31,9 +31,13 @@ export class SubAgents {
     return this.ending.signal;
   }
 
-  watch(run: Promise<Outcome>): void {
-    const problemOf = ({ id, status, errors: [cause] }: Outcome) =>
-      status === "succeeded" ? undefined : `the sub-agent ${id} ended as ${status}${cause ? `: ${cause.message}` : ""}`;
+  watch(run: Promise<Outcome>, isTask: boolean): void {
+    const problemOf = ({ id, status, errors: [cause], doubts }: Outcome) => {
+      if (status !== "succeeded") return `the sub-agent ${id} ended as ${status}${cause ? `: ${cause.message}` : ""}`;
+      // A prompt's doubts are left to whoever reads the reply, and here no person does.
+      const doubt = !isTask && doubts.find(({ kind }) => kind === "failed_call" || kind === "unbacked");
+      return doubt ? `the answer of the sub-agent ${id} is in doubt: ${doubt.message}` : undefined;
+    };
     this.runs.push(run.then(problemOf, (error) => `a sub-agent could not run: ${messageOf(error)}`));
   }
 

@@ -40,6 +40,8 @@ export interface ToolDefinition<S extends Schema = Schema, Input = Infer<S, Json
 export interface Tool extends OfferedTool {
   timeoutMs?: number;
   target?(values: JsonObject): Promise<string | undefined>;
+  /** What `execute` gets for these arguments. */
+  parse?(values: JsonObject): Promise<unknown>;
   /** Runs the tool on arguments that have passed `validate`. */
   run(values: JsonObject, context: ToolContext): Promise<unknown>;
 }
@@ -76,6 +78,7 @@ export function defineTool<S extends Schema>(definition: ToolDefinition<S>): Too
     ...facts,
     schema: json,
     validate,
+    parse,
     ...(target && { target: async (values) => definition.target?.((await parse(values)) as Infer<S, JsonObject>) }),
     run: async (values, context) => definition.execute((await parse(values)) as Infer<S, JsonObject>, context),
   };

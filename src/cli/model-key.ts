@@ -56,7 +56,7 @@ export function keyOptions(choice: ModelChoice): Pick<ModelOptions, "apiKey" | "
   const given = keyHeader ? { [keyHeader.toLowerCase()]: apiKey } : { authorization: `Bearer ${apiKey}` };
   // A provider takes away a header that is given as null.
   const headers = { ...Object.fromEntries([...withheld, "authorization"].map((name) => [name, null])), ...given };
-  return { apiKey, headers: headers as Record<string, string> };
+  return { apiKey, headers };
 }
 
 /** The headers that a provider's client adds from the environment. They go with its usual key, and with no other. */

@@ -63,6 +63,8 @@ export interface UserMessage {
   parts?: ContentPart[];
   /** A program wrote it, and no person. */
   isNote?: true;
+  /** Only in a stored history: it was given as a system message, and is one again when the history is carried on. */
+  isSystem?: true;
 }
 
 export interface AssistantMessage {

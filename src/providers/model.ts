@@ -24,7 +24,8 @@ export interface ModelOptions extends Omit<WriteOptions, "portable"> {
   /** As the wire's official client takes it. */
   baseURL?: string;
   apiKey?: ApiKey;
-  headers?: Record<string, string>;
+  /** `null` takes a header away. */
+  headers?: Record<string, string | null | undefined>;
   /** Parameters for the URL of every request, such as Azure's `api-version`. */
   query?: Record<string, string>;
   /** Used in place of Node's HTTP client, as for a test. */

@@ -40,7 +40,7 @@ export function record(
   const subject = { ...(tool && { tool }), ...(field && { field }) };
   const given = fallbackAt(state, (modelIndex ?? 0) + Number(remedy === "fallback"));
   const tried = remedy ? [{ class: name, remedy, message, ...subject, turn, ...given }] : [];
-  const earlier = state.open.find((entry) => entry.budget === budget && entry.modelIndex === modelIndex);
+  const earlier = state.open.find((entry) => entry.budget === budget && (entry.modelIndex ?? 0) === (modelIndex ?? 0));
   if (!earlier) {
     const error = { ...failure, turn, count: 1, ...fallbackAt(state, modelIndex) };
     state.open = [...state.open, { budget, error, tried, ...(modelIndex !== undefined && { modelIndex }) }];

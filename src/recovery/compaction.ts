@@ -5,6 +5,7 @@
  */
 import { clip, clipMiddle } from "../base/clip.js";
 import { asString } from "../base/json.js";
+import { withUsableIds } from "../conversation/call-ids.js";
 import { totalWeight, weightOf } from "../conversation/estimate.js";
 import { type AssistantMessage, callsOf, type Message, type ToolResult } from "../conversation/messages.js";
 import { digestsOf, ENTRY_SHARE, isDigest } from "./digest.js";
@@ -80,12 +81,13 @@ export function forNextModel(history: readonly Message[], request: Message | und
     message.role === "assistant" ? !callsOf(message).length : message.role === "user" && !isDigest(message);
   const plain = (part: AssistantMessage["parts"][number]) =>
     part.type === "reasoning" ? [] : [{ ...part, native: undefined }];
-  return history
+  const cleaned = history
     .filter((message, at) => at <= from || !isStale(message))
     .flatMap(withoutSignedParts)
     .map((message) =>
       message.role === "assistant" ? ({ ...message, parts: message.parts.flatMap(plain) } as Message) : message,
     );
+  return withUsableIds(cleaned, true);
 }
 
 /** Signatures cover the history that came before them, so none survives a rewrite. */

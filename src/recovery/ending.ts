@@ -3,11 +3,11 @@ import type { Json } from "../base/json.js";
 import type { AssistantMessage, Call } from "../conversation/messages.js";
 import { finish, isOwed, isWarning, lapse, record, settle } from "./budgets.js";
 import { reasonIn } from "./give-up.js";
-import { append, recover } from "./next-request.js";
+import { append, recover, stop } from "./next-request.js";
 import * as notes from "./notes.js";
 import type { Doubt, Failure } from "./outcome.js";
 import { doubtsAbout } from "./signs.js";
-import type { Action, Answer, Draft, OpenFailure } from "./state.js";
+import type { Action, Answer, Attempt, Draft, OpenFailure } from "./state.js";
 
 const isClosingTurn = ({ error }: OpenFailure): boolean => error.class === "unfinished";
 /** These are doubts about one reply, so another reply settles them. */
@@ -28,10 +28,7 @@ export function onAnswer(draft: Draft, answer: Answer): Action {
   const standing = wasAsked ? state.doubts.filter((doubt) => !(isNewAnswer && endsWithItsReply(doubt))) : [];
   state.doubts = [...standing.filter(({ kind }) => !fresh.some((doubt) => doubt.kind === kind)), ...fresh];
   const [owed] = state.owed;
-  if (owed) {
-    const message = `the final answer came after a ${owed.tool ? `call to ${owed.tool}` : "call"} that never ran`;
-    return recover(draft, { class: "abandoned_call", message, tool: owed.tool });
-  }
+  if (owed) return recover(draft, abandoned(owed));
   settleReplyFailures(draft);
   if (state.isTask && state.doubts.length) return askToClose(draft, answer.output);
   state.doubted = undefined;
@@ -39,6 +36,24 @@ export function onAnswer(draft: Draft, answer: Answer): Action {
   if (wasAsked) settle(draft, isClosingTurn);
   else lapse(draft, isClosingTurn);
   return accept(draft, answer.output);
+}
+
+const abandoned = ({ tool }: Attempt): Failure => ({
+  class: "abandoned_call",
+  message: `the final answer came after a ${tool ? `call to ${tool}` : "call"} that never ran`,
+  tool,
+});
+
+/** A write that the run ends at has taken effect. Asking about it would get it made again, so it counts as confirmed. */
+export function onLastWrite(draft: Draft, output: Json): Action {
+  const { state } = draft;
+  const [owed] = state.owed;
+  const answer = { output, isEmpty: false };
+  if (!owed && !state.isTask) return onAnswer(draft, answer);
+  [state.answer, state.doubted, state.doubts] = [output, output, doubtsAbout(answer, state)];
+  if (!owed) return onConfirmation(draft);
+  record(draft, abandoned(owed), undefined, 0);
+  return stop(draft, abandoned(owed));
 }
 
 /** The model answered a closing turn by saying that it is done. */
@@ -74,16 +89,16 @@ export function onChecked(draft: Draft, failure: Failure | undefined): Action {
 }
 
 /** Nothing that came with the call runs, and nothing is checked. */
-export function onGiveUp(draft: Draft, message: AssistantMessage, calls: Call[], stop: Call): Action {
+export function onGiveUp(draft: Draft, message: AssistantMessage, calls: Call[], last: Call): Action {
   append(draft, message);
   const results = calls.map(({ id, name }) =>
-    id === stop.id
+    id === last.id
       ? { id, name, content: notes.GAVE_UP, isError: false }
       : { id, name, content: notes.NOT_RUN_WITH_GIVE_UP, isError: true },
   );
   append(draft, { role: "tool", results });
   lapse(draft, (entry) => isWarning(entry) || isClosingTurn(entry));
-  return recover(draft, { class: "gave_up", message: reasonIn(stop.arguments) });
+  return recover(draft, { class: "gave_up", message: reasonIn(last.arguments) });
 }
 
 /** A whole, valid reply mends what was wrong with the replies before it. It mends no call, loop, doubt or objection. */

@@ -17,7 +17,7 @@ export function changeModel({ state, notices }: Draft, modelIndex: number): void
   const { provider, id, traits } = next;
   const isToBlame = open.some(
     ({ error, tried, modelIndex: failed }) =>
-      failed === state.modelIndex &&
+      (failed ?? 0) === (state.modelIndex ?? 0) &&
       tried.at(-1)?.remedy === "fallback" &&
       rowFor(setup.policy, error.class).source === "model",
   );

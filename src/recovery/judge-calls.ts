@@ -1,3 +1,4 @@
+import { mintId } from "../conversation/call-ids.js";
 import { findJson } from "../reading/embedded-json.js";
 import type { MarkupReading } from "../reading/markup/reading.js";
 import { resolveTool } from "../reading/names.js";
@@ -80,14 +81,6 @@ function stutter(calls: CheckedCall[], { contract }: Case): Verdict | undefined 
     return failure({ ...finding, detail, tool: call.name, attempt: attemptAt(call.name, contract) });
   }
   return undefined;
-}
-
-/** Nine letters and digits meet every provider's rule for an id. */
-function mintId(serial: number, isTaken: (id: string) => boolean): string {
-  for (let next = serial; ; next++) {
-    const id = `call${next.toString(36).padStart(5, "0")}`;
-    if (!isTaken(id)) return id;
-  }
 }
 
 /** On a turn with tools off, the only call that may run is the one that the template asked for. */

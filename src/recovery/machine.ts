@@ -34,7 +34,7 @@ import { NO_STREAKS } from "./progress.js";
 import { leaveOutTool } from "./refused-tools.js";
 import { WORK } from "./remedies.js";
 import { obstacleIn, onResumed } from "./resuming.js";
-import { adoptRounds, beginCalls, endCalls } from "./rounds.js";
+import { abandonCalls, adoptRounds, beginCalls, endCalls } from "./rounds.js";
 import type { Action, Charge, Draft, Event, Notice, OpenFailure, Setup, State } from "./state.js";
 
 export function initialState(setup: Setup): State {
@@ -95,10 +95,10 @@ function decide(draft: Draft, event: Event): Action {
     case "resumed":
       return onResumed(draft);
     case "cancelled":
-      abandonCalls(draft);
+      abandonCalls(draft, event.results);
       return finish(draft, "cancelled");
     case "out_of_time":
-      abandonCalls(draft);
+      abandonCalls(draft, event.results);
       return endAtLimit(draft, {
         field: "time",
         message: `the limit of ${(state.setup.limits.time ?? 0) / 1000} s is spent`,
@@ -179,10 +179,4 @@ function onCompacted(draft: Draft, shrank: boolean): Action {
   const { turn, count: repeats, model, ...failure } = overflow.error;
   record(draft, failure, "fallback", 0);
   return follow(draft, { changesModel: true });
-}
-
-function abandonCalls(draft: Draft): void {
-  const results = draft.state.calls.map(({ id, name }) => ({ id, name, content: notes.INTERRUPTED, isError: true }));
-  if (results.length) append(draft, { role: "tool", results });
-  draft.state.calls = [];
 }

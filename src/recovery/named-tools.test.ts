@@ -41,6 +41,14 @@ describe("endAt", () => {
     expect(failed.outcome).toMatchObject({ status: "partial", errors: [{ class: "unfinished" }] });
   });
 
+  it("never asks for a last write again, and asks about a last read", async () => {
+    const results = { save: failing("it is locked") };
+    const wrote = await playTask([save(), shell(), shell()], { ...ends, results });
+    expect([wrote.outcome.status, wrote.ran.length]).toEqual(["partial", 2]);
+    const read = await playTask([withoutBody(), find, save(), find], { endAt: "find" });
+    expect(read.outcome.status).toBe("succeeded");
+  });
+
   it("has the result checked", async () => {
     const options = { ...ends, results: { shell: ({ line }) => line }, check: (line) => line === "one" && "not that" };
     const { outcome } = await play([shell("one"), shell("two")], options);
@@ -60,6 +68,21 @@ describe("firstCall", () => {
     expect(told(2)).toContain("call find");
     expect((await play(() => "High.", { firstCall: true })).outcome.status).toBe("failed");
   });
+
+  it.each([{ approve: ({ name }) => name !== "find" }, { results: { find: failing("no access") } }])(
+    "stays due when it is refused or fails (%#)",
+    async (options) => {
+      const both = { calls: [...find.calls, ...save().calls] };
+      const script = (_, count) => [both, find][count - 1] ?? save();
+      const { outcome, ran, requests } = await playTask(script, {
+        ...options,
+        firstCall: "find",
+        traits: { forcedCalls: true },
+      });
+      expect([outcome.status, requests.at(-1).choice]).toEqual(["failed", "auto"]);
+      expect(ran.map(({ name }) => name)).not.toContain("save");
+    },
+  );
 
   it("does not stand in the way of giving up", async () => {
     const { outcome } = await playTask([call("give_up", { reason: "No port." })], { firstCall: "find" });

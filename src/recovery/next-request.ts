@@ -97,7 +97,8 @@ function choiceFor(state: State, purpose: Purpose): RequestPlan["choice"] {
   const { adaptations, setup } = state;
   const force = (tool: unknown) =>
     typeof tool === "string" && !adaptations.includes("no_forcing") ? { tool } : "auto";
-  if (purpose.kind === "work") return force(setup.model.forcedCalls && dueFirstCall(state));
+  // Once the first call has failed, the model must be free to stop.
+  if (purpose.kind === "work") return force(setup.model.forcedCalls && !state.facts.lastFailed && dueFirstCall(state));
   if (purpose.kind === "forced") return force(purpose.tool);
   return setup.model.ignoresToolChoice || adaptations.includes("omit_tools") ? "omit" : "none";
 }

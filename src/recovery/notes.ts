@@ -37,6 +37,8 @@ export const NOT_RUN_WITH_SIBLING =
 
 export const NOT_RUN_WITH_GIVE_UP = "Not run, because the same reply gave up.";
 
+export const NOT_RUN_WHEN_STOPPED = "Not run, because the run was stopped first.";
+
 export const GAVE_UP = "The task has ended as failed.";
 
 export const plainError = ({ message }: Finding): string => `Error: ${message}`;

@@ -1,8 +1,9 @@
 import { type AssistantMessage, callsOf, type ToolResult } from "../conversation/messages.js";
 import { budgetOf, finish, isWarning, lapse, record, refill, settle, spend } from "./budgets.js";
 import { wasMadeLately } from "./cycles.js";
-import { onAnswer, onGiveUp, settleReplyFailures } from "./ending.js";
+import { onAnswer, onGiveUp, onLastWrite, settleReplyFailures } from "./ending.js";
 import { factsAfter } from "./facts.js";
+import { noteFirstCall } from "./first-call.js";
 import { GIVE_UP } from "./give-up.js";
 import { append, follow, owe, recover, request, stop } from "./next-request.js";
 import * as notes from "./notes.js";
@@ -68,16 +69,46 @@ export function endCalls(draft: Draft, round: Round): Action {
     results: calls.map((call) => resultFor(draft, call, byId.get(call.id), plans, rejections)),
   });
 
+  const last = round.findLast((execution) => endsRun(state, execution));
+  if (last && !last.call.readOnly) return onLastWrite(draft, last.result.content);
   const spent = rejections.find((finding) => !plans.get(budgetOf(state, finding)));
   if (spent) return stop(draft, spent);
   const chosen = [...plans.values()];
   const leading = chosen.find((plan) => plan?.changesModel) ?? chosen.find((plan) => plan && changesTools(plan));
   if (leading) return follow(draft, leading);
   state.purpose = WORK;
-  const last = rejections.length ? undefined : round.findLast((execution) => endsRun(state, execution));
-  if (last) return onAnswer(draft, { output: last.result.content, isEmpty: false });
+  if (last && !rejections.length) return onAnswer(draft, { output: last.result.content, isEmpty: false });
   return goOn(draft, assessment);
 }
+
+/** A run that is stopped may be carried on, so what its calls did, and did not do, must still hold then. */
+export function abandonCalls(draft: Draft, begun: readonly TimedResult[] = []): void {
+  const { state } = draft;
+  const { calls } = state;
+  if (!calls.length) return;
+  state.calls = [];
+  const executions = calls.map((call) => {
+    const { id, name, rejection } = call;
+    const content = rejection ? notes.rejectedCall(rejection) : notes.NOT_RUN_WHEN_STOPPED;
+    owe(draft, rejection?.attempt);
+    return {
+      call,
+      result: begun.find((result) => result.id === id) ?? { id, name, content, isError: true, durationMs: 0 },
+    };
+  });
+  const valid = executions.filter(({ call }) => !call.rejection);
+  state.facts = factsAfter(state.facts, valid);
+  noteFirstCall(state, valid);
+  append(draft, { role: "tool", results: executions.map(({ result }) => forHistory(result)) });
+}
+
+const forHistory = ({ id, name, content, parts, isError }: TimedResult): ToolResult => ({
+  id,
+  name,
+  content,
+  ...(parts && { parts }),
+  isError,
+});
 
 const endsRun = ({ setup }: State, { call, result }: Execution): boolean =>
   !result.isError && setup.endsAt?.includes(call.name) === true;
@@ -89,10 +120,7 @@ function resultFor(
   plans: Map<string, Plan | undefined>,
   rejections: Finding[],
 ): ToolResult {
-  if (result) {
-    const { content, parts, isError } = result;
-    return { id, name, content, ...(parts && { parts }), isError };
-  }
+  if (result) return forHistory({ ...result, id, name });
   if (!rejection) return { id, name, content: notes.NOT_RUN_WITH_SIBLING, isError: true };
   const budget = budgetOf(state, rejection);
   const wasTreated = rejections.find((other) => budgetOf(state, other) === budget) === rejection;
@@ -106,7 +134,7 @@ function takeIn(draft: Draft, round: Round, rejections: Finding[]): Assessment {
   const assessment = assess(state, round, state.setup.policy);
   const { lastFailed } = state.facts;
   [state.cycles, state.streaks, state.facts] = [assessment.cycles, assessment.streaks, factsAfter(state.facts, round)];
-  if (state.setup.firstCall) state.madeFirstCall = true;
+  noteFirstCall(state, round);
   // A call that ends the run is an answer, so it hides no failed call before it and stands in for no other.
   const isOnlyAnswer = round.every((execution) => endsRun(state, execution));
   if (isOnlyAnswer && lastFailed && !state.setup.endsAt?.includes(lastFailed.tool))

@@ -46,6 +46,8 @@ export interface Setup {
   /** The run is a task: nobody is watching, so a doubt gets a closing turn and the model can give up. */
   task?: {
     asksForChange: boolean;
+    /** The caller said so, and it was not read from the wording. */
+    requiresChange?: boolean;
     /** Its text, when that is short enough to repeat in a note. */
     recap?: string;
   };
@@ -199,8 +201,8 @@ export type EventBody =
   | { type: "compacted"; shrank: boolean; summary?: Charge | ProviderFault }
   /** The run had ended at an obstacle, which may now be gone. */
   | { type: "resumed" }
-  | { type: "cancelled" }
-  | { type: "out_of_time" };
+  /** `results` are those of the calls that had begun, if the run was stopped among its calls. */
+  | { type: "cancelled" | "out_of_time"; results?: TimedResult[] };
 
 /** What a run knows of the runs that share its limits. */
 export interface Shared {
@@ -270,7 +272,7 @@ export interface State {
   modelIndex?: number;
   /** The first of them that was not left for a mistake of its own. */
   firstAbleModel?: number;
-  /** The call that `setup.firstCall` asks for has been made. */
+  /** The call that `setup.firstCall` asks for has had a good result. */
   madeFirstCall?: boolean;
   elapsedMs: number;
   purpose: Purpose;

@@ -90,10 +90,14 @@ export async function receive(
     decoder.whole(whole);
     tap?.onBody(body, whole);
   }
-  if (decoder.error !== undefined) return readError({ body: decoder.error, header }, applicable);
-  if (broke && !decoder.isDone) return transient(`the stream broke off: ${messageOf(broke)}`);
+  const paidFor = (fault: ModelResult): ModelResult => {
+    const { usage } = decoder.result();
+    return usage ? { ...fault, usage } : fault;
+  };
+  if (decoder.error !== undefined) return paidFor(readError({ body: decoder.error, header }, applicable));
+  if (broke && !decoder.isDone) return paidFor(transient(`the stream broke off: ${messageOf(broke)}`));
   // A lost event may have held part of a value.
   if (garbled !== undefined)
-    return transient(`the stream held an event that is not JSON: ${JSON.stringify(clip(garbled, 80))}`);
+    return paidFor(transient(`the stream held an event that is not JSON: ${JSON.stringify(clip(garbled, 80))}`));
   return decoder.result();
 }

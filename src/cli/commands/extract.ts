@@ -86,7 +86,8 @@ async function runJobs(journal: Journal, ids: string[], settings: ExtractJobSett
   const jobs = new Map<string, NewJob>();
   for (const id of ids) {
     const { run } = await journal.readRun(id);
-    if (run.status === "running") throw new UsageError("unfinished_run", `run ${run.id} has not finished`);
+    if (run.status === "running" || run.status === "paused")
+      throw new UsageError("unfinished_run", `run ${run.id} has not finished`);
     jobs.set(run.id, extractJob(`run:${run.id}`, { run: run.id }, settings));
   }
   return [...jobs.values()];
