@@ -3,9 +3,10 @@ import { clip } from "../base/clip.js";
 import type { JobContext } from "../queue/job.js";
 import type { Doubt } from "../recovery/outcome.js";
 import { skippedFilters, unfiltered } from "./filters.js";
-import type { GuardedGit } from "./guarded-git.js";
+import { type GuardedGit, isFile, type TreeChange } from "./guarded-git.js";
 import { leftAsPointers } from "./lfs.js";
 import type { Source } from "./source.js";
+import { copiedSubmodules } from "./submodules.js";
 
 const MAX_REMEMBERED = 1000;
 const NO_LFS = "Git LFS is not set up (see `git lfs install`)";
@@ -17,6 +18,7 @@ const isUnsigned = ({ repository }: GuardedGit, { isSigned }: Source) => isSigne
 
 /** For before the work. */
 export function caveatsOf(git: GuardedGit, source: Source, emptySubmodules: readonly string[] = []): string[] {
+  const place = source.isRemote ? "the mirror of the remote" : "your checkout";
   const pointers = leftAsPointers(git.gitDir);
   const filters = skippedFilters(git).map((name) =>
     name === "lfs"
@@ -25,10 +27,8 @@ export function caveatsOf(git: GuardedGit, source: Source, emptySubmodules: read
   );
   return [
     ...filters,
-    pointers.length &&
-      `These Git LFS files stay pointers, as their contents are not on this machine: ${named(pointers)}`,
-    emptySubmodules.length &&
-      `These submodules stay empty, as their recorded commits are not checked out on this machine: ${named(emptySubmodules)}`,
+    pointers.length && `These Git LFS files stay pointers, as ${place} lacks their contents: ${named(pointers)}`,
+    emptySubmodules.length && `These submodules stay empty, as ${place} lacks their commits: ${named(emptySubmodules)}`,
     isUnsigned(git, source) && `Commits are not signed: ${UNSIGNED}.`,
   ].flatMap((caveat) => caveat || []);
 }
@@ -45,8 +45,8 @@ export function warnOnce({ job, warn }: JobContext, caveats: readonly string[] =
   }
 }
 
-/** For a commit that adds or changes these files. */
-export async function doubtsAbout(git: GuardedGit, source: Source, paths: readonly string[]): Promise<Doubt[]> {
+export async function doubtsAbout(git: GuardedGit, source: Source, changes: readonly TreeChange[]): Promise<Doubt[]> {
+  const paths = changes.flatMap(({ path, after }) => (isFile(after) ? path : []));
   const doubts = [...(await unfiltered(git, paths))].map(([name, files]) => ({
     kind: "unfiltered",
     message:
@@ -54,6 +54,13 @@ export async function doubtsAbout(git: GuardedGit, source: Source, paths: readon
         ? `${named(files)} was committed whole, because ${NO_LFS}`
         : `${named(files)} was committed as written, without the git filter ${named([name])}`,
   }));
-  const unsigned = { kind: "unsigned", message: `the commit is not signed: ${UNSIGNED}` };
-  return isUnsigned(git, source) && paths.length ? [...doubts, unsigned] : doubts;
+  const copied = await copiedSubmodules(git, changes);
+  if (copied.length)
+    doubts.push({
+      kind: "submodule_copied",
+      message: `${named(copied)} was committed as files, and not as a submodule`,
+    });
+  if (changes.length && isUnsigned(git, source))
+    doubts.push({ kind: "unsigned", message: `the commit is not signed: ${UNSIGNED}` });
+  return doubts;
 }

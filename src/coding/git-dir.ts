@@ -52,12 +52,19 @@ interface Checkout {
   repository: Repository;
 }
 
+interface Loan {
+  base?: Pick<Source, "head" | "branch">;
+  /** For a submodule, the outermost tree. Git may move a submodule's own directory, so the LFS filter keeps nothing there. */
+  outerTree?: string;
+}
+
 /** Gives commands a repository of their own, which has the history, the tags and the base branch, and nowhere to push to. */
 export function lendGitDir(
   { gitDir, tree, repository }: Checkout,
   head: string,
-  base?: Pick<Source, "head" | "branch">,
+  { base, outerTree = tree }: Loan,
 ): void {
+  const outer = join(outerTree, ".git");
   const lent = join(tree, ".git");
   const { promisors, lfsStore } = repository.settings;
   writeGitDir(lent, repository, head, /^task(?:\/|$)/i.test(base?.branch ?? "") ? "work" : "task");
@@ -66,12 +73,14 @@ export function lendGitDir(
   const refs = names.map((name) => `${base?.head} refs/${name}\n`).join("");
   writeFileSync(join(lent, "packed-refs"), refs + repository.tags);
   cpSync(join(gitDir, "index"), join(lent, "index"), { preserveTimestamps: true });
-  if (existsSync(join(gitDir, LFS_NOTES))) cpSync(join(gitDir, LFS_NOTES), join(lent, LFS_NOTES), { recursive: true });
+  if (existsSync(join(gitDir, LFS_NOTES))) cpSync(join(gitDir, LFS_NOTES), join(outer, LFS_NOTES), { recursive: true });
   const config = {
     "commit.gpgSign": false,
+    // The runner reads this index of a sparse checkout, and would not find its other half.
+    "core.splitIndex": false,
     // Git puts up with missing objects only if some remote has promised them.
     ...(promisors.length && { "remote.unreachable.url": "/dev/null", "remote.unreachable.promisor": true }),
-    ...(lfsStore && lfsFilter(lent, [join(lent, "lfs"), lfsStore])),
+    ...(lfsStore && lfsFilter(outer, [join(outer, "lfs"), lfsStore])),
     "submodule.active": existsSync(join(tree, ".gitmodules")) ? "." : undefined,
   };
   appendFileSync(join(lent, "config"), configText(config));

@@ -27,6 +27,7 @@ export interface IndexEntry {
   isHidden: boolean;
 }
 
+export const idIn = (entry: string): string => entry.slice(entry.indexOf(" ") + 1);
 export const isGitlink = (entry: string): boolean => entry.startsWith("160000");
 export const isFile = (entry: string): boolean => /^1[02]/.test(entry);
 export const nulList = (lines: readonly string[]): string => `${lines.join("\0")}\0`;
@@ -143,9 +144,10 @@ export class GuardedGit {
     );
   }
 
-  /** The tracked files that are not as the commit has them. */
+  /** The tracked files that are not as the index has them. */
   async changedFiles(): Promise<string[]> {
-    return (await this.run([...STATUS, "--untracked-files=no"])).split("\0").flatMap((line) => line.slice(3) || []);
+    const lines = (await this.run([...STATUS, "--untracked-files=no"])).split("\0");
+    return lines.flatMap((line) => (line[1] !== " " && line.slice(3)) || []);
   }
 
   /** The files that differ between two trees. With `latin1`, their names are bytes that can go back to git unchanged. */

@@ -40,8 +40,7 @@ async function configIn(folder: string): Promise<Map<string, string>> {
 }
 
 /** As for git, a file that is absent has no patterns. */
-async function patternsIn(path: string | undefined): Promise<string> {
-  if (!path) return "";
+async function patternsIn(path: string): Promise<string> {
   const text = await readFile(path, "latin1").catch((error: NodeJS.ErrnoException) => {
     if (["ENOENT", "ENOTDIR", "EACCES"].includes(error.code ?? "")) return "";
     throw new Error(`${path} cannot be read: ${error.message}`, { cause: error });
@@ -49,21 +48,23 @@ async function patternsIn(path: string | undefined): Promise<string> {
   return text && `${text.replace(/^\xef\xbb\xbf/, "")}\n`;
 }
 
+/** Git expands the path, which may begin with `~`. */
+async function excludesFile(root: string, given: string | undefined): Promise<string> {
+  if (given === undefined) return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
+  return given && resolve(root, await git(root, ["config", "--type=path", "core.excludesFile"]));
+}
+
 export async function readSettings({ root, gitDir, worktreeGitDir }: Folders): Promise<RepositorySettings> {
   const config = await configIn(root);
   const namesIn = (key: RegExp, keep: (value: string) => boolean) =>
     [...config].flatMap(([name, value]) => (keep(value) && key.exec(name)?.[1]) || []);
-  const userFile = async (key: string, name: string) => {
-    if (!config.has(key)) return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", name);
-    return config.get(key) && resolve(root, await git(root, ["config", "--type=path", key]));
-  };
-  const joined = async (paths: (string | undefined)[]) => (await Promise.all(paths.map(patternsIn))).join("");
+  const joined = async (paths: string[]) => (await Promise.all(paths.map(patternsIn))).join("");
   const patterns =
     isTrue(config.get("core.sparsecheckout")) && (await patternsIn(join(worktreeGitDir, "info/sparse-checkout")));
   const filters = namesIn(/^filter\.(.+)\.(?:clean|process)$/, Boolean);
   const promisors = [config.get("extensions.partialclone") ?? [], namesIn(/^remote\.(.+)\.promisor$/, isTrue)].flat();
   return {
-    excludes: await joined([await userFile("core.excludesfile", "ignore"), join(gitDir, "info/exclude")]),
+    excludes: await joined([await excludesFile(root, config.get("core.excludesfile")), join(gitDir, "info/exclude")]),
     attributes: await patternsIn(join(gitDir, "info/attributes")),
     sparse: patterns ? { patterns, isCone: isTrue(config.get("core.sparsecheckoutcone")) } : undefined,
     promisors: [...new Set(promisors)],

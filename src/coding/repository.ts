@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { type GitResult, git, gitError, tryGit } from "./git.js";
 import { objectPath, objectsAddedBy } from "./lfs.js";
 import { type RepositorySettings, readSettings } from "./repository-settings.js";
@@ -115,8 +116,10 @@ export class Repository {
     const known = this.url ? "--branches" : "--remotes";
     const words = ["log", ...flags, "--diff-merges=first-parent", "-G^oid sha256:", commit, "--not", known, "--"];
     const added = objectsAddedBy(await this.git(words)).filter((oid) => existsSync(objectPath(lfsStore, oid)));
+    // Git LFS takes a folder only as a URL.
+    const target = isAbsolute(remote) ? pathToFileURL(remote).href : remote;
     for (let at = 0; at < added.length; at += MAX_OBJECTS_A_PUSH)
-      await git(this.root, ["lfs", "push", "--object-id", "--", remote, ...added.slice(at, at + MAX_OBJECTS_A_PUSH)]);
+      await git(this.root, ["lfs", "push", "--object-id", "--", target, ...added.slice(at, at + MAX_OBJECTS_A_PUSH)]);
   }
 
   /** Those of the commits that no other of them contains, in the order given. */

@@ -3,7 +3,7 @@ import { cpSync, existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { clip } from "../base/clip.js";
 import { JobFailure } from "./failure.js";
-import { BYTES, type GuardedGit, type IndexEntry, isFile, nulList } from "./guarded-git.js";
+import { BYTES, type GuardedGit, type IndexEntry, idIn, isFile, nulList } from "./guarded-git.js";
 
 /** The index as it was before any command ran, which tells the files that the model was never shown. */
 const START_INDEX = "start-index";
@@ -14,7 +14,7 @@ const isPartial = ({ repository }: GuardedGit): boolean => repository.settings.p
 
 /** Has the user's repository fetch those of these files that it lacks. */
 async function fetchFiles(git: GuardedGit, entries: readonly string[]): Promise<void> {
-  const ids = new Set(entries.filter(isFile).map((entry) => entry.slice(entry.indexOf(" ") + 1)));
+  const ids = new Set(entries.filter(isFile).map(idIn));
   if (!ids.size) return;
   await git.repository.fetchObjects(async () => {
     const found = await git.run(["cat-file", "--batch-check"], { input: `${[...ids].join("\n")}\n` });
@@ -85,8 +85,9 @@ export async function withHidden(git: GuardedGit, snapshot: string, env?: NodeJS
   if (!existsSync(start.GIT_INDEX_FILE)) return snapshot;
   const words = ["diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", snapshot];
   const gone = new Set((await git.run(words, { ...BYTES, env: start })).split("\0").filter(Boolean));
-  const before = gone.size ? await git.entries({ ...BYTES, env: start }) : [];
-  const lost = before.filter(({ path, isHidden }) => isHidden && gone.has(path));
+  if (!gone.size) return snapshot;
+  const [before, hiddenSince] = await Promise.all([git.entries({ ...BYTES, env: start }), hiddenByCommands(git)]);
+  const lost = before.filter(({ path, isHidden }) => gone.has(path) && (isHidden || hiddenSince.has(path)));
   if (!lost.length) return snapshot;
   refuseReplaced(git.tree, lost);
   const input = nulList(lost.map(({ entry, path }) => `${entry}\t${path}`));
@@ -94,6 +95,16 @@ export async function withHidden(git: GuardedGit, snapshot: string, env?: NodeJS
   const paths = nulList(lost.map(({ path }) => path));
   await git.run(["update-index", "--skip-worktree", "-z", "--stdin"], { ...BYTES, env, input: paths });
   return git.writeTree(env);
+}
+
+/** `git sparse-checkout set` takes files out of the tree, and deletes none. Only the commands' own index tells which. */
+async function hiddenByCommands(git: GuardedGit): Promise<Set<string>> {
+  const lent = join(git.tree, ".git");
+  const index = join(lent, "index");
+  const statsOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+  if (!statsOf(lent)?.isDirectory() || !statsOf(index)?.isFile()) return new Set();
+  const entries = await git.entries({ ...BYTES, env: { GIT_INDEX_FILE: index } });
+  return new Set(entries.flatMap(({ path, isHidden }) => (isHidden ? path : [])));
 }
 
 /** A file where a hidden folder is, or a folder where a hidden file is, cannot be in one commit with it. */

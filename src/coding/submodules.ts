@@ -1,11 +1,11 @@
 /**
- * Checks submodules out from the user's own copies. `.gitmodules` is never read, so no URL or command in it has any
+ * Checks submodules out from the user's own copies. No URL or command in `.gitmodules` has any
  * effect: a submodule is known by the path of its entry in the commit, and by the checkout that the user has there.
  */
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { lendGitDir, writeGitDir } from "./git-dir.js";
-import { GuardedGit, isGitlink } from "./guarded-git.js";
+import { GuardedGit, idIn, isFile, isGitlink, type TreeChange } from "./guarded-git.js";
 import { checkOut } from "./sparse.js";
 
 interface Submodule {
@@ -35,7 +35,7 @@ export async function checkOutSubmodules(root: GuardedGit): Promise<Submodules |
     if (!existsSync(join(parent.tree, ".gitmodules"))) return;
     for (const { entry, path: name, isHidden } of await parent.entries()) {
       if (isHidden || !isGitlink(entry)) continue;
-      const [path, commit] = [prefix + name, entry.slice(entry.indexOf(" ") + 1)];
+      const [path, commit] = [prefix + name, idIn(entry)];
       const git = await gitFor(root, path, found.present.length);
       if (git) writeGitDir(git.gitDir, git.repository, commit);
       if (!git || (await git.try(["cat-file", "-e", commit])).exitCode !== 0) {
@@ -44,7 +44,7 @@ export async function checkOutSubmodules(root: GuardedGit): Promise<Submodules |
       }
       found.present.push({ path, commit });
       await checkOut(git, commit);
-      lendGitDir(git, commit);
+      lendGitDir(git, commit, { outerTree: root.tree });
       await visit(git, `${path}/`);
     }
   };
@@ -52,10 +52,13 @@ export async function checkOutSubmodules(root: GuardedGit): Promise<Submodules |
   return found.present.length || found.empty.length ? found : undefined;
 }
 
-/** `written`, which are files that the commit lacks, less those that a submodule has as they are, and with those that were changed in one. */
+/**
+ * Corrects `written`, the files that calls named and the commit lacks. A submodule's own files count only if they
+ * differ from its commit, and then whatever changed them.
+ */
 export async function withChangesInSubmodules(
   root: GuardedGit,
-  present: readonly Submodule[],
+  { present, empty }: Submodules = { present: [], empty: [] },
   written: readonly string[],
   isModels: (path: string) => boolean,
 ): Promise<string[]> {
@@ -67,5 +70,24 @@ export async function withChangesInSubmodules(
       for (const tracked of await git.entries()) paths.delete(`${path}/${tracked.path}`);
     for (const changed of await git.changedFiles()) if (isModels(`${path}/${changed}`)) paths.add(`${path}/${changed}`);
   }
+  // A command may have cloned one of the others itself, and moved it to another commit.
+  const cloned = empty.filter((path) => existsSync(join(root.tree, path, ".git")));
+  if (cloned.length) for (const path of await root.changedFiles()) if (cloned.includes(path)) paths.add(path);
   return [...paths];
+}
+
+/** The submodules that a new `.gitmodules` names, and whose files the changes hold as ordinary ones. */
+export async function copiedSubmodules(git: GuardedGit, changes: readonly TreeChange[]): Promise<string[]> {
+  const list = changes.find(({ path, after }) => path === ".gitmodules" && isFile(after));
+  if (!list) return [];
+  const words = [
+    "config",
+    `--blob=${idIn(list.after)}`,
+    "--no-includes",
+    "-z",
+    "--get-regexp",
+    "^submodule\\..*\\.path$",
+  ];
+  const folders: string[] = (await git.try(words)).stdout.match(/(?<=\n)[^\0]+/g) ?? [];
+  return folders.filter((folder) => changes.some(({ path, after }) => isFile(after) && path.startsWith(`${folder}/`)));
 }

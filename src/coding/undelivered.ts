@@ -39,7 +39,7 @@ export async function undeliveredIn(
   const missing = written.length ? await workspace.missingFrom(snapshot, written.slice(0, MAX_NAMED)) : [];
   // What the setup changed in a submodule is no work of the model's.
   const isModels = (path: string) => !existsSync(join(tree, path)) || wasWritten(tree, path, preparedAt);
-  return workspace.withSubmodules(missing, isModels);
+  return workspace.withChangesInSubmodules(missing, isModels);
 }
 
 /** A path that leads through a link or a file is none of its own. */

@@ -86,6 +86,8 @@ describe("a sparse, partial clone", () => {
     const clone = await workspaceOf(workspace.state.source, commit);
     await clone.reset();
     expect(["other/e", "theirs/b", "theirs/c"].map((path) => textIn(clone, path))).toEqual(["e\n", "new\n", undefined]);
+    git(clone.tree, "sparse-checkout", "set", "elsewhere");
+    expect([textIn(clone, "other/e"), (await commitIn(clone)).changed]).toEqual([undefined, []]);
     const missing = git(repo, "rev-list", "--objects", "--missing=print", "--no-walk", "main").match(/(?<=^\?).*/gm);
     expect(missing).toEqual([git(upstream, "rev-parse", "main:theirs/c")]);
   });
@@ -150,20 +152,23 @@ it("has the user's submodules at their recorded commits, and never commits a cha
   expect(workspace.state.caveats).toEqual([expect.stringMatching(/stay empty.*: unused$/)]);
   expect(git(tree, "status", "--porcelain")).toBe("");
   commitAll(join(tree, "vendor"), { "sum.js": "mine\n" });
+  git(tree, "clone", "--quiet", "vendor", "unused");
   git(join(tree, "vendor"), "config", "core.fsmonitor", `touch ${outside}/ran`);
   rmSync(join(tree, "vendor/inner"), { recursive: true });
   symlinkSync(outside, join(tree, "vendor/inner"));
   expect((await commitIn(workspace)).changed).toEqual([]);
-  expect(await undeliveredIn(workspace, await workspace.snapshot(), [], [])).toEqual(["vendor/sum.js"]);
+  expect(await undeliveredIn(workspace, await workspace.snapshot(), [], [])).toEqual(["vendor/sum.js", "unused"]);
   expect(existsSync(join(outside, "ran"))).toBe(false);
 });
 
-it("takes a repository that a command made in a file's place for a folder of files", async () => {
+it("takes a repository that a command made for a folder of files, and says so of a submodule", async () => {
   const workspace = await workspaceOf(scratchRepository({ lib: "A file.\n" }));
   rmSync(join(workspace.tree, "lib"));
   git(workspace.tree, "init", "--quiet", "lib");
   commitAll(join(workspace.tree, "lib"), { a: "" });
-  expect((await commitIn(workspace)).changed).toEqual(["deleted lib", "added lib/a"]);
+  const { changed, changes } = await commitIn(workspace, { ".gitmodules": '[submodule "lib"]\npath = lib\n' });
+  expect(changed).toEqual(["added .gitmodules", "deleted lib", "added lib/a"]);
+  expect(await workspace.doubtsAbout(changes)).toMatchObject([{ kind: "submodule_copied" }]);
 });
 
 describe("Git LFS", () => {
@@ -192,7 +197,7 @@ describe("Git LFS", () => {
     expect(git(workspace.tree, "status", "--porcelain")).toBe("?? .lfsconfig\n?? new.bin");
     const pointer = git(repo, "cat-file", "blob", `${commit}:new.bin`);
     expect(pointer).toBe(git(repo, "lfs", "pointer", `--file=${workspace.tree}/new.bin`));
-    await workspace.repository.pushLfsObjects(`file://${remote}`, commit);
+    await workspace.repository.pushLfsObjects(remote, commit);
     const [oid, first, second] = /(?<=sha256:)(..)(..).*/.exec(pointer);
     expect(readFileSync(join(remote, "lfs/objects", first, second, oid), "utf8") === `${LARGE}!`).toBe(true);
     const elsewhere = await workspaceOf(workspace.state.source);

@@ -16,7 +16,7 @@ import { caveatsOf, doubtsAbout } from "./caveats.js";
 import type { ChangedCheck } from "./checks/compare-checks.js";
 import { gitError } from "./git.js";
 import { lendGitDir, writeGitDir } from "./git-dir.js";
-import { GuardedGit, isFile, nulList, type TreeChange } from "./guarded-git.js";
+import { GuardedGit, nulList, type TreeChange } from "./guarded-git.js";
 import { objectsAddedBy } from "./lfs.js";
 import type { Repository } from "./repository.js";
 import type { Source } from "./source.js";
@@ -153,7 +153,7 @@ export class Workspace {
     const { source, parents, start } = this.state;
     await showChanged(this.git, source.head, start);
     rememberHidden(this.git);
-    lendGitDir(this.git, parents[0] ?? "", source);
+    lendGitDir(this.git, parents[0] ?? "", { base: source });
     const submodules = await checkOutSubmodules(this.git);
     this.state = { ...this.state, submodules, caveats: caveatsOf(this.git, source, submodules?.empty) };
   }
@@ -263,15 +263,13 @@ export class Workspace {
     return paths.filter((path) => !held.has(path));
   }
 
-  /** See `withChangesInSubmodules`. */
-  withSubmodules(written: readonly string[], isModels: (path: string) => boolean): Promise<string[]> {
-    return withChangesInSubmodules(this.git, this.state.submodules?.present ?? [], written, isModels);
+  withChangesInSubmodules(written: readonly string[], isModels: (path: string) => boolean): Promise<string[]> {
+    return withChangesInSubmodules(this.git, this.state.submodules, written, isModels);
   }
 
   /** Where a commit of these changes would not be as the user's own git makes it. */
   doubtsAbout(changes: readonly TreeChange[]): Promise<Doubt[]> {
-    const paths = changes.flatMap(({ path, after }) => (isFile(after) ? path : []));
-    return doubtsAbout(this.git, this.state.source, paths);
+    return doubtsAbout(this.git, this.state.source, changes);
   }
 
   commit(tree: string, message: string, options?: { isDraft: boolean }): Promise<string> {

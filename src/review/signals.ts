@@ -65,6 +65,7 @@ const DOUBTED: Record<(typeof DOUBT_KINDS)[number], string> & Record<string, str
   side_dropped: "by keeping only one side of a conflict",
   undelivered: "with work that the commit lacks",
   unfiltered: "with files that missed their git filter",
+  submodule_copied: "with a submodule committed as ordinary files",
   unsigned: "with a commit that is not signed",
   failed_call: "after a call that failed",
   admitted: "while saying that something was not done",
