@@ -86,6 +86,7 @@ describe("a sparse, partial clone", () => {
     const clone = await workspaceOf(workspace.state.source, commit);
     await clone.reset();
     expect(["other/e", "theirs/b", "theirs/c"].map((path) => textIn(clone, path))).toEqual(["e\n", "new\n", undefined]);
+    expect(git(clone.tree, "status", "--porcelain")).toBe("");
     git(clone.tree, "sparse-checkout", "set", "elsewhere");
     expect([textIn(clone, "other/e"), (await commitIn(clone)).changed]).toEqual([undefined, []]);
     const missing = git(repo, "rev-list", "--objects", "--missing=print", "--no-walk", "main").match(/(?<=^\?).*/gm);
@@ -129,7 +130,7 @@ describe("signing", () => {
 });
 
 it("has the user's submodules at their recorded commits, and never commits a change to one", async () => {
-  const [repo, outside] = [scratchRepository(), scratchFolder({ "sum.js": "outside\n" })];
+  const [repo, outside] = [scratchRepository(), scratchFolder()];
   for (const [parent, path] of [
     [repo, "vendor"],
     [join(repo, "vendor"), "inner"],
