@@ -11,6 +11,7 @@ const PROGRAMS = [
   "coding/git-host",
   "coding/lfs-filter",
   "coding/sandbox-host",
+  "coding/shell-host",
   "gateway/record/journal-worker",
   "gateway/large/request-worker",
 ];

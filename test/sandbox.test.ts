@@ -6,12 +6,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { byPrompt, setUpBatch, shell, tasksNamed, write } from "./support/batch.js";
+import { canSandbox } from "./support/sandbox.js";
 import { scratchFolder } from "./support/scratch.js";
-
-const canSandbox =
-  process.platform === "darwin" ||
-  spawnSync("sh", ["-c", "command -v socat && bwrap --ro-bind / / --unshare-net --unshare-pid true"]).status === 0;
-if (!canSandbox) process.stderr.write('Skipped "in the sandbox": it needs bubblewrap, socat and user namespaces\n');
 
 /** Runs each command in one task, and returns what the model was told of each. */
 async function resultsOf(commands, flags, env = {}) {

@@ -9,15 +9,18 @@ import { setTimeout as sleep } from "node:timers/promises";
  * its process group is ended.
  *
  * The watcher waits on a pipe from unloop, so it also acts when unloop is killed. It sweeps until it finds no process
- * that it has not killed already, because one may fork in between.
+ * that it has not killed already, because one may fork in between. In a sandbox, /proc can be that of an outer
+ * namespace, so a process is killed by the id that it has in the watcher's own.
  */
 const SCRIPT = `
 mark=$1; shift
 (
   trap '' HUP INT TERM
+  ids_of() { while read -r name ids; do [ "$name" = NSpid: ] && return; done <"$1/status"; ids=\${1#/proc/}; }
+  end() { ids_of /proc/self; set -- "$1" $ids; depth=$(($# - 1)); ids_of "$1"; set -- $ids; eval "kill -s KILL \\\${$depth}"; }
   read -r _ <&3
   while found=$(command -p grep -ls "^Max resident set  *$((mark * 1024)) " /proc/[0-9]*/limits); [ "$found" != "$last" ]; do
-    for file in $found; do file=\${file%/limits}; kill -s KILL "\${file#/proc/}"; done
+    for file in $found; do end "\${file%/limits}"; done
     last=$found
   done
   kill -s KILL 0

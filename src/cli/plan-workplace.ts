@@ -1,9 +1,11 @@
 // Where and how the commands of `unloop run` are run: from the flags, then the tasks file, then the config.
+
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { UsageError } from "../base/errors.js";
 import type { Workplace } from "../coding/assignment.js";
 import { isWithheld } from "../coding/environment.js";
+import { unforwardable } from "../coding/local-ports.js";
 import { checkSandbox, expandedPath, type SandboxSettings } from "../coding/sandbox.js";
 import { isIgnored } from "../coding/source.js";
 import { isInside } from "../coding/tools/paths.js";
@@ -73,6 +75,8 @@ function sandboxFor(flags: RunFlags, given: SandboxSettings, root: string): Sand
       "invalid_host",
       `"${bad}" is no host to allow: write a name such as example.com or *.example.com`,
     );
+  for (const host of unforwardable(allowHosts))
+    say(`${host} is reachable only through the sandbox's proxy: use a port from 1024 up, but not 1080 or 3128`);
   const absolute = (key: "allowWrite" | "allowRead" | "denyRead") =>
     given[key]?.map((written) => {
       const path = /^~(?:\/|$)/.test(written) ? `~/${written.slice(2)}` : resolve(root, written);

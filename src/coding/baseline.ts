@@ -26,6 +26,7 @@ export function baselineOf(assignment: Assignment, workspace: Workspace): Promis
     const { failure, testsRun } = await verifyInFreshClone(assignment, workspace, {
       tree,
       commit: parents[0],
+      keepsOutput: false,
       signal: context.signal,
     });
     const detail = clipMiddle(failure?.detail?.replaceAll(`${workspace.tree}/`, "") ?? "", MAX_OUTPUT_LENGTH);

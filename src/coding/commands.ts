@@ -1,31 +1,56 @@
 /** The user's own commands, `setup` and `verify`, as they run in a workspace. */
+import { join } from "node:path";
 import { clip } from "../base/clip.js";
+import { messageOf } from "../base/errors.js";
+import type { Call } from "../conversation/messages.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
+import { aboutBlocked, withNotes } from "./command-output.js";
 import { checkDisk } from "./full-disk.js";
-import { workspaceShell } from "./sandbox.js";
-import type { Shell } from "./shell.js";
+import { WorkspaceShell } from "./sandbox.js";
 import { testsRunIn } from "./tests-run.js";
-import type { Workspace } from "./workspace.js";
+import { removeWorkspace, type Workspace } from "./workspace.js";
 
 const COMMAND_TIMEOUT_MS = 15 * 60_000;
 
+/**
+ * The package caches of a job. The clones that are verified share one, which the model's commands cannot touch: a
+ * dependency that was mended in a cache, or installed into it, would pass `verify` and not be delivered.
+ */
+export const cacheOf = ({ folder }: Workspace, user: "model" | "clones"): string => join(folder, `${user}-cache`);
+
+interface Options {
+  cache: string;
+  /** Where long output is kept, if anyone will read it. */
+  logs?: string;
+  keepsUsersTemp?: boolean;
+  /** The calls that an earlier process ran. */
+  earlier?: readonly Call[];
+}
+
 export class Commands {
-  readonly shell: Shell;
+  readonly shell: WorkspaceShell;
   /** How many tests the verify commands have said that they ran. */
   testsRun = 0;
 
-  /** `temp` holds the package caches, so a second checkout of one job shares the first one's. */
   constructor(
     private readonly assignment: Assignment,
     private readonly workspace: Workspace,
-    temp = workspace.temp,
+    private readonly options: Options,
   ) {
     const { context, workplace } = assignment;
     const { sandbox: settings, passEnv } = workplace;
-    const { tree, repository } = workspace;
-    const options = { settings, passEnv, warn: context.warn, home: context.journal.home };
-    this.shell = workspaceShell({ tree, temp, repository }, options);
+    const { tree, temp, repository } = workspace;
+    const place = { tree, temp, cache: options.cache, objects: join(repository.gitDir, "objects") };
+    const hadBackground = options.earlier?.some((call) => call.name === "run_command" && call.arguments.background);
+    this.shell = new WorkspaceShell(place, {
+      settings,
+      passEnv,
+      warn: context.warn,
+      home: context.journal.home,
+      keepsUsersTemp: options.keepsUsersTemp,
+      hadBackground,
+    });
   }
 
   /** Makes a checkout what a user's fresh clone would be after `copy` and `setup`. */
@@ -40,6 +65,17 @@ export class Commands {
     if (failure) return { ...failure, class: "environment", message: `the setup command ${failure.message}` };
     await workspace.finishPreparing({ hadSetup });
     return undefined;
+  }
+
+  /** Spares the clones a second download of what `setup` fetched. Call it before the model's first command. */
+  async shareDownloads(): Promise<void> {
+    const { context, workplace } = this.assignment;
+    if (!workplace.setup || !workplace.verify.length) return;
+    const cache = cacheOf(this.workspace, "clones");
+    await this.shell.copyDownloadsTo(cache).catch(async (error: unknown) => {
+      context.warn(`The packages of the setup will be downloaded again: ${messageOf(error)}`);
+      await removeWorkspace(cache);
+    });
   }
 
   /** The first failure. What one command writes is not left for the next, unless git ignores it. */
@@ -60,11 +96,13 @@ export class Commands {
     const { context, workplace } = this.assignment;
     context.doing(activity);
     const timeoutMs = workplace.timeoutMs ?? COMMAND_TIMEOUT_MS;
-    const { succeeded, ending, output } = await this.shell(command, { timeoutMs, signal });
+    const result = await this.shell.run(command, { timeoutMs, signal, logs: this.options.logs });
+    const { succeeded, ending, output, blocked } = result;
     signal.throwIfAborted();
     if (activity === "verifying") this.testsRun += testsRunIn(output);
     if (succeeded) return undefined;
     checkDisk(output, this.workspace.folder);
-    return { class: "verify_failed", message: `\`${clip(command, 100)}\` failed: ${ending}`, detail: output };
+    const message = `\`${clip(command, 100)}\` failed: ${ending}${blocked?.length ? `. ${aboutBlocked(blocked)}` : ""}`;
+    return { class: "verify_failed", message, detail: withNotes({ ...result, blocked: [] }) };
   }
 }

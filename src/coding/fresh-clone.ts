@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../base/errors.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
-import { Commands } from "./commands.js";
+import { Commands, cacheOf } from "./commands.js";
 import { removeWorkspace, Workspace } from "./workspace.js";
 
 export interface Verification {
@@ -21,20 +21,27 @@ interface Request {
   /** Made for the purpose when absent. */
   commit?: string;
   watched?: readonly string[];
+  /** False when the result goes to other jobs too, which cannot read a file of this one. */
+  keepsOutput?: boolean;
   signal: AbortSignal;
 }
 
 export async function verifyInFreshClone(
   assignment: Assignment,
   workspace: Workspace,
-  { tree, commit, watched = [], signal }: Request,
+  { tree, commit, watched = [], keepsOutput = true, signal }: Request,
 ): Promise<Verification> {
   const { context, workplace } = assignment;
   const folder = mkdtempSync(join(workspace.folder, "clone-"));
   try {
     const head = commit ?? (await workspace.commit(tree, "The work so far\n", { isDraft: true }));
     const clone = await Workspace.create(folder, workspace.repository, { commit: head, tree }, workspace.state);
-    const commands = new Commands(assignment, clone, workspace.temp);
+    const logs = keepsOutput ? workspace.temp : undefined;
+    const commands = new Commands(assignment, clone, {
+      cache: cacheOf(workspace, "clones"),
+      logs,
+      keepsUsersTemp: true,
+    });
     const hashes = async () => {
       const found: (string | undefined)[] = [];
       for (const path of watched) found.push(await hashOf(join(clone.tree, path)));

@@ -1,14 +1,18 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../base/errors.js";
 import { HelperProcess } from "../base/helper-process.js";
-import { shellWord } from "../base/shell-word.js";
 import { journalPath } from "../journal/database.js";
+import type { CommandResult } from "./command-output.js";
+import { credentialPaths, type ReadRules, visibleText } from "./credentials.js";
 import { commandEnvironment } from "./environment.js";
+import { LastingSandbox, shellHostCommand } from "./lasting-sandbox.js";
+import { cacheSettings, copyDownloads, createCache } from "./package-caches.js";
 import type { HostRequest } from "./sandbox-host.js";
-import { type Shell, shellIn } from "./shell.js";
-import { type Workspace, workspacesIn } from "./workspace.js";
+import { type CommandOptions, type Shell, shellIn } from "./shell.js";
+import { workspacesIn } from "./workspace.js";
 
 export interface SandboxSettings {
   /** `auto` uses the sandbox where it works, and warns once where it does not. */
@@ -20,16 +24,10 @@ export interface SandboxSettings {
   denyRead?: string[];
 }
 
-const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .pgpass .pg_service.conf .my.cnf
-  .git-credentials .vault-token .password-store .terraform.d .gem/credentials .cargo/credentials .cargo/credentials.toml
-  .m2/settings.xml .claude .claude.json .codex .config/gh .config/gcloud .config/git/credentials
-  .config/anthropic .config/op .local/share/keyrings .cache/huggingface/token Library/Keychains`.split(/\s+/);
-
 /** A rule covers all that is under its path, so a `/**` at the end adds nothing. */
 export const expandedPath = (path: string): string =>
   resolve(path.startsWith("~/") ? join(homedir(), path.slice(2)) : path).replace(/\/\*\*$/, "") || "/";
 
-/** It answers with the command line that runs a command in the sandbox. */
 type SandboxHost = HelperProcess<HostRequest, string>;
 
 const hosts = new Map<string, Promise<SandboxHost>>();
@@ -47,8 +45,9 @@ function workingHost({ allowHosts = [] }: SandboxSettings): Promise<SandboxHost>
       options,
       () => hasWorked && hosts.delete(key),
     );
-    const probe = await host.ask({ command: "true", filesystem: { allowWrite: [], allowRead: [], denyRead: [] } });
-    const { succeeded, output, ending } = await shellIn("/", commandEnvironment())(probe, { timeoutMs: 60_000 });
+    const filesystem = { allowWrite: [], allowRead: [], denyRead: [] };
+    const probe = await host.ask({ type: "wrap", id: "probe", command: "true", filesystem, credentials: [] });
+    const { succeeded, output, ending } = await shellIn("/", commandEnvironment()).run(probe, { timeoutMs: 60_000 });
     if (!succeeded) throw new Error(output.trim() || ending);
     hasWorked = true;
     return host;
@@ -66,44 +65,116 @@ export async function checkSandbox(settings: SandboxSettings): Promise<void> {
   });
 }
 
+interface Place {
+  tree: string;
+  temp: string;
+  /** For package managers. */
+  cache: string;
+  /** The git objects that the tree's repository borrows. */
+  objects: string;
+}
+
 interface ShellOptions {
   settings: SandboxSettings;
   home: string;
   passEnv?: readonly string[];
   warn(message: string): void;
+  /** Outside the sandbox, `$TMPDIR` stays the user's. A clone's own is too long a path for the socket of a browser. */
+  keepsUsersTemp?: boolean;
+  /** An earlier process ran background commands for the same caller. */
+  hadBackground?: boolean;
 }
 
-/** The shell for a workspace's commands. The sandbox starts with the first of them. */
-export function workspaceShell(
-  workspace: Pick<Workspace, "tree" | "temp" | "repository">,
-  { settings, home, passEnv, warn }: ShellOptions,
-): Shell {
-  const { tree, temp, repository } = workspace;
-  const hostIfAny = () =>
-    workingHost(settings).catch((error: unknown) => {
+const BACKGROUND_ENDED = "The background commands from before have ended. Start again any that you still need.";
+
+/**
+ * The shell for a workspace's commands. Each has a sandbox of its own until one goes to the background. From then on
+ * they share one, so that they can reach it.
+ */
+export class WorkspaceShell implements Shell {
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly local: Shell;
+  /** Tells this shell's blocked requests from those of other tasks. */
+  private readonly id = randomUUID();
+  private lasting: LastingSandbox | undefined;
+  private background: "none" | "started" | "ended unannounced";
+
+  constructor(
+    private readonly place: Place,
+    private readonly options: ShellOptions,
+  ) {
+    this.env = { ...commandEnvironment(options.passEnv), ...(!options.keepsUsersTemp && { TMPDIR: place.temp }) };
+    this.local = shellIn(place.tree, this.env);
+    this.background = options.hadBackground ? "ended unannounced" : "none";
+  }
+
+  async run(command: string, options: CommandOptions): Promise<CommandResult> {
+    const host = await this.hostIfAny();
+    if (this.lasting?.hasEnded) await this.endBackground();
+    const news = this.background === "ended unannounced" ? [BACKGROUND_ENDED] : [];
+    if (options.background) this.background = "started";
+    else if (news.length) this.background = "none";
+    const result = await (host ? this.runInSandbox(host, command, options) : this.local.run(command, options));
+    return { ...result, notes: [...news, ...result.notes] };
+  }
+
+  async endBackground(): Promise<void> {
+    const { lasting } = this;
+    this.lasting = undefined;
+    if (this.background === "started") this.background = "ended unannounced";
+    await Promise.all([lasting?.end(), this.local.endBackground()]);
+  }
+
+  /** Starts another cache with this one's downloads. */
+  copyDownloadsTo(cache: string): Promise<void> {
+    return copyDownloads(this.place.cache, cache, this.readRules());
+  }
+
+  private readRules(): ReadRules {
+    const { home, settings } = this.options;
+    const allowRead = settings.allowRead?.map(expandedPath) ?? [];
+    const own = [workspacesIn(home), ...["", "-wal", "-shm"].map((ending) => journalPath(home) + ending)];
+    const denied = [...own, ...(settings.denyRead?.map(expandedPath) ?? [])];
+    return { allowRead, denyRead: denied.filter((path) => !allowRead.includes(path) && existsSync(path)) };
+  }
+
+  private async hostIfAny(): Promise<SandboxHost | undefined> {
+    const { settings, warn } = this.options;
+    if (settings.mode === "off") return undefined;
+    return workingHost(settings).catch((error: unknown) => {
       if (settings.mode === "required") throw error;
       if (!hasWarned) warn(`Commands run without a sandbox: ${messageOf(error)}`);
       hasWarned = true;
+      return undefined;
     });
-  return async (command, options) => {
-    const shell = shellIn(tree, commandEnvironment(passEnv));
-    const host = settings.mode === "off" ? undefined : await hostIfAny();
-    if (!host) return shell(command, options);
-    const { allowWrite = [], allowRead = [], denyRead = [] } = settings;
-    const allowed = allowRead.map(expandedPath);
-    const own = [workspacesIn(home), ...["", "-wal", "-shm"].map((ending) => journalPath(home) + ending)];
-    const denied = [...CREDENTIALS.map((path) => join(homedir(), path)), ...own, ...denyRead.map(expandedPath)];
-    const folders = Object.entries({
-      TMPDIR: temp,
-      XDG_CACHE_HOME: join(temp, "cache"),
-      npm_config_cache: join(temp, "npm"),
-    });
-    const exported = folders.map(([name, path]) => `${name}=${shellWord(path)}`).join(" ");
+  }
+
+  private async runInSandbox(host: SandboxHost, command: string, options: CommandOptions): Promise<CommandResult> {
+    if (options.background && !this.lasting) {
+      const line = await this.wrap(host, shellHostCommand());
+      options.signal?.throwIfAborted();
+      this.lasting = new LastingSandbox(line, this.place.tree, this.env);
+    }
+    const result = await (this.lasting?.run(command, options) ??
+      this.local.run(await this.wrap(host, command), options));
+    const blocked = (await host.ask({ type: "blocked", id: this.id })).split(" ").filter(Boolean);
+    return { ...result, blocked };
+  }
+
+  private wrap(host: SandboxHost, command: string): Promise<string> {
+    const { tree, temp, cache, objects } = this.place;
+    const { allowWrite = [] } = this.options.settings;
+    const { allowRead, denyRead } = this.readRules();
+    createCache(cache, { allowRead, denyRead });
     const filesystem = {
-      allowWrite: [tree, temp, ...allowWrite.map(expandedPath)],
-      allowRead: [tree, temp, join(repository.gitDir, "objects"), ...allowed],
-      denyRead: denied.filter((path) => !allowed.includes(path) && existsSync(path)),
+      allowWrite: [tree, temp, cache, ...allowWrite.map(expandedPath)],
+      allowRead: [tree, temp, cache, objects, ...allowRead],
+      denyRead,
     };
-    return shell(await host.ask({ command: `export ${exported}; ${command}`, filesystem }), options);
-  };
+    const credentials = credentialPaths()
+      .filter((path) => !allowRead.includes(path) && existsSync(path))
+      .map((path) => ({ path, visible: visibleText(path, { allowRead, denyRead }) }));
+    const script = `${cacheSettings(cache, temp)}; ${command}`;
+    return host.ask({ type: "wrap", id: this.id, command: script, filesystem, credentials });
+  }
 }

@@ -1,77 +1,97 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import { endAll, supervised } from "../base/supervisor.js";
+import { tmpdir } from "node:os";
+import { BackgroundCommand } from "./background-command.js";
+import { type CommandResult, HeadAndTail, Log } from "./command-output.js";
+import { endingOf, type Launched, launch } from "./launch.js";
 
-export interface CommandResult {
-  /** Both streams as they were written, without the middle if there was too much. */
-  output: string;
-  succeeded: boolean;
-  /** Such as "exit code 1" or "timed out after 60 s". */
-  ending: string;
+export interface CommandOptions {
+  /** For a background command, the longest wait for its first output. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** What it starts lasts until `endBackground`. */
+  background?: boolean;
+  /** Where its output goes when it is long, or the command is in the background. Without one, the middle is lost. */
+  logs?: string;
 }
 
-/** Runs one shell command in a workspace. */
-export type Shell = (command: string, options: { timeoutMs: number; signal?: AbortSignal }) => Promise<CommandResult>;
-
-const KEPT_AT_EACH_END = 12_000;
-/** How long output may still arrive from a process that could not be ended. */
-const DRAIN_MS = 250;
+/** Runs shell commands in one folder. */
+export interface Shell {
+  run(command: string, options: CommandOptions): Promise<CommandResult>;
+  endBackground(): Promise<void>;
+}
 
 /** A command and all that it started end together: when it exits, times out or is aborted. */
-export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
-  const program = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
-  return async (command, { timeoutMs, signal }) => {
-    signal?.throwIfAborted();
-    const child = spawn(...supervised([program, "-c", command], { joinsOutput: true }), {
-      cwd,
-      env,
-      detached: true,
-      stdio: ["ignore", "pipe", "ignore", "pipe"],
-    });
-    const output = new HeadAndTail();
-    child.stdout?.setEncoding("utf8").on("data", (text: string) => output.add(text));
-    const closed = new Promise((resolve) => child.once("close", resolve));
-    let stoppedBecause: string | undefined;
-    const stop = (reason: string) => {
-      stoppedBecause ??= reason;
-      void endAll(child);
-    };
-    const abort = () => stop("stopped");
-    const timer = setTimeout(stop, timeoutMs, `timed out after ${timeoutMs / 1000} s`);
-    signal?.addEventListener("abort", abort);
-    try {
-      const [code, killedBy] = await once(child, "exit");
-      clearTimeout(timer);
-      await endAll(child);
-      await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-      const ending = stoppedBecause ?? (killedBy ? `killed by ${killedBy}` : `exit code ${code}`);
-      return { output: output.text(), succeeded: code === 0 && !stoppedBecause, ending };
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-      for (const stream of child.stdio) stream?.destroy();
+async function runToEnd({ child, end }: Launched, { timeoutMs, signal, logs }: CommandOptions): Promise<CommandResult> {
+  const output = new HeadAndTail();
+  let log: Log | undefined;
+  child.stdout?.on("data", (text: string) => {
+    if (logs && !log && !output.hasRoomFor(text)) {
+      log = new Log(logs);
+      log.add(output.text());
     }
+    log?.add(text);
+    output.add(text);
+  });
+  let stoppedBecause: string | undefined;
+  const stop = (reason: string) => {
+    stoppedBecause ??= reason;
+    void end();
+  };
+  const abort = () => stop("stopped");
+  const timer = setTimeout(stop, timeoutMs, `timed out after ${timeoutMs / 1000} s`);
+  signal?.addEventListener("abort", abort);
+  try {
+    await once(child, "exit");
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+    await end();
+    log?.close();
+  }
+  log?.nameAfterContent();
+  return {
+    output: output.text(),
+    succeeded: child.exitCode === 0 && !stoppedBecause,
+    ending: stoppedBecause ?? endingOf(child),
+    notes: log ? [log.whereabouts()] : [],
   };
 }
 
-/** Keeps both ends of a stream of any length: a command says what it is doing first, and what went wrong last. */
-class HeadAndTail {
-  private head = "";
-  private tail = "";
-  private length = 0;
+/** Runs commands as children of this process. */
+export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
+  const started: BackgroundCommand[] = [];
+  /** Those that were running when the caller last heard of them. */
+  const running = new Map<string, BackgroundCommand>();
 
-  add(text: string): void {
-    const room = KEPT_AT_EACH_END - this.head.length;
-    this.length += text.length;
-    this.head += text.slice(0, room);
-    this.tail = (this.tail + text.slice(room)).slice(-KEPT_AT_EACH_END);
+  async function start(command: string, options: CommandOptions): Promise<CommandResult> {
+    const twin = running.get(command);
+    if (twin)
+      return { output: "", succeeded: true, ending: "running in the background already", notes: [twin.whereabouts] };
+    const background = new BackgroundCommand(command, { cwd, env, logs: options.logs ?? tmpdir() });
+    started.push(background);
+    const result = await background.started(options);
+    if (background.isRunning) running.set(command, background);
+    return result;
   }
 
-  text(): string {
-    const missing = this.length - this.head.length - this.tail.length;
-    const joined = missing ? `${this.head}\n[${missing} characters left out]\n${this.tail}` : this.head + this.tail;
-    return joined.replace(/\p{Cs}/gu, "");
+  async function news(): Promise<string[]> {
+    const ended = [...running.values()].filter(({ isRunning }) => !isRunning);
+    for (const { command } of ended) running.delete(command);
+    return Promise.all(ended.map((background) => background.lastNote()));
   }
+
+  return {
+    async run(command, options) {
+      const before = await news();
+      options.signal?.throwIfAborted();
+      const result = await (options.background
+        ? start(command, options)
+        : runToEnd(launch([command], cwd, env), options));
+      return { ...result, notes: [...before, ...result.notes, ...(await news())] };
+    },
+    async endBackground() {
+      running.clear();
+      await Promise.all(started.splice(0).map((background) => background.end()));
+    },
+  };
 }

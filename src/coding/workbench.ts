@@ -12,7 +12,7 @@ import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import { warnOnce } from "./caveats.js";
-import { Commands } from "./commands.js";
+import { Commands, cacheOf } from "./commands.js";
 import { mergeMessage } from "./commit-text.js";
 import { failureOf, JobFailure } from "./failure.js";
 import { checkDisk } from "./full-disk.js";
@@ -41,6 +41,8 @@ interface Notes {
   folder?: string;
   /** A resumed run must send the very same, though the files that it came from may have changed. */
   system?: string;
+  /** The version of its tools. A run that has none began with version 1. */
+  tools?: 1 | 2;
   /** On a shared store, the work so far; `null` when it is too large to keep. */
   patch?: string | null;
   /** What was at the top of the tree after the last write. */
@@ -65,8 +67,9 @@ export class Workbench {
     readonly workspace: Workspace,
     private notes: Notes,
   ) {
-    this.commands = new Commands(assignment, workspace);
     this.writes = wiring.resume.flatMap(writesIn);
+    const options = { cache: cacheOf(workspace, "model"), logs: workspace.temp, earlier: this.writes };
+    this.commands = new Commands(assignment, workspace, options);
   }
 
   /**
@@ -108,6 +111,7 @@ export class Workbench {
     const failure = await bench.commands.prepare(wiring.signal);
     warnOnce(context, workspace.state.caveats);
     if (failure) throw new JobFailure(failure);
+    await bench.commands.shareDownloads();
     if (notes.patch) await workspace.applyPatch(notes.patch);
     return bench;
   }
@@ -137,13 +141,18 @@ export class Workbench {
   async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: CheckWork): Promise<Outcome<string>> {
     const { workplace, toolsIn } = this.assignment;
     const { tree } = this.workspace;
-    const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect));
+    const version = this.notes.tools ?? (this.notes.system ? 1 : 2);
+    const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect), {
+      version,
+      temp: this.workspace.temp,
+    });
     const tools = [...own, ...((await toolsIn?.(tree)) ?? [])];
     const readers = new Set(tools.filter((tool) => tool.readOnly).map((tool) => tool.name));
     const prompt = this.notes.system ?? (await systemPrompt(tree, this.assignment, this.baseline));
-    this.note({ system: prompt, contents: contentsOf(tree) });
+    this.note({ system: prompt, tools: version, contents: contentsOf(tree) });
     let wasJudged = false;
     const check = async (signal: AbortSignal) => {
+      await this.commands.shell.endBackground();
       const objection = await judge(signal).catch((error: unknown) => failureOf(error, "check the work"));
       if (signal.aborted) return objection;
       wasJudged = true;
@@ -169,7 +178,7 @@ export class Workbench {
         await this.wiring.onCheckpoint(entry);
         if (written) checkDisk(written.content, this.workspace.folder);
       },
-    });
+    }).finally(() => this.commands.shell.endBackground());
     // A run that is stopped does not wait for its check, which has the tree moved aside until it has cleared up.
     await checking;
     if (outcome.status !== "succeeded" || wasJudged) return outcome;

@@ -8,7 +8,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { appendFile, cp, lstat, rm } from "node:fs/promises";
+import { appendFile, chmod, cp, lstat, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../base/errors.js";
 import type { Doubt } from "../recovery/outcome.js";
@@ -66,8 +66,25 @@ export function unhideTree(folder: string): void {
   renameSync(join(folder, HIDDEN_TREE), join(folder, "tree"));
 }
 
-export const removeWorkspace = (folder: string): Promise<void> =>
-  rm(folder, { recursive: true, force: true, maxRetries: 2 });
+export async function removeWorkspace(folder: string): Promise<void> {
+  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(async (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EACCES") throw error;
+    await makeWritable(folder);
+    await remove();
+  });
+}
+
+/** Go makes the folders of its module cache read-only. A removal that has failed may still be deleting some. */
+async function makeWritable(folder: string): Promise<void> {
+  try {
+    await chmod(folder, 0o700);
+    for (const entry of await readdir(folder, { withFileTypes: true }))
+      if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  }
+}
 
 /**
  * A checkout for one job. A worktree would share the user's stash and config, and race on their locks.

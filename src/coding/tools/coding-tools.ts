@@ -5,11 +5,16 @@ import { runCommandTool } from "./run-command.js";
 import { listFilesTool, searchTool } from "./search-tools.js";
 
 /** `root` must be a real path. */
-export const codingTools = (root: string, shell: Shell, isProtected: IsProtected = () => false): Tool[] => [
+export const codingTools = (
+  root: string,
+  shell: Shell,
+  isProtected: IsProtected = () => false,
+  options: { version?: 1 | 2; temp?: string } = {},
+): Tool[] => [
   readFileTool(root),
   replaceFileTool(root, isProtected),
   editFileTool(root, isProtected),
   listFilesTool(root),
   searchTool(root),
-  runCommandTool(shell),
+  runCommandTool(shell, options),
 ];

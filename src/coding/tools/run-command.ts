@@ -1,29 +1,46 @@
 import { z } from "zod";
-import { defineTool, type Tool } from "../../agent/tool.js";
+import { defineTool, type Tool, type ToolContext } from "../../agent/tool.js";
+import { withNotes } from "../command-output.js";
 import type { Shell } from "../shell.js";
 
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 1800;
 
-const COMMAND = z.strictObject({
+const FIRST_INPUT = z.strictObject({
   command: z.string().min(1),
   timeout_seconds: z.number().positive().max(MAX_SECONDS).optional().describe(`${DEFAULT_SECONDS} if absent`),
 });
 
-export const runCommandTool = (shell: Shell): Tool =>
-  defineTool({
+const INPUT = FIRST_INPUT.extend({
+  background: z.boolean().optional().describe("True for a server that later commands need: it keeps running"),
+});
+
+interface Options {
+  /** Version 1 is the tool that a run begun by release 0.1 must resume with. */
+  version?: 1 | 2;
+  /** Where long output is kept. */
+  temp?: string;
+}
+
+export function runCommandTool(shell: Shell, { version = 2, temp }: Options = {}): Tool {
+  const isFirst = version === 1;
+  return defineTool({
     name: "run_command",
     description: "Run a shell command in the repository's root. It gets no input, and what it starts ends with it.",
-    input: COMMAND,
+    input: isFirst ? FIRST_INPUT : INPUT,
     errorsAreResults: true,
     rescue: "cautious",
     aliases: ["bash", "shell"],
-    parameterAliases: { command: ["cmd"] },
+    parameterAliases: { command: ["cmd"], ...(!isFirst && { background: ["run_in_background", "is_background"] }) },
     // The command's own time-out comes first, because it keeps the output.
     timeoutMs: (MAX_SECONDS + 10) * 1000,
-    async execute({ command, timeout_seconds: seconds = DEFAULT_SECONDS }, { signal }) {
-      const { output, succeeded, ending } = await shell(command, { timeoutMs: seconds * 1000, signal });
-      if (!succeeded) throw new Error(`${ending}\n${output}`);
-      return `${ending}\n${output}`;
+    async execute(input: z.infer<typeof INPUT>, { signal }: ToolContext) {
+      const { command, timeout_seconds: seconds = DEFAULT_SECONDS, background } = input;
+      const logs = isFirst ? undefined : temp;
+      const result = await shell.run(command, { timeoutMs: seconds * 1000, signal, background, logs });
+      const text = `${result.ending}\n${isFirst ? result.output : withNotes(result)}`;
+      if (!result.succeeded) throw new Error(text);
+      return text;
     },
   });
+}
