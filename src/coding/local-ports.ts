@@ -20,20 +20,25 @@ function localPortsIn(hosts: readonly string[]) {
 export const unforwardable = (hosts: readonly string[]): string[] =>
   process.platform === "linux" ? localPortsIn(hosts).flatMap(({ allowed, isFree }) => (isFree ? [] : allowed)) : [];
 
+const isListening = (port: number) => `grep -qis ':${port.toString(16).padStart(4, "0")} 0*:0000 0A' /proc/net/tcp{,6}`;
+
+/** It gives up after about ten seconds, and says so. */
+const waitFor = (port: number) =>
+  `(for _ in {1..2000}; do ${isListening(port)} && exit; sleep 0.005; done; echo "The sandbox could not open port ${port}"); `;
+
 /**
- * Shell to put before a command. It listens on each allowed port, and passes connections to the proxy, which still
- * decides what is allowed. The command starts once the listener is there, or has failed and said why.
+ * Shell to put before a command. It listens on each allowed local port, and passes connections to the proxy, which still
+ * decides what is allowed. Then it waits for the listeners, the proxy's too: the runtime does not, and Go is quicker.
  */
-export function forwardLocalPorts(hosts: readonly string[], token: string | undefined): string {
+export function networkPrelude(hosts: readonly string[], token: string | undefined): string {
+  if (!hosts.length) return "";
   const ports = localPortsIn(hosts).filter(({ isFree }) => isFree);
-  const distinct = new Map(ports.map((local) => [`${local.address}:${local.port}`, local]));
-  const scripts = [...distinct.values()].map(({ allowed, address, port }) => {
+  const distinct = [...new Map(ports.map((local) => [`${local.address}:${local.port}`, local])).values()];
+  const forwards = distinct.map(({ allowed, address, port }) => {
     const listen = `TCP4-LISTEN:${port},bind=${address},fork,reuseaddr,nodelay,backlog=128`;
     const proxy = `PROXY:127.0.0.1:${allowed},proxyport=${PROXY_PORT},nodelay${token ? `,proxyauth=srt:${token}` : ""}`;
-    const isListening = (on: number) => `grep -qis ':${on.toString(16).padStart(4, "0")} 0*:0000 0A' /proc/net/tcp{,6}`;
-    const ready = `${isListening(port)} && ${isListening(PROXY_PORT)}`;
-    const gone = `kill -0 $! 2>/dev/null || { echo "${allowed} could not be forwarded into the sandbox"; break; }`;
-    return `(socat ${listen} ${proxy} </dev/null >/dev/null 2>&1 & until ${ready}; do ${gone}; sleep 0.005; done); `;
+    // In a subshell, so that a command's `wait` does not wait for it.
+    return `(socat ${listen} ${proxy} </dev/null >/dev/null 2>&1 &); `;
   });
-  return scripts.join("");
+  return [...forwards, ...[PROXY_PORT, ...distinct.map(({ port }) => port)].map(waitFor)].join("");
 }

@@ -7,7 +7,7 @@ import { rgPath } from "@vscode/ripgrep";
 import { answerQuestions } from "../base/helper-process.js";
 import { optionalPeer } from "../base/optional-peer.js";
 import type { ReadRules } from "./credentials.js";
-import { forwardLocalPorts } from "./local-ports.js";
+import { networkPrelude } from "./local-ports.js";
 
 /** Answered with the command line that runs the command in the sandbox. */
 interface Wrap {
@@ -109,7 +109,7 @@ async function wrapOnLinux({ id, command, filesystem, credentials }: Wrap, denyW
   ];
   const devices = getDefaultWritePaths().filter((path) => path.startsWith("/dev/"));
   return linux.wrapCommandWithSandboxLinux({
-    command: forwardLocalPorts(allowedDomains, manager.getProxyAuthToken()) + command,
+    command: networkPrelude(allowedDomains, manager.getProxyAuthToken()) + command,
     commandId: id,
     maskedFileBinds: standIns,
     needsNetworkRestriction: true,
