@@ -5,7 +5,9 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { WorkspaceShell } from "../src/coding/sandbox.js";
+import { readBytes, writeAtomically } from "../src/coding/tools/files.js";
 import { runCommandTool } from "../src/coding/tools/run-command.js";
+import { searchTool } from "../src/coding/tools/search-tools.js";
 import { setUpBatch, shell, tasksNamed, turnOf } from "./support/batch.js";
 import { call } from "./support/desk.js";
 import { canSandbox } from "./support/sandbox.js";
@@ -99,9 +101,12 @@ describe.skipIf(!inSandbox)("in the sandbox", () => {
     expect(await Promise.all(replies)).toEqual(["exit code 0\none\n", "exit code 0\ntwo\n"]);
   });
 
-  it("a command that kills the shared sandbox is told, and the next one gets another", async () => {
-    const { run, start } = workspace({ mode: "required" });
+  it("search runs there too while a command is in the background; a command that kills it all is told", async () => {
+    const folder = scratchFolder({ "open.txt": "plain text", "private/a.txt": "hidden text" });
+    const { run, start, shell } = workspace({ mode: "required", denyRead: [join(folder, "private")] });
     await start("sleep 600");
+    const found = await searchTool(folder, shell).run({ pattern: "text" }, { signal: new AbortController().signal });
+    expect(found).toBe("open.txt:1:plain text");
     expect(await run("kill -9 $PPID; sleep 600")).toMatch(/^Error: the sandbox ended/);
     expect(await run("echo on")).toMatch(/^exit code 0\non\n.*Start again/);
   });
@@ -141,6 +146,17 @@ describe.skipIf(!inSandbox)("in the sandbox", () => {
     expect(result).toMatch(/writable.*npm\.example.*yarn\.example.*maven\.example.*<proxy>.*cargo\.example/s);
     expect(result).not.toMatch(/made-up|planted/);
   });
+});
+
+it.skipIf(!isLinux)("a file tool follows no link that took a path's place after it was checked", async () => {
+  const [root, outside] = [scratchFolder(), scratchFolder({ file: "mine" })];
+  symlinkSync(outside, join(root, "folder"));
+  symlinkSync(join(outside, "file"), join(root, "file"));
+  await expect(readBytes(join(root, "file"), "file")).rejects.toThrow("ELOOP");
+  await expect(readBytes(join(root, "folder/file"), "file")).rejects.toThrow("was replaced");
+  for (const path of ["folder/file", "folder/new/file"])
+    await expect(writeAtomically(join(root, path), "planted")).rejects.toThrow("was replaced");
+  expect([readdirSync(outside), readFileSync(join(outside, "file"), "utf8")]).toEqual([["file"], "mine"]);
 });
 
 it("copies only downloads to another cache, and follows no link", async () => {

@@ -4,14 +4,16 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../base/errors.js";
 import { HelperProcess } from "../base/helper-process.js";
+import { shellWord } from "../base/shell-word.js";
 import { journalPath } from "../journal/database.js";
 import type { CommandResult } from "./command-output.js";
 import { credentialPaths, type ReadRules, visibleText } from "./credentials.js";
 import { commandEnvironment } from "./environment.js";
 import { LastingSandbox, shellHostCommand } from "./lasting-sandbox.js";
+import { SHELL } from "./launch.js";
 import { cacheSettings, copyDownloads, createCache } from "./package-caches.js";
 import type { HostRequest } from "./sandbox-host.js";
-import { type CommandOptions, type Shell, shellIn } from "./shell.js";
+import { type CommandOptions, type Shell, shellIn, type Words } from "./shell.js";
 import { workspacesIn } from "./workspace.js";
 
 export interface SandboxSettings {
@@ -123,6 +125,13 @@ export class WorkspaceShell implements Shell {
     this.lasting = undefined;
     if (this.background === "started") this.background = "ended unannounced";
     await Promise.all([lasting?.end(), this.local.endBackground()]);
+  }
+
+  async confine(words: Words): Promise<Words> {
+    const host = this.lasting && (await this.hostIfAny());
+    if (!host) return words;
+    const line = await this.wrap(host, words.map(shellWord).join(" "));
+    return ["/usr/bin/env", "-i", `PATH=${this.env.PATH}`, SHELL, "-c", line];
   }
 
   /** Starts another cache with this one's downloads. */

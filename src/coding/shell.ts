@@ -14,10 +14,14 @@ export interface CommandOptions {
   logs?: string;
 }
 
+export type Words = [program: string, ...words: string[]];
+
 /** Runs shell commands in one folder. */
 export interface Shell {
   run(command: string, options: CommandOptions): Promise<CommandResult>;
   endBackground(): Promise<void>;
+  /** The words that run one of unloop's own programs so that no link, swapped in meanwhile, leads it out of the sandbox. */
+  confine(words: Words): Promise<Words>;
 }
 
 /** A command and all that it started end together: when it exits, times out or is aborted. */
@@ -89,6 +93,7 @@ export function shellIn(cwd: string, env: NodeJS.ProcessEnv): Shell {
         : runToEnd(launch([command], cwd, env), options));
       return { ...result, notes: [...before, ...result.notes, ...(await news())] };
     },
+    confine: async (words) => words,
     async endBackground() {
       running.clear();
       await Promise.all(started.splice(0).map((background) => background.end()));

@@ -14,7 +14,7 @@ export const codingTools = (
   readFileTool(root),
   replaceFileTool(root, isProtected),
   editFileTool(root, isProtected),
-  listFilesTool(root),
-  searchTool(root),
+  listFilesTool(root, shell),
+  searchTool(root, shell),
   runCommandTool(shell, options),
 ];

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
-import { chmod, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { constants, lstatSync, statSync } from "node:fs";
+import { open, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { textIn } from "../../base/text-file.js";
+import { makeFolders, withPinned } from "./pinned.js";
 
 export const temporaryName = (id: string): string => `.unloop-${id}.tmp`;
 
@@ -15,7 +16,8 @@ export async function readBytes(path: string, name: string): Promise<Buffer | un
   if (!stats.isFile())
     throw new Error(`${name} is ${stats.isDirectory() ? "a folder. Use list_files" : "not a regular file"}.`);
   if (stats.size > MAX_BYTES) throw new Error(`${name} is larger than 32 MiB. Use search or run_command.`);
-  return readFile(path);
+  const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  return withPinned(path, (pinned) => readFile(pinned, { flag }));
 }
 
 export async function readExisting(path: string, name: string): Promise<Buffer> {
@@ -33,12 +35,21 @@ export function editableText(bytes: Buffer, name: string): string {
 
 /** A crash leaves the old file or the new one, never a part. The file keeps its mode. */
 export async function writeAtomically(path: string, content: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  await makeFolders(dirname(path));
+  await withPinned(path, (pinned) => replaceWith(pinned, content));
+}
+
+async function replaceWith(path: string, content: string): Promise<void> {
+  const before = lstatSync(path, { throwIfNoEntry: false });
   const temporary = join(dirname(path), temporaryName(randomBytes(6).toString("hex")));
+  const file = await open(temporary, "wx");
   try {
-    await writeFile(temporary, content, { flag: "wx" });
-    if (mode !== undefined) await chmod(temporary, mode);
+    try {
+      await file.writeFile(content);
+      if (before?.isFile()) await file.chmod(before.mode);
+    } finally {
+      await file.close();
+    }
     await rename(temporary, path);
   } catch (error) {
     await rm(temporary, { force: true });

@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
+import type { Shell } from "../shell.js";
 import { pathInside } from "./paths.js";
 
 const MAX_FILES = 500;
@@ -30,6 +31,7 @@ function readingsOf(glob: string, root: string): string[] {
 /** The first `count` lines from ripgrep, which leaves out ignored files and follows no link. */
 async function ripgrep(
   root: string,
+  shell: Shell,
   words: string[],
   scope: z.output<typeof LIST>,
   count: number,
@@ -44,7 +46,8 @@ async function ripgrep(
   const common = ["--no-config", "--no-ignore-global", "--hidden", "--sort=path", ...globs];
   // Loading it takes longer than all else that a command needs in order to start.
   const { execa } = await import("execa");
-  const child = execa(rgPath, [...common, ...words, "--", `./${relative(root, path)}`], {
+  const [program, ...all] = await shell.confine([rgPath, ...common, ...words, "--", `./${relative(root, path)}`]);
+  const child = execa(program, all, {
     cwd: root,
     stdin: "ignore",
     buffer: { stdout: false },
@@ -62,17 +65,18 @@ async function ripgrep(
   return lines.join("\n");
 }
 
-export const listFilesTool = (root: string): Tool =>
+export const listFilesTool = (root: string, shell: Shell): Tool =>
   defineTool({
     name: "list_files",
     description: "List the files that git does not ignore.",
     input: LIST,
     readOnly: true,
     parameterAliases: { path: PATH_ALIASES, glob: ["pattern"] },
-    execute: async (scope, { signal }) => (await ripgrep(root, ["--files"], scope, MAX_FILES, signal)) || "No files.",
+    execute: async (scope, { signal }) =>
+      (await ripgrep(root, shell, ["--files"], scope, MAX_FILES, signal)) || "No files.",
   });
 
-export const searchTool = (root: string): Tool =>
+export const searchTool = (root: string, shell: Shell): Tool =>
   defineTool({
     name: "search",
     description: "Find the lines in files that match a pattern.",
@@ -82,6 +86,8 @@ export const searchTool = (root: string): Tool =>
     parameterAliases: { pattern: ["query", "regex"], path: PATH_ALIASES },
     async execute({ pattern, ...scope }, { signal }) {
       const format = ["--line-number", "--with-filename", "--smart-case", "--max-columns=300", "--max-columns-preview"];
-      return (await ripgrep(root, [...format, `--regexp=${pattern}`], scope, MAX_MATCHES, signal)) || "No matches.";
+      return (
+        (await ripgrep(root, shell, [...format, `--regexp=${pattern}`], scope, MAX_MATCHES, signal)) || "No matches."
+      );
     },
   });
