@@ -4,6 +4,7 @@ import { factsAfter, NO_FACTS } from "../recovery/facts.js";
 import type { Recovery, Usage } from "../recovery/outcome.js";
 import { NO_STREAKS } from "../recovery/progress.js";
 import type { StoredSightings } from "../recovery/sightings.js";
+import { withDelegated } from "../recovery/spending.js";
 import type { Action, Execution, State, TimedResult } from "../recovery/state.js";
 
 export const CHECKPOINT_VERSION = 2;
@@ -37,7 +38,7 @@ export const leadsToRequest = (entry: CheckpointEntry): boolean =>
     : entry.type === "totals" && entry.goesOn;
 
 export const usageIn = (entry: CheckpointEntry): Usage | undefined =>
-  entry.type === "step" ? entry.state.usage : entry.type === "totals" ? entry.usage : undefined;
+  entry.type === "step" ? withDelegated(entry.state) : entry.type === "totals" ? entry.usage : undefined;
 
 /** What had been spent and mended by the last entry. */
 export const totalsIn = (entries: readonly CheckpointEntry[]): { usage?: Usage; recoveries: Recovery[] } => ({

@@ -20,7 +20,7 @@ import { type CallsRun, type Paused, pausedAt } from "./pause.js";
 import { Requests } from "./requests.js";
 import { runCalls } from "./run-calls.js";
 import type { Session } from "./session.js";
-import { SubAgents } from "./sub-agents.js";
+import { SUB_AGENTS, SubAgents } from "./sub-agents.js";
 
 /** Performs the machine's effects until it finishes or a call has to wait for approval. It decides nothing itself. */
 export const driveOrPause = (session: Session): Promise<Outcome<Json> | Paused> => new Driver(session).run();
@@ -165,17 +165,30 @@ class Driver {
         const tokens = Math.ceil(weightOf({ role: "tool", results }) / CHARACTERS_A_TOKEN);
         return { type: "results", round: this.sightings.see(executions), tokens };
       }
-      case "check_answer": {
-        const failure = await untilAborted(
-          this.session.check?.(action.output, signal) ?? Promise.resolve(undefined),
-          signal,
-        );
-        this.emit({ type: "checked", turn: this.turn, failure });
-        return { type: "checked", failure };
-      }
+      case "check_answer":
+        return this.check(action.output);
       case "compact":
         return this.compact(action);
     }
+  }
+
+  private async check(output: Json): Promise<EventBody> {
+    const { signal } = this.interruption;
+    let started: SubAgents | undefined;
+    const context = { signal, callId: "check", [SUB_AGENTS]: () => (started ??= this.newSubAgents()) };
+    const objection = await untilAborted(this.session.check?.(output, context) ?? Promise.resolve(undefined), signal);
+    // A check whose judge broke down has accepted nothing.
+    const [problem] = (await started?.end()) ?? [];
+    const failure = objection ?? (problem ? { class: "environment", message: problem } : undefined);
+    this.emit({ type: "checked", turn: this.turn, failure });
+    return { type: "checked", failure };
+  }
+
+  private newSubAgents(): SubAgents {
+    const { id, journal } = this.session;
+    const started = new SubAgents({ id, account: this.account, journal });
+    this.subAgents.push(started);
+    return started;
   }
 
   private async compact({ share, summary: plan }: Extract<Action, { type: "compact" }>): Promise<EventBody> {
@@ -198,16 +211,16 @@ class Driver {
   }
 
   private async runCalls(calls: CheckedCall[]): Promise<CallsRun> {
-    const { id, tools = [], approve, restored, onCheckpoint, standIns, journal } = this.session;
+    const { tools = [], approve, restored, onCheckpoint, standIns } = this.session;
     if (standIns) return { results: await standIns.runCalls(calls), pending: [] };
-    const { account, begun } = this;
+    const { begun } = this;
     begun.clear();
     return runCalls(calls, {
       tools,
       approve,
       signal: this.interruption.signal,
       begun: restored?.begun,
-      newSubAgents: () => this.subAgents[this.subAgents.push(new SubAgents({ id, account, journal })) - 1] as SubAgents,
+      newSubAgents: () => this.newSubAgents(),
       onStart: (call, cutShort) => {
         begun.set(call.id, cutShort);
         this.emit({ type: "call_started", turn: this.turn, call });

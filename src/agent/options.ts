@@ -48,13 +48,13 @@ export interface AgentOptions<
   /** Whether an output says nothing. By default: every list and string in it is empty. */
   isEmpty?(output: Output): boolean;
   /** The caller's own test of a final answer. An objection goes back to the model, within a budget. */
-  check?(output: Output, context: { signal: AbortSignal }): Objection | Acceptance | Promise<Objection | Acceptance>;
+  check?(output: Output, context: ToolContext): Objection | Acceptance | Promise<Objection | Acceptance>;
   /** False when `check` only screens the answer, so that its passing does not outweigh a write that failed. */
   checkProvesWork?: boolean;
   /** Whether the task is undone until something is changed. By default this is read from its wording, in English. */
   asksForChange?: boolean;
   approve?: Approve<Answer>;
-  /** The context of the tool that starts this run, as a sub-agent. */
+  /** The context of the tool or the check that starts this run, as a sub-agent. */
   parent?: ToolContext;
   limits?: Limits;
   policy?: CheckedOverrides<Classes>;

@@ -89,7 +89,7 @@ export function sessionFor(options: AnyOptions, schema: CompiledSchema | undefin
     pinned: promptIn(messages),
     tools,
     approve,
-    check: check && (async (value, checkSignal) => failureOf(await check(await parse(value), { signal: checkSignal }))),
+    check: check && (async (value, context) => failureOf(await check(await parse(value), context))),
     signal,
     onCheckpoint,
     restored,

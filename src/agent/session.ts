@@ -9,7 +9,7 @@ import type { CheckpointEntry, Restored } from "./checkpoint.js";
 import type { RunEvent } from "./events.js";
 import type { Recorder } from "./recorder.js";
 import type { Approval, Approve } from "./run-calls.js";
-import type { Tool } from "./tool.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 /** Everything that one run of the machine needs from the world. */
 export interface Session {
@@ -27,7 +27,7 @@ export interface Session {
   /** What runs the contract's tools. A run that hands off has none. */
   tools?: readonly Tool[];
   approve?: Approve<Approval>;
-  check?(output: Json, signal: AbortSignal): Promise<Failure | undefined>;
+  check?(output: Json, context: ToolContext): Promise<Failure | undefined>;
   signal?: AbortSignal;
   onEvent?(event: RunEvent): void;
   onCheckpoint?(entry: CheckpointEntry): void | Promise<void>;

@@ -5,6 +5,8 @@ type CommandEntry = [name: string, summary: string, load: () => Promise<{ define
 export const COMMANDS: CommandEntry[] = [
   // Coding
   ["run", "do coding tasks, each on a branch of its own", () => import("./commands/run.js")],
+  ["plan", "turn a goal into a tasks file", () => import("./commands/plan.js")],
+  ["revise", "carry a finished task on with your feedback, as one more commit", () => import("./commands/revise.js")],
   ["demo", "do a task on a bundled example repository", () => import("./commands/demo.js")],
 
   // Jobs

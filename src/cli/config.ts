@@ -43,6 +43,7 @@ const CONFIG = z
     verifyTimeout: durationSetting,
     protect: z.array(z.string()),
     requireProof: z.boolean(),
+    review: z.boolean(),
     passEnv: z.array(z.string()),
 
     // Jobs

@@ -1,9 +1,9 @@
 import { UsageError } from "../base/errors.js";
 import { own } from "../base/json.js";
-import { type ModelChoice, type Models, splitName, withFullUrl } from "../jobs/model-choice.js";
+import { type ModelChoice, splitName, withFullUrl } from "../jobs/model-choice.js";
 import { anthropic } from "../providers/anthropic.js";
 import { openaiCompatible } from "../providers/compatible.js";
-import type { Model, ModelOptions } from "../providers/model.js";
+import type { Model, ModelOptions, Models } from "../providers/model.js";
 import { openai } from "../providers/openai.js";
 import { replayModel } from "../providers/recording.js";
 import { openLocalModel } from "./local-model.js";

@@ -16,9 +16,9 @@ export function guardingKeys(
   if (!file) return handler;
   const ownUrl = flags.baseUrl && storableUrl(flags.baseUrl);
   return async (context) => {
-    const { model, workplace, extras } = asObject({ ...context.payload }) ?? {};
+    const { model, reviewer, workplace, extras } = asObject({ ...context.payload }) ?? {};
     const refuse = (action: string) => file.refusal(`have a job from its store ${action}`);
-    for (const choice of [model, ...asArray(asObject(model)?.fallbacks)]) {
+    for (const choice of [model, reviewer].flatMap((main) => [main, ...asArray(asObject(main)?.fallbacks)])) {
       const { model: name, baseUrl, keyEnv, withoutKey } = asObject(choice) ?? {};
       if (keyEnv !== undefined) throw refuse(`send ${String(keyEnv)} to a server`);
       const key = keyVariableOf({ model: String(name), withoutKey: Boolean(withoutKey) });

@@ -20,11 +20,18 @@ import { exitCodeFor, overallStatus, print, printJson, printSummary } from "./ou
 export const taskJson = ({ details, ...task }: TaskReport) => ({
   ...(task.kind === "coding" && { answer: "", evidence: "none", files: [] }),
   ...details,
+  pullRequest: fromSteps(task, "pullRequest"),
   ...task,
 });
 
+const fromSteps = ({ steps = [] }: Pick<TaskReport, "steps">, name: "mergedInto" | "pullRequest"): string | undefined =>
+  steps.map((step) => asString(step.details[name])).findLast(Boolean);
+
 /** Prints how the batches ended, and sets the exit code. */
-export function printOutcome(batches: BatchReport[], { json = false, isInterrupted = false }): void {
+export function printOutcome(
+  batches: BatchReport[],
+  { json, events, isInterrupted }: { json?: boolean; events?: string; isInterrupted?: boolean },
+): void {
   const isLeft = ({ status }: TaskReport) => isInterrupted && (status === "queued" || status === "running");
   const tasks = batches
     .flatMap((batch) => batch.tasks)
@@ -38,7 +45,8 @@ export function printOutcome(batches: BatchReport[], { json = false, isInterrupt
     : overallStatus(statuses.map((one) => (one === "cancelled" ? "failed" : one)));
   const pause = batches.find((batch) => batch.pause)?.pause;
   const [only] = tasks;
-  if (json) printJson({ status, pause, runs: tasks.map(taskJson) });
+  if (events === "-") printJson({ type: "result", status, pause, runs: tasks.map(taskJson) });
+  else if (json) printJson({ status, pause, runs: tasks.map(taskJson) });
   else if (!only) print("There is nothing to do.");
   else
     printSummary(
@@ -73,7 +81,7 @@ function describeTask(task: TaskReport): string[] {
   const { id, status, errors, recoveries, doubts, usage, details, steps = [] } = task;
   const [cause, ...later] = errors;
   const passage = (text: string | undefined) => text && plainText(clipMiddle(text.trim(), SHOWN_LENGTH));
-  const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
+  const merged = fromSteps(task, "mergedInto");
   const failedStep = status === "partial" ? steps.find(({ state }) => state === "failed") : undefined;
   const helped = task.fallback ? undefined : steps.find(({ fallback }) => fallback);
   const rows = [
@@ -87,6 +95,8 @@ function describeTask(task: TaskReport): string[] {
     ["Answer", passage(asString(details.answer))],
     ["Evidence", describeEvidence(details)],
     ["Doubts", doubts.map(describeDoubt).join("\n")],
+    ["Review", details.isReviewed ? "approved" : undefined],
+    ["PR", fromSteps(task, "pullRequest")],
     ["Merged", merged && `into ${merged}`],
     [
       "Fallback",
@@ -115,13 +125,12 @@ function resultOf(task: TaskReport): string {
     fallback,
     blockedBy,
     details,
-    steps = [],
   } = task;
   if (blockedBy) return `needs ${blockedBy.join(", ")}`;
-  const merged = steps.map((step) => asString(step.details.mergedInto)).find(Boolean);
+  const merged = fromSteps(task, "mergedInto");
   const why = recoveries.find(({ remedy, model }) => remedy === "fallback" && model === fallback?.model)?.class;
   const facts = [
-    asString(details.branch) ?? asString(details.summary),
+    fromSteps(task, "pullRequest") ?? asString(details.branch) ?? asString(details.summary),
     merged && `merged into ${merged}`,
     fallback && `${fallback.model} took over${why ? ` after ${why}` : ""}`,
   ];

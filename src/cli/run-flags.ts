@@ -6,6 +6,7 @@ import type { BatchLimitFlags, PoolFlags } from "./serve-jobs.js";
 
 export interface RunFlags extends ModelFlags, PoolFlags, BatchLimitFlags {
   repo: string;
+  base?: string;
   remote?: string;
   tasks?: string;
   setup?: string;
@@ -16,6 +17,9 @@ export interface RunFlags extends ModelFlags, PoolFlags, BatchLimitFlags {
   allowRemovingTests?: boolean;
   requireProof?: boolean;
   mergeInto?: string;
+  pr?: boolean;
+  review?: boolean;
+  reviewModel?: string;
   retries?: number;
   sandbox?: boolean;
   allowHost?: string[];

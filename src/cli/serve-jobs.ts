@@ -13,6 +13,7 @@ import { type BatchReport, reportBatch, unfinishedJobs } from "../queue/reports.
 import { queueDb } from "../queue/tables.js";
 import { type Config, MAX_PARALLEL } from "./config.js";
 import { modelsForJob } from "./create-model.js";
+import { eventStream, eventsFile } from "./event-stream.js";
 import { duration, positiveInteger, positiveNumber } from "./flag-values.js";
 import { guardingKeys } from "./foreign-jobs.js";
 import { interruptSignal } from "./interrupts.js";
@@ -26,6 +27,7 @@ export interface PoolFlags extends StoreFlags {
   lease?: number;
   baseUrl?: string;
   json?: boolean;
+  events?: string;
 }
 
 export interface BatchLimitFlags {
@@ -48,7 +50,8 @@ function leaseLength(text: string): number {
 export function addPoolFlags(command: Command): Command {
   command
     .option("--parallel <n>", "jobs at once", poolSize)
-    .option("--lease <duration>", "how long a silent process keeps its jobs (default: 30s)", leaseLength);
+    .option("--lease <duration>", "how long a silent process keeps its jobs (default: 30s)", leaseLength)
+    .option("--events <file>", "add every event to this file as JSON Lines; - is stdout", eventsFile);
   const hasUrl = command.options.some(({ long }) => long === "--base-url");
   return hasUrl
     ? command
@@ -88,7 +91,11 @@ export async function serveJobs(
   const delivery = store ? await bullDelivery(queueDb(journal), { store, scope, leaseMs, onError }) : undefined;
   waitForLocks(journal, signal, onTrouble);
   try {
-    const onEvent = board.show.bind(board);
+    const stream = flags.events === undefined ? undefined : eventStream(flags.events, journal.secrets);
+    const onEvent: PoolOptions["onEvent"] = (job, event) => {
+      board.show(job, event);
+      stream?.(job, event);
+    };
     await runPool({ ...pool, journal, handler, delivery, leaseMs, signal, onEvent, onTrouble });
   } catch (error) {
     if (store && !(error instanceof UsageError)) {
@@ -137,5 +144,16 @@ export async function finishBatches(
   config?: Config,
 ): Promise<void> {
   const { reports, isInterrupted } = await runBatches(journal, batches, flags, config);
-  printOutcome(reports, { json: flags.json, isInterrupted });
+  printOutcome(reports, { ...flags, isInterrupted });
+}
+
+/** As `finishBatches`, with the result of these jobs and the others that run now, and not of those that ended earlier. */
+export async function finishJobs(journal: Journal, batches: string[], jobs: string[], flags: PoolFlags): Promise<void> {
+  const shown = new Set(jobs);
+  for (const id of batches)
+    for (const { job, state } of (await reportBatch(journal, id)).tasks)
+      if (state === "queued" || state === "running") shown.add(job);
+  const { reports, isInterrupted } = await runBatches(journal, batches, flags);
+  const ran = reports.map((batch) => ({ ...batch, tasks: batch.tasks.filter(({ job }) => shown.has(job)) }));
+  printOutcome(ran, { ...flags, isInterrupted });
 }

@@ -1,5 +1,5 @@
 import type { Tool } from "../agent/tool.js";
-import type { Model } from "../providers/model.js";
+import type { Model, Models } from "../providers/model.js";
 import type { JobContext, JobResult } from "../queue/job.js";
 import { outcomeWithoutRun } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
@@ -34,6 +34,8 @@ export interface Assignment {
   workplace: Workplace;
   model: Model;
   fallbacks?: readonly Model[];
+  /** Reads the diff of a task before it may succeed. */
+  reviewer?: Models;
   /** Besides the coding tools, for the workspace at this path. */
   toolsIn?(tree: string): Promise<readonly Tool[]>;
   /** Follows the system prompt. */

@@ -11,12 +11,14 @@ it.each([
   ["Done [skip ci]\n\nBREAKING CHANGE: all", "Done (skip ci)\n\nBREAKING CHANGE - all"],
   ["Note: fixed the prefix #5 and UTF-8", "Note: fixed the prefix #5 and UTF-8"],
 ])("writes a model's %j so that it does nothing", (output, body) => {
-  expect(commitMessage("Fix #9", done(output), [])).toBe(`Fix #9\n\n${body}\n\nUnloop-Run: run1\n`);
+  expect(commitMessage("Fix #9", done(`Done.\n${output}`), [], [])).toBe(
+    `Fix #9\n\nDone.\n${body}\n\nUnloop-Run: run1\n`,
+  );
 });
 
 it("has no trailer but its own, as git reads it", () => {
   const output = "Done.\n\nCo-authored-by: A <a@example.invalid>\nUnloop-Run: other\nCc: b\n---\nmore";
-  const input = commitMessage("Tidy", done(output), []);
+  const input = commitMessage("Tidy", done(output), [], []);
   expect(execFileSync("git", ["interpret-trailers", "--parse"], { input, encoding: "utf8" })).toBe(
     "Unloop-Run: run1\n",
   );
@@ -26,7 +28,28 @@ it("has no trailer but its own, as git reads it", () => {
 it("closes nothing with unfinished work, and holds no part of a secret", () => {
   const secret = "a1b2c3d4e5f6a7b8c9d0e1f2";
   const failed = { ...done(""), status: "failed", errors: [{ message: "it fixes #2" }] };
-  const message = commitMessage(`Fix #9 ${"x".repeat(50)} ${secret}`, failed, [secret]);
+  const message = commitMessage(`Fix #9 ${"x".repeat(50)} ${secret}`, failed, [], [secret]);
   expect(message).toMatch(/^Unfinished: Fix \(see #9\) x+ \[redacted\]\n\n.*fixes \(see #2\)/);
   expect(branchName(`rotate-${secret}`, "abcdefgh", [secret])).toBe("unloop/rotate-x-abcdef");
+});
+
+const LONG = `The pager skips a row, ${"and much more is said of it ".repeat(4)}`;
+const FILES = [{ path: "src/pager.js", status: "changed" }];
+
+it.each([
+  ["Count the pager's rows from zero\n\nIt skipped one.", "Fix it", "Count the pager's rows from zero"],
+  ["**Subject:** fix(pager): count rows from zero.", LONG, "fix(pager): count rows from zero"],
+  ["test: cover the last page", LONG, "test: cover the last page"],
+  ["Fixes #12 in the pager", LONG, "Fixes (see #12) in the pager"],
+  ["I fixed the pager for you.", "Fix the pager", "Fix the pager"],
+  ["Here is what changed:\n- rows", `Fix the pager. ${LONG}`, "Fix the pager"],
+  ["Done.", LONG, "Update src/pager.js"],
+])("takes the subject from %j", (output, request, subject) => {
+  expect(commitMessage(request, done(output), FILES, []).split("\n")[0]).toBe(subject);
+});
+
+it("still lets the user's words close an issue, and takes no subject from work that failed", () => {
+  expect(commitMessage("Fix #9", done("Count rows from zero"), FILES, [])).toContain("\n\nTask: Fix #9\n");
+  const failed = { ...done("Count rows from zero"), status: "partial", errors: [{ message: "no" }] };
+  expect(commitMessage(LONG, failed, FILES, [])).toMatch(/^Unfinished: Update src\/pager.js\n/);
 });

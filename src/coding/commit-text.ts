@@ -1,12 +1,13 @@
 /** What unloop writes into a repository besides files. All of it may be pushed, and forges act on some of it. */
 
 import { clip } from "../base/clip.js";
-import { plainLine, plainText } from "../base/plain-text.js";
+import { plainText } from "../base/plain-text.js";
 import { redact } from "../journal/redact.js";
 import type { JobContext } from "../queue/job.js";
 import type { Outcome } from "../recovery/outcome.js";
+import { subjectIn, subjectOfFiles, subjectOfRequest } from "./commit-subject.js";
+import type { TreeChange } from "./guarded-git.js";
 
-const MAX_SUBJECT_LENGTH = 70;
 const MAX_BODY_LENGTH = 2000;
 
 /** The words with which GitHub, GitLab, Gitea and Bitbucket change an issue, when a reference directly follows. */
@@ -23,18 +24,32 @@ const CI_SWITCH = /\[((?:skip|no)[ _-][\w -]{1,20}|\w{1,20}[ _-]skip)\]/gi;
 const DIVIDER = /^(?=---|diff -|Index: )/gm;
 
 /** The same words, spelled so that neither git nor a forge acts on them. */
-const inert = (text: string): string =>
+export const inert = (text: string): string =>
   text.replace(CLOSING, "$1(see $2)").replace(TRAILER, "$1 -").replace(CI_SWITCH, "($1)").replace(DIVIDER, "  ");
 
-/** The subject is the user's own, and may close an issue once the task is done. The body never does anything. */
-export function commitMessage(prompt: string, outcome: Outcome<string>, secrets: readonly string[]): string {
-  const { id, status, output = "", errors } = outcome;
-  const [cause] = errors;
+/**
+ * The subject is the model's, or else the request if that is short, or else names the files. It is never cut off. Only the
+ * user's own words may close an issue, once the task is done.
+ */
+export function commitMessage(
+  request: string,
+  { id, status, output = "", errors: [cause] }: Outcome<string>,
+  files: readonly TreeChange[],
+  secrets: readonly string[],
+): string {
   // Masked before it is cut, since half a secret would not be known for one.
   const masked = (text: string) => redact(plainText(text), secrets).trim();
-  const asked = clip(plainLine(masked(prompt).split("\n")[0] ?? ""), MAX_SUBJECT_LENGTH);
-  const body = clip(masked(cause ? `The run ended as ${status}: ${cause.message}` : output), MAX_BODY_LENGTH);
-  return `${cause ? `Unfinished: ${inert(asked)}` : asked}\n\n${inert(body)}\n\nUnloop-Run: ${id}\n`;
+  const asked = subjectOfRequest(masked(request));
+  const ofFiles = () => inert(masked(subjectOfFiles(files)));
+  const own = cause ? undefined : subjectIn(masked(output));
+  const subject = cause
+    ? `Unfinished: ${asked ? inert(asked) : ofFiles()}`
+    : own
+      ? inert(own.subject)
+      : (asked ?? ofFiles());
+  const said = own?.rest ?? masked(cause ? `The run ended as ${status}: ${cause.message}` : output);
+  const closes = own && asked && inert(asked) !== asked ? `Task: ${asked}` : "";
+  return `${[subject, inert(clip(said, MAX_BODY_LENGTH)), closes, `Unloop-Run: ${id}`].filter(Boolean).join("\n\n")}\n`;
 }
 
 export function mergeMessage({ job, runId, journal }: JobContext, body?: string): string {

@@ -1,13 +1,14 @@
-import { readdir } from "node:fs/promises";
-import { clipMiddle } from "../base/clip.js";
-import { NOT_TEXT, textIn } from "../base/text-file.js";
+import { arch, type } from "node:os";
+import { clip } from "../base/clip.js";
+import { asArray, asString } from "../base/json.js";
+import type { JobContext } from "../queue/job.js";
 import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
-import { readBytes } from "./tools/files.js";
-import { pathInside } from "./tools/paths.js";
+import { guideIn } from "./guides.js";
+import { layoutOf } from "./layout.js";
+import type { Workspace } from "./workspace.js";
 
-const GUIDES = ["agents.md", "claude.md"];
-const MAX_GUIDE_LENGTH = 64_000;
+const MAX_PREREQUISITES = 20;
 
 const ROLE = `You are a software engineer working alone in a clone of a repository. Nobody can answer questions.
 Change only what the task needs. Do not commit. Files that git ignores, and changes inside a submodule, are not delivered.
@@ -16,41 +17,55 @@ If the task cannot be done, call give_up with the reason.`;
 
 /** It follows what verify printed, which a small model would otherwise only explain. */
 const METHOD = `Use the tools to read the code and to change it: describing a change does not make it.
-When the work is done, reply with a short summary and no tool call.`;
+When the work is done, reply with no tool call: a line for the commit's subject, a blank line, and a short summary.`;
 
 export async function systemPrompt(
-  tree: string,
-  { workplace: { verify, protect, sandbox }, system: more, context }: Assignment,
+  workspace: Workspace,
+  assignment: Assignment,
   baseline: Baseline | undefined,
 ): Promise<string> {
-  const hosts = sandbox.allowHosts?.length ? `only these hosts: ${sandbox.allowHosts.join(", ")}` : "no network";
-  const limits = `Commands ${sandbox.mode === "required" ? "run" : "may run"} in a sandbox, where they can write only in the repository and $TMPDIR, and reach ${hosts}.`;
+  const { workplace, system: more, context } = assignment;
+  const { verify, protect } = workplace;
   return [
     ROLE,
-    sandbox.mode !== "off" && limits,
+    [...surroundings(workspace, assignment), await layoutOf(workspace.tree)].filter(Boolean).join("\n"),
+    prerequisitesOf(context),
     protect?.length && `You may not change files that match: ${protect.join(", ")}`,
     verify.length &&
       `Your work is accepted only if this command then succeeds in a fresh clone: ${verify.join(" && ")}`,
     baseline?.failure && `Before your work, ${baseline.failure.message}\n${baseline.failure.detail}`.trimEnd(),
     METHOD,
-    await guideIn(tree, context.warn),
+    await guideIn(workspace.tree, "", context.warn),
     more,
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-/** AGENTS.md, or else CLAUDE.md, in any letter case. */
-async function guideIn(tree: string, warn: (message: string) => void): Promise<string | undefined> {
-  const names = (await readdir(tree)).sort();
-  for (const name of GUIDES.flatMap((guide) => names.filter((candidate) => candidate.toLowerCase() === guide))) {
-    const bytes = await readBytes(await pathInside(tree, name, "read"), name);
-    if (!bytes) continue;
-    const text = textIn(bytes);
-    if (text !== undefined) return `The repository's ${name} says:\n\n${clipMiddle(text.trim(), MAX_GUIDE_LENGTH)}`;
-    // Nobody could mend it for this task, whose commit is fixed.
-    warn(`${name} ${NOT_TEXT}. The model is told to read it with a command`);
-    return `The repository's ${name} holds instructions for you, and is not UTF-8. Read it first, with iconv.`;
-  }
-  return undefined;
+function surroundings(
+  { tree, temp, state, repository }: Workspace,
+  { workplace }: Assignment,
+): (string | false | undefined)[] {
+  const { source, setup, sandbox } = workplace;
+  const hosts = sandbox.allowHosts?.length ? `only these hosts: ${sandbox.allowHosts.join(", ")}` : "no network";
+  return [
+    `The machine runs ${type() === "Darwin" ? "macOS" : type()} on ${arch()}. The clone is in ${tree}, where every command starts.`,
+    `Every new file there is committed, so put scratch files in $TMPDIR, which is ${temp}.`,
+    sandbox.mode !== "off" &&
+      `Commands ${sandbox.mode === "required" ? "run" : "may run"} in a sandbox, where they can write only in those two folders, and reach ${hosts}.`,
+    source.branch && `The base branch is ${source.branch}.`,
+    repository.settings.sparse && "The checkout is sparse: git ls-files shows more files than are here.",
+    ...(state.caveats ?? []),
+    setup && !state.conflicts?.length && `This setup has been run: ${setup}`,
+  ];
+}
+
+function prerequisitesOf({ prerequisites, job }: JobContext): string | undefined {
+  // A merge's prerequisite is the task that it merges.
+  if (!prerequisites.length || job.kind !== "coding") return undefined;
+  const lines = prerequisites.slice(-MAX_PREREQUISITES).map(({ task, details }) => {
+    const files = clip(asArray(details.files).join(", "), 300) || "nothing";
+    return `- ${task} changed ${files}. Its engineer said: ${clip(asString(details.answer)?.replace(/\s+/g, " ") ?? "nothing", 800)}`;
+  });
+  return ["These tasks came before yours, and their work is in the clone:", ...lines].join("\n");
 }

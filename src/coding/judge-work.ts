@@ -46,13 +46,16 @@ export class WorkJudge {
     const { workspace } = bench;
     const { verify, protect } = this.assignment.workplace;
     const snapshot = await workspace.snapshot();
-    const { tree, changes } = await workspace.workIn(snapshot);
+    const { tree, changes, own } = await this.workIn(snapshot);
     const paths = changes.map(({ path }) => path);
-    const undelivered = await undeliveredIn(workspace, snapshot, bench.writes, paths);
+    const undelivered = await undeliveredIn(workspace, snapshot, bench.writes, own);
     const objection =
-      objectionToProtected(paths.filter(protectedBy(protect)).filter((path) => !allowed.conflicts?.includes(path))) ??
+      objectionToProtected(
+        paths.filter(protectedBy(protect)).filter((path) => !allowed.conflicts?.includes(path)),
+        this.restore,
+      ) ??
       this.objectionToUndelivered(undelivered) ??
-      (changes.length || allowed.allowEmpty ? undefined : EMPTY_DIFF);
+      (own.length || allowed.allowEmpty ? undefined : EMPTY_DIFF);
     if (objection) return objection;
     const message = `the commit lacks what the model wrote in ${listed(undelivered)}`;
     const doubts = undelivered.length ? [{ kind: "undelivered", message }] : [];
@@ -64,11 +67,23 @@ export class WorkJudge {
     const first = await this.verify(tree, signal, paths);
     if (first.failure) return first.failure;
     const final = first.rewritten.length ? await workspace.snapshot() : snapshot;
-    const work = final === snapshot ? { tree, changes } : await workspace.workIn(final);
-    if (!work.changes.length && !allowed.allowEmpty) return EMPTY_DIFF;
+    const work = final === snapshot ? { tree, changes, own } : await this.workIn(final);
+    if (!work.own.length && !allowed.allowEmpty) return EMPTY_DIFF;
     const second = final === snapshot ? undefined : (await this.verify(work.tree, signal)).failure;
     if (second) return { ...second, message: `once it had rewritten ${listed(first.rewritten)}, ${second.message}` };
     return this.judgeChecks({ ...work, testsRun: first.testsRun }, { snapshot: final, doubts }, signal);
+  }
+
+  /** `changes` are all since the origin, and `own` the files that this run has changed. They differ in a revision. */
+  private async workIn(snapshot: string) {
+    const { workspace, origin } = this.bench;
+    const { tree, changes } = await workspace.workIn(snapshot);
+    return { tree, changes: await workspace.changesBetween(origin.tree, tree), own: changes.map(({ path }) => path) };
+  }
+
+  private get restore(): string {
+    const { workspace, origin } = this.bench;
+    return `git checkout ${origin.tree === workspace.state.start ? "HEAD" : origin.commit.slice(0, 12)} -- FILE`;
   }
 
   /** With a `verify`, the model is told once, and the fresh clone then shows whether the files were needed. */
@@ -100,7 +115,7 @@ export class WorkJudge {
     const { changed, added } = await compareChecks({
       verify: this.assignment.workplace.verify,
       files: changes.filter(({ path }) => !allowed.conflicts?.includes(path)),
-      read: (side, path) => workspace.repository.textIn(side === "before" ? workspace.state.start : tree, path),
+      read: (side, path) => workspace.repository.textIn(side === "before" ? bench.origin.tree : tree, path),
     });
     const restorable = changed.filter(({ original }) => original);
     // New tests weaken nothing, so they are taken out only to see whether the old ones prove the change.
@@ -111,7 +126,7 @@ export class WorkJudge {
       : { testsRun };
     const reliedOn = asTheyWere.failure ? changed : changed.filter(({ original }) => !original);
     const weakened = reliedOn.filter((check) => check.weakened);
-    if (weakened.length && !allowed.allowRemovingTests) return objectionToWeakened(weakened);
+    if (weakened.length && !allowed.allowRemovingTests) return objectionToWeakened(weakened, this.restore);
     const doubt = reliedOn.length
       ? changedChecks(reliedOn)
       : asTheyWere.failure
@@ -139,17 +154,17 @@ function fewerTests(baseline: Baseline | undefined, { testsRun }: { testsRun: nu
   };
 }
 
-function objectionToProtected(paths: string[]): Failure | undefined {
+function objectionToProtected(paths: string[], restore: string): Failure | undefined {
   if (!paths.length) return undefined;
   return {
     class: "protected_changed",
     message: `${listed(paths)} is protected, and was changed`,
-    detail: "Put it back as it was: git checkout HEAD -- FILE restores a file, and a new one must be deleted.",
+    detail: `Put it back as it was: ${restore} restores a file, and a new one must be deleted.`,
   };
 }
 
-const objectionToWeakened = (checks: ChangedCheck[]): Failure => ({
+const objectionToWeakened = (checks: ChangedCheck[], restore: string): Failure => ({
   class: "checks_weakened",
   message: `the checks were weakened: ${clip(checks.map(({ path, weakened }) => `in ${path}, ${weakened}`).join("; "), 300)}`,
-  detail: "Put the checks back as they were (git checkout HEAD -- FILE), and change the code so that they pass.",
+  detail: `Put the checks back as they were (${restore}), and change the code so that they pass.`,
 });

@@ -32,8 +32,10 @@ export async function runMerge(given: Assignment, merge: Merge): Promise<JobResu
     const commits = await attempt.land();
     const { outcome, workspace } = attempt;
     if (outcome.status !== "succeeded") return { outcome, details: { workspace: workspace?.tree } };
+    // For the tasks that need this one.
+    const { answer, files } = given.context.prerequisites[0]?.details ?? {};
     const afterwards = workspace && (() => removeWorkspace(workspace.folder));
-    return { outcome, details: { commits, mergedInto: merge.into }, handOn: { verify }, afterwards };
+    return { outcome, details: { commits, mergedInto: merge.into, answer, files }, handOn: { verify }, afterwards };
   } catch (error) {
     if (signal.aborted) throw error;
     const outcome = withError(attempt.outcome, failureOf(error, `merge into ${merge.into}`));
@@ -125,6 +127,6 @@ class MergeAttempt {
       policy: { ...policy, verify_failed: { ...policy?.verify_failed, budget: 1 } },
     };
     const judge = new WorkJudge(bench, { allowEmpty: true, conflicts });
-    return bench.work(options, async (signal) => (await objectionToLeft(bench)) ?? judge.judge(signal));
+    return bench.work(options, async ({ signal }) => (await objectionToLeft(bench)) ?? judge.judge(signal));
   }
 }

@@ -10,6 +10,8 @@ const CODING_POLICY = {
   undelivered: { ...HANDED_BACK_ONCE, status: "partial", seenAs: "Work is in a file that no commit can hold" },
   protected_changed: { ...HANDED_BACK_ONCE, seenAs: "A protected file was changed" },
   commit_too_large: { ...HANDED_BACK_ONCE, seenAs: "The work is too large to commit" },
+  review_failed: { ...HANDED_BACK_ONCE, budget: 2, status: "partial", seenAs: "The reviewer sent the work back" },
+  unreviewed: { budget: 0, remedies: [], status: "partial", seenAs: "The reviewer gave no verdict" },
   unproven: { budget: 0, remedies: [], seenAs: "Proof was required, and there is none" },
   merge_conflict: { ...HANDED_BACK_ONCE, seenAs: "Two changes do not merge" },
 } satisfies PolicyOverrides;

@@ -1,5 +1,5 @@
 import { clip, clipMiddle } from "../base/clip.js";
-import { textOf } from "../conversation/messages.js";
+import { type Message, textOf } from "../conversation/messages.js";
 import { isConfirmation } from "../conversation/withdrawn.js";
 import type { JobContext, JobResult } from "../queue/job.js";
 import { type Outcome, withError, withFirstCause } from "../recovery/outcome.js";
@@ -8,6 +8,8 @@ import { branchName, commitMessage } from "./commit-text.js";
 import { failureOf, JobFailure } from "./failure.js";
 import { type Allowances, EMPTY_DIFF, listed, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
+import { reviewWork } from "./review-work.js";
+import { type Revision, revisionRequest } from "./revision.js";
 import { undeliveredIn } from "./undelivered.js";
 import type { Evidence } from "./workbench.js";
 import { Workbench } from "./workbench.js";
@@ -17,6 +19,7 @@ export interface Task extends Pick<Allowances, "allowEmpty" | "allowRemovingTest
   prompt: string;
   /** Anything short of `proven`, with no doubt, is a failure. */
   requireProof?: boolean;
+  revision?: Revision;
 }
 
 const MAX_STORED_DIFF = 200_000;
@@ -24,20 +27,26 @@ const MAX_ANSWER_LENGTH = 8000;
 const MAX_LISTED_FILES = 5000;
 
 /** Does one task. The runner decides whether it succeeded, and whatever was changed comes back as a branch. */
-export async function runTask(assignment: Assignment, task: Task): Promise<JobResult> {
-  const { context, workplace } = assignment;
-  const commits = prerequisiteCommits(context);
+export async function runTask(assignment: Assignment, task: Task, history: Message[] = []): Promise<JobResult> {
+  const { context, workplace, reviewer } = assignment;
+  const { prompt, revision } = task;
+  const commits = revision?.commits.length ? revision.commits : prerequisiteCommits(context);
   let bench: Workbench;
   let ended: Outcome<string>;
   try {
     bench = await Workbench.open(assignment, commits);
     refuseConflicts(context, bench);
-    await bench.takeBaseline();
+    await bench.takeBaseline(revision?.since);
     if (task.requireProof && !bench.baseline?.failure)
       throw new JobFailure({ class: "unproven", message: "verify passes before the change, so it can prove nothing" });
     const judge = new WorkJudge(bench, task);
     const { limits, policy } = workplace;
-    ended = await bench.work({ task: task.prompt, limits, policy }, (signal) => judge.judge(signal));
+    const asked = revision ? { task: revisionRequest(revision, history), messages: history } : { task: prompt };
+    const whole = [prompt, ...(revision?.feedback ?? [])].join("\n\nThen this was asked: ");
+    ended = await bench.work(
+      { ...asked, limits, policy },
+      async (check) => (await judge.judge(check.signal)) ?? (reviewer && reviewWork(bench, reviewer, whole, check)),
+    );
   } catch (error) {
     return endedEarly(context, error, "prepare the workspace");
   }
@@ -50,12 +59,14 @@ export async function runTask(assignment: Assignment, task: Task): Promise<JobRe
     answer: lastWords(outcome),
     evidence,
     failedBefore: bench.baseline && Boolean(bench.baseline.failure),
+    isReviewed: reviewer && Boolean(accepted),
   };
   const kept = { ...facts, workspace: workspace.tree };
   if (outcome.status === "cancelled") return { outcome, details: kept };
   try {
-    const details = { commits, ...facts, ...(await save(context, bench, task, outcome)) };
-    if (!details.branch && !task.allowEmpty && !workspace.state.undelivered?.length && outcome.status !== "succeeded")
+    const saved = await save(context, bench, task, outcome);
+    const details = { commits, branch: revision?.branch, ...facts, ...saved };
+    if (!saved && !task.allowEmpty && !workspace.state.undelivered?.length && outcome.status !== "succeeded")
       return { outcome: withNothingDone(outcome), details: { ...details, ...kept } };
     if (outcome.status !== "succeeded" || workspace.state.undelivered?.length)
       return { outcome, details: { ...details, ...kept } };
@@ -100,24 +111,31 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
   const files = changes.map(({ path }) => path);
   workspace.record({ undelivered: await undeliveredIn(workspace, snapshot, bench.writes, files) });
   if (!files.length) return undefined;
-  const commit = await workspace.commit(tree, commitMessage(task.prompt, outcome, context.journal.secrets));
+  const request = task.revision?.feedback.at(-1) ?? task.prompt;
+  const commit = await workspace.commit(tree, commitMessage(request, outcome, changes, context.journal.secrets));
   const { diffStat, diff } = await workspace.describe(commit, MAX_STORED_DIFF);
-  const branch = await publish(context, workspace.repository, commit);
+  const branch = await publish(context, workspace.repository, commit, task.revision);
   workspace.record({ saved: { snapshot, commit, branch } });
   const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff };
   return { branch, commits: [commit], ...shown };
 }
 
 /**
- * Gives the commit the run's branch. A run that was carried on may have one already, which is replaced unless the user
+ * Gives the commit the run's branch, or the one that it revises. A run that was carried on may have one already, which is replaced unless the user
  * has checked it out or added to it. The lease is confirmed between reading the branch and moving it, so a process that
  * has lost the job cannot overwrite its successor.
  */
-async function publish(context: JobContext, repository: Repository, commit: string): Promise<string> {
+async function publish(
+  context: JobContext,
+  repository: Repository,
+  commit: string,
+  revision?: Revision,
+): Promise<string> {
   const { job, runId } = context;
-  const name = branchName(job.task, runId, context.journal.secrets);
+  const name = revision?.branch ?? branchName(job.task, runId, context.journal.secrets);
   const isReplaceable = async (branch: string, tip: string) =>
-    (await repository.messageOf(tip)).includes(`Unloop-Run: ${runId}`) && !(await repository.isCheckedOut(branch, tip));
+    (tip === revision?.commits[0] || (await repository.messageOf(tip)).includes(`Unloop-Run: ${runId}`)) &&
+    !(await repository.isCheckedOut(branch, tip));
   for (let [count, tip]: [number, string?] = [1]; ; ) {
     const branch = count === 1 ? name : `${name}-${count}`;
     await context.confirmLease();

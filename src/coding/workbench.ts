@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import type { AgentOptions } from "../agent/options.js";
 import { runAgent } from "../agent/run-agent.js";
+import type { ToolContext } from "../agent/tool.js";
 import { messageOf } from "../base/errors.js";
 import type { Call } from "../conversation/messages.js";
 import { isShared } from "../journal/postgres.js";
@@ -10,13 +11,15 @@ import type { AgentWiring } from "../queue/job.js";
 import type { Doubt } from "../recovery/outcome.js";
 import { type Failure, type Outcome, withError } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
-import { type Baseline, baselineOf } from "./baseline.js";
+import { type Baseline, baselineOf, type Origin } from "./baseline.js";
 import { warnOnce } from "./caveats.js";
 import { Commands, cacheOf } from "./commands.js";
 import { mergeMessage } from "./commit-text.js";
 import { failureOf, JobFailure } from "./failure.js";
 import { checkDisk } from "./full-disk.js";
+import { withNestedGuides } from "./guides.js";
 import { systemPrompt } from "./instructions.js";
+import { withOptionalPictures } from "./optional-pictures.js";
 import { codingPolicy } from "./policy.js";
 import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
@@ -53,13 +56,14 @@ interface Notes {
   accepted?: Acceptance;
 }
 
-type CheckWork = (signal: AbortSignal) => Promise<Failure | undefined>;
+type CheckWork = (context: ToolContext) => Promise<Failure | undefined>;
 
 /** Where one job is done: its workspace, the shell in it, and the agent that works there. */
 export class Workbench {
   readonly commands: Commands;
   /** The run's calls of tools that can change something. */
   readonly writes: Call[];
+  private since: Origin | undefined;
 
   private constructor(
     readonly assignment: Assignment,
@@ -83,7 +87,7 @@ export class Workbench {
     const shared = isShared(journal.db);
     const repository = await Repository.open(workplace.source, journal.home);
     const root = workspacesIn(journal.home);
-    const wiring = context.agent(model, fallbacks);
+    const wiring = context.agent(withOptionalPictures(model), fallbacks?.map(withOptionalPictures));
     const earlier = wiring.resume.length && !afresh ? (context.notes as Notes | undefined) : undefined;
     const left = join(root, earlier?.folder ?? runId);
     const state = earlier && !shared ? readWorkspaceState(left) : undefined;
@@ -124,9 +128,16 @@ export class Workbench {
     return this.notes.accepted;
   }
 
-  async takeBaseline(): Promise<void> {
+  /** What the work is judged against: the commit that the workspace began with, unless `takeBaseline` was given another. */
+  get origin(): Origin {
+    const { parents, start } = this.workspace.state;
+    return this.since ?? { commit: parents[0] ?? "", tree: start };
+  }
+
+  async takeBaseline(since?: string): Promise<void> {
+    if (since) this.since = { commit: since, tree: await this.workspace.repository.treeOf(since) };
     if (this.assignment.workplace.verify.length && !this.baseline)
-      this.note({ baseline: await baselineOf(this.assignment, this.workspace) });
+      this.note({ baseline: await baselineOf(this.assignment, this.workspace, this.origin) });
   }
 
   wasTold(name: string): boolean {
@@ -138,23 +149,25 @@ export class Workbench {
   }
 
   /** Lets the agent work until `judge` accepts its work, or a budget is spent. A success has an acceptance. */
-  async work(options: Pick<AgentOptions, "task" | "limits" | "policy">, judge: CheckWork): Promise<Outcome<string>> {
-    const { workplace, toolsIn } = this.assignment;
-    const { tree } = this.workspace;
+  async work(
+    options: Pick<AgentOptions, "task" | "messages" | "limits" | "policy">,
+    judge: CheckWork,
+  ): Promise<Outcome<string>> {
+    const { context, workplace, toolsIn } = this.assignment;
+    const { tree, temp } = this.workspace;
     const version = this.notes.tools ?? (this.notes.system ? 1 : 2);
-    const own = codingTools(tree, this.commands.shell, protectedBy(workplace.protect), {
-      version,
-      temp: this.workspace.temp,
-    });
+    const { shell } = this.commands;
+    const plain = codingTools({ root: tree, temp, version }, shell, protectedBy(workplace.protect));
+    const own = version === 1 ? plain : withNestedGuides(plain, tree, context.warn);
     const tools = [...own, ...((await toolsIn?.(tree)) ?? [])];
     const readers = new Set(tools.filter((tool) => tool.readOnly).map((tool) => tool.name));
-    const prompt = this.notes.system ?? (await systemPrompt(tree, this.assignment, this.baseline));
+    const prompt = this.notes.system ?? (await systemPrompt(this.workspace, this.assignment, this.baseline));
     this.note({ system: prompt, tools: version, contents: contentsOf(tree) });
     let wasJudged = false;
-    const check = async (signal: AbortSignal) => {
-      await this.commands.shell.endBackground();
-      const objection = await judge(signal).catch((error: unknown) => failureOf(error, "check the work"));
-      if (signal.aborted) return objection;
+    const check = async (given: ToolContext) => {
+      await shell.endBackground();
+      const objection = await judge(given).catch((error: unknown) => failureOf(error, "check the work"));
+      if (given.signal.aborted) return objection;
       wasJudged = true;
       if (objection) this.note({ told: [...new Set([...(this.notes.told ?? []), objection.class])] });
       await this.noteFiles();
@@ -170,7 +183,7 @@ export class Workbench {
       // The diff says better than the task's wording whether anything was changed.
       asksForChange: false,
       checkProvesWork: workplace.verify.length > 0,
-      check: (_, { signal }) => (checking = check(signal)),
+      check: (_, given) => (checking = check(given)),
       onCheckpoint: async (entry: CheckpointEntry) => {
         this.writes.push(...writesIn(entry));
         const written = entry.type === "call_finished" && !readers.has(entry.result.name) ? entry.result : undefined;
@@ -184,7 +197,7 @@ export class Workbench {
     if (outcome.status !== "succeeded" || wasJudged) return outcome;
     // An earlier process got as far as this, and the files may have changed since.
     const isAsAccepted = (await this.workspace.snapshot()) === this.accepted?.snapshot;
-    const objection = isAsAccepted ? undefined : await check(this.wiring.signal);
+    const objection = isAsAccepted ? undefined : await check({ signal: this.wiring.signal, callId: "check" });
     this.wiring.signal.throwIfAborted();
     return objection ? withError(outcome, objection) : outcome;
   }

@@ -246,6 +246,11 @@ export class Workspace {
     return this.work;
   }
 
+  /** For a tree that may lie further back than the one that was checked out. */
+  async changesBetween(from: string, tree: string): Promise<TreeChange[]> {
+    return from === this.state.start && tree === this.work?.tree ? this.work.changes : this.git.changes(from, tree);
+  }
+
   /** Those of a merge's conflicts that `tree` has just as one of the two sides had them. */
   async takenFromOneSide(tree: string): Promise<string[]> {
     const { parents, conflicts = [] } = this.state;
@@ -294,12 +299,12 @@ export class Workspace {
   }
 
   /** What `commit` changed, as far as `cutAt`, and a summary such as "2 files changed, 10 insertions(+)". */
-  async describe(commit: string, cutAt: number): Promise<{ diffStat: string; diff: string }> {
-    await fetchChanges(this.git, `${commit}^`, commit);
-    const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", `${commit}^`, commit];
+  async describe(commit: string, cutAt: number, from = `${commit}^`): Promise<{ diffStat: string; diff: string }> {
+    await fetchChanges(this.git, from, commit);
+    const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", from, commit];
     const result = await this.git.try(["-c", "core.bigFileThreshold=8m", ...words], { cutAt });
     if (result.exitCode) throw gitError(words, result);
-    const text = result.isCut ? `${result.stdout}\n[The rest is on the branch.]` : result.stdout;
+    const text = result.isCut ? `${result.stdout}\n[The rest is left out.]` : result.stdout;
     const end = `${text}\n`.indexOf("\n");
     return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart() };
   }

@@ -2,13 +2,19 @@ import type { McpConnection } from "../agent/mcp/connect.js";
 import { connectMcp } from "../agent/mcp/connect.js";
 import type { McpServer } from "../agent/mcp/servers.js";
 import { messageOf, UsageError } from "../base/errors.js";
+import { asObject } from "../base/json.js";
 import type { Assignment, Workplace } from "../coding/assignment.js";
+import { branchName } from "../coding/commit-text.js";
 import { JobFailure } from "../coding/failure.js";
+import type { PullRequestTarget } from "../coding/pull-request.js";
 import { runTask, type Task } from "../coding/run-task.js";
 import { checkSandbox } from "../coding/sandbox.js";
-import { type JobContext, type Payload, payloadOf } from "../queue/job.js";
+import type { Source } from "../coding/source.js";
+import type { Message } from "../conversation/messages.js";
+import { type JobContext, type JobResult, type NewJob, type Payload, payloadOf } from "../queue/job.js";
 import type { JobHost, KindHandler, McpSource } from "./host.js";
 import type { ModelChoice } from "./model-choice.js";
+import { historyOf } from "./run-history.js";
 import type { MemoryUse } from "./task-memory.js";
 import { lessonOf, openTaskMemory } from "./task-memory.js";
 
@@ -22,6 +28,18 @@ export interface RepositoryPayload extends Payload {
 export interface CodingPayload extends RepositoryPayload {
   task: Task;
   extras: { memory?: MemoryUse; mcp?: McpSource };
+  reviewer?: ModelChoice;
+  /** The branch that it is merged into, and what the batch asks of the result. */
+  merge?: { into: string; verify: string[]; protect?: string[] };
+  pullRequest?: { remote: string };
+}
+
+export interface PullRequestPayload extends Payload {
+  version: 1;
+  source: Source;
+  target: PullRequestTarget;
+  /** The coding job. Its result is read when this runs, so a step that is retried late never brings back an older one. */
+  of: string;
 }
 
 export async function assignmentFor(
@@ -42,6 +60,8 @@ export const handle: KindHandler = async (context, host) => {
   const [unknown] = Object.keys(others);
   if (unknown)
     throw new UsageError("newer_format", `job ${context.job.id} uses "${unknown}", which needs a newer unloop`);
+  const reviewer = payload.reviewer && (await host.modelsFor(payload.reviewer));
+  const history = await historyFor(context, payload.task);
   const memory = use && (await openTaskMemory(use, payload.task.prompt));
   let servers: McpConnection | undefined;
   const toolsIn = async (workspace: string) => {
@@ -49,15 +69,46 @@ export const handle: KindHandler = async (context, host) => {
     return [...(memory?.tools ?? []), ...(servers?.tools ?? [])];
   };
   try {
-    const result = await runTask({ ...assignment, toolsIn, system: memory?.system }, payload.task);
-    return use?.learns && result.outcome.usage.turns
-      ? { ...result, steps: [lessonOf(context, use, payload.model)] }
-      : result;
+    const result = await runTask({ ...assignment, reviewer, toolsIn, system: memory?.system }, payload.task, history);
+    const lesson = use?.learns && result.outcome.usage.turns ? [lessonOf(context, use, payload.model)] : [];
+    return { ...result, keptPayload: payload, steps: [...pullRequestStep(context, payload, result), ...lesson] };
   } finally {
     memory?.close();
     await servers?.close().catch((error: unknown) => context.warn(messageOf(error)));
   }
 };
+
+async function historyFor({ journal, warn }: JobContext, { prompt, revision }: Task): Promise<Message[]> {
+  if (!revision) return [];
+  const history = await journal.readRun(revision.run).then(historyOf, (error: unknown) => {
+    if (!(error instanceof UsageError)) throw error;
+    warn(`The model gets the task without its earlier turns: ${error.message}`);
+    return [];
+  });
+  return history.length ? history : [prompt, ...revision.feedback.slice(0, -1)].map((text) => ({ role: "user", text }));
+}
+
+function pullRequestStep(
+  { job, journal }: JobContext,
+  { pullRequest, workplace, task }: CodingPayload,
+  { details }: JobResult,
+): NewJob[] {
+  if (!pullRequest || !asObject(details)?.branch) return [];
+  const { source } = workplace;
+  const head = branchName(job.task, task.revision?.firstJob ?? job.id, journal.secrets);
+  const payload: PullRequestPayload = { version: 1, source, target: { ...pullRequest, head }, of: job.id };
+  const lane = JSON.stringify([source.location, head]);
+  return [
+    {
+      kind: "pull_request",
+      task: job.task,
+      label: `${job.task}: pull request`,
+      payload,
+      lane,
+      portable: source.isRemote,
+    },
+  ];
+}
 
 async function startServers(context: JobContext, servers: () => Record<string, McpServer>): Promise<McpConnection> {
   context.doing("starting MCP servers");

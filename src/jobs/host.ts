@@ -1,6 +1,7 @@
 import type { McpServer } from "../agent/mcp/servers.js";
+import type { Models } from "../providers/model.js";
 import type { JobContext, JobResult } from "../queue/job.js";
-import type { ModelChoice, Models } from "./model-choice.js";
+import type { ModelChoice } from "./model-choice.js";
 
 /** What the process that runs a job provides, because the job must not store it. */
 export interface JobHost {

@@ -7,6 +7,7 @@ import type { JobHost, KindHandler } from "./host.js";
 const JOB_KINDS: Record<string, () => Promise<{ handle: KindHandler }>> = {
   coding: () => import("./coding-job.js"),
   merge: () => import("./merge-job.js"),
+  pull_request: () => import("./pull-request-job.js"),
   extract: () => import("./extract-job.js"),
 };
 

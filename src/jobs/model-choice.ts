@@ -1,4 +1,4 @@
-import type { Model, ModelOptions } from "../providers/model.js";
+import type { ModelOptions } from "../providers/model.js";
 import type { ServerName } from "../wires/chat/quirks.js";
 
 /** All that is needed to make the same model again. It holds no key, so a job can store it. */
@@ -22,12 +22,6 @@ export interface ModelChoice
   withoutKey?: boolean;
   /** In the order in which they take over. They have none of their own. */
   fallbacks?: ModelChoice[];
-}
-
-/** What is made of a choice. */
-export interface Models {
-  model: Model;
-  fallbacks: Model[];
 }
 
 export function splitName(model: string): { provider: string; id: string } {

@@ -14,37 +14,41 @@ import type { MergePayload } from "./merge-job.js";
 import type { ModelChoice } from "./model-choice.js";
 import type { TasksFile } from "./tasks-file/read.js";
 
-export interface BatchPlan extends Pick<Task, "allowEmpty" | "allowRemovingTests" | "requireProof"> {
+/** A choice of model, and what is made of it: the main one, its fallbacks and any reviewer. */
+export interface Staff {
+  choice: ModelChoice;
+  reviewer?: ModelChoice;
+  models: Model[];
+}
+
+export interface BatchPlan
+  extends Pick<Task, "allowEmpty" | "allowRemovingTests" | "requireProof">,
+    Pick<CodingPayload, "extras" | "pullRequest"> {
   tasks: TasksFile["tasks"];
   /** Whether the user gave the tasks their ids. */
   areNamed: boolean;
-  choice: ModelChoice;
-  /** The main one and its fallbacks. */
-  models: Model[];
+  /** By the `model` of a task, which may have none. */
+  staff: Map<string | undefined, Staff>;
   /** What a task has unless it says otherwise. */
   common: Workplace;
-  extras: CodingPayload["extras"];
   /** The branch that each finished task is merged into. */
   into?: string;
 }
 
 export function planJobs(plan: BatchPlan): NewJob[] {
-  const { tasks, choice, models, common, extras, into, requireProof } = plan;
-  const { source } = common;
-  const hasLocalModel = [choice, ...(choice.fallbacks ?? [])].some(({ model }) => /^(?:replay|local):/.test(model));
-  const namesLocalFiles = common.copy || extras.memory || extras.mcp || hasLocalModel;
-  const portable = source.isRemote && !namesLocalFiles;
+  const { tasks, staff, common, extras, into, requireProof, pullRequest } = plan;
   const secrets = environmentSecrets();
-  const ids = new Map(tasks.map(({ id }) => [id, { coding: newRunId(), merge: newRunId() }]));
+  const ids = new Map(tasks.map(({ id }) => [id, newIds()]));
   return tasks.flatMap(({ id: task, prompt, needs = [], verify, ...own }): NewJob[] => {
-    const workplace = { ...common, limits: resolveLimits({ ...common.limits, ...own.limits }, ...models) };
+    const { choice, reviewer, models } = staff.get(own.model) as Staff;
     if (requireProof && !verify && !common.verify.length)
       throw new UsageError("usage", `--require-proof needs a verify command, and the task "${task}" has none`);
     const payload: CodingPayload = {
       version: 2,
       model: choice,
       workplace: {
-        ...workplace,
+        ...common,
+        limits: resolveLimits({ ...common.limits, ...own.limits }, ...models),
         verify: verify ? [verify] : common.verify,
         protect: [...(common.protect ?? []), ...(own.protect ?? [])],
       },
@@ -55,35 +59,54 @@ export function planJobs(plan: BatchPlan): NewJob[] {
         requireProof,
       },
       extras,
+      reviewer,
+      pullRequest,
+      merge: into === undefined ? undefined : { into, verify: common.verify, protect: common.protect },
     };
-    const { coding: id = "", merge } = ids.get(task) ?? {};
     // Masked before it is cut, since half a secret would not be known for one.
     const label = clip(`${plan.areNamed ? `${task}: ` : ""}${redact(prompt, secrets)}`, 120);
     // When tasks are merged, a dependant starts from the branch, where conflicts have been resolved.
     const before = needs.map((need) => ids.get(need)?.[into ? "merge" : "coding"] ?? "");
-    const job = { id, kind: "coding", task, label, portable, payload, needs: before };
-    if (!into) return [job];
-    const checks = [...new Set([...payload.workplace.verify, ...common.verify])];
-    const merging: MergePayload = {
-      version: 2,
-      model: choice,
-      workplace: { ...workplace, verify: checks },
-      merge: { into, prompt },
-    };
-    const lane = JSON.stringify([source.location, into]);
-    return [
-      job,
-      {
-        id: merge,
-        kind: "merge",
-        task,
-        label: `${task} into ${into}`,
-        portable,
-        payload: merging,
-        needs: [id],
-        stepOf: id,
-        lane,
-      },
-    ];
+    return jobsOfTask(payload, { task, label, needs: before }, ids.get(task));
   });
+}
+
+const newIds = () => ({ coding: newRunId(), merge: newRunId() });
+
+/** The task's own job, and its merge. */
+export function jobsOfTask(
+  payload: CodingPayload,
+  named: Pick<NewJob, "task" | "label" | "needs">,
+  ids = newIds(),
+): NewJob[] {
+  const { model, reviewer, workplace, extras, merge, limits } = payload;
+  const choices = [model, reviewer ?? []].flat().flatMap((choice) => [choice, ...(choice.fallbacks ?? [])]);
+  const hasLocalModel = choices.some((choice) => /^(?:replay|local):/.test(choice.model));
+  const portable = workplace.source.isRemote && !(workplace.copy || extras.memory || extras.mcp || hasLocalModel);
+  const job = { ...named, id: ids.coding, kind: "coding", portable, payload };
+  if (!merge) return [job];
+  const { into, protect } = merge;
+  const merging: MergePayload = {
+    version: 2,
+    model,
+    limits,
+    workplace: { ...workplace, protect, verify: [...new Set([...workplace.verify, ...merge.verify])] },
+    merge: { into, prompt: payload.task.prompt },
+  };
+  const lane = JSON.stringify([workplace.source.location, into]);
+  const label = `${named.task} into ${into}`;
+  return [
+    job,
+    {
+      id: ids.merge,
+      kind: "merge",
+      task: named.task,
+      label,
+      portable,
+      payload: merging,
+      needs: [job.id],
+      stepOf: job.id,
+      lane,
+    },
+  ];
 }

@@ -20,6 +20,12 @@ export interface Model {
   send(request: ModelRequest, options: SendOptions): Promise<ModelResult>;
 }
 
+/** A model, and those that take over from it. */
+export interface Models {
+  model: Model;
+  fallbacks: Model[];
+}
+
 export interface ModelOptions extends Omit<WriteOptions, "portable"> {
   /** As the wire's official client takes it. */
   baseURL?: string;

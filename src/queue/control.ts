@@ -53,7 +53,7 @@ export async function retryJobs(
   { afresh = false, ...requeueing }: Requeueing & { afresh?: boolean } = {},
 ): Promise<{ batches: string[]; jobs: JobRow[] }> {
   await reclaimOrphans(journal, undefined);
-  const jobs: JobRow[] = [];
+  const [jobs, steps]: [JobRow[], JobRow[]] = [[], []];
   for (const name of names) {
     const found = await findJobs(journal, name);
     const wanted = found.filter(
@@ -61,8 +61,9 @@ export async function retryJobs(
     );
     if (!wanted.length) throw new UsageError("not_retryable", `${name} ${whyNot(found)}`);
     jobs.push(...wanted);
+    steps.push(...found.filter(({ state, step_of }) => state === "blocked" && wanted.some(({ id }) => id === step_of)));
   }
-  await changePayloads(queueDb(journal), jobs, requeueing);
+  await changePayloads(queueDb(journal), [...jobs, ...steps], requeueing);
   const startsOver = (obstacle?: RunError) =>
     afresh || (obstacle?.class === "limit" && !isRaised(obstacle, requeueing.limits));
   return { batches: await requeueJobs(journal, jobs, startsOver), jobs };

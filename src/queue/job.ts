@@ -88,6 +88,8 @@ export interface JobResult {
   handOn?: object;
   /** Later steps of this job's task. They are added with the outcome, unless the run was cancelled or may carry on. */
   steps?: NewJob[];
+  /** A success loses its payload, which is verbatim. This takes its place, with secrets masked, for work that builds on it. */
+  keptPayload?: Payload;
   /** Called once the outcome is stored. If it throws, the user is warned and the outcome stands. */
   afterwards?(): Promise<void>;
 }

@@ -111,7 +111,8 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
       await charge(db, lease, usage);
       await moveJob(db, lease, fate, errors.length);
       const notes = fate.state === "succeeded" && ended.handOn ? JSON.stringify(ended.handOn) : null;
-      const spent = { ...(!fate.carriesOn && { notes }), ...(fate.state === "succeeded" && { payload: null }) };
+      const payload = ended.keptPayload ? redactedJson(ended.keptPayload, journal.secrets) : null;
+      const spent = { ...(!fate.carriesOn && { notes }), ...(fate.state === "succeeded" && { payload }) };
       await db
         .updateTable("job_bodies")
         .set({ result, ...spent })

@@ -11,6 +11,9 @@ const TEXT_TYPE =
 
 const CANNOT_TAKE = "this model cannot take";
 
+export const refusesMedia = (result: ModelResult): boolean =>
+  result.type === "fault" && result.message.startsWith(CANNOT_TAKE);
+
 function described(part: MediaPart): string {
   const name = part.name
     ? `the ${part.type} ${JSON.stringify(part.name)}`

@@ -65,7 +65,7 @@ async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
     const { reports, isInterrupted } = await runBatches(journal, [batch], flags, config);
     const previews = reports.flatMap(({ tasks }) => tasks.map(({ details }) => asString(details.preview))).join("");
     if (previews && !flags.json) print(previews);
-    printOutcome(reports, { json: flags.json, isInterrupted });
+    printOutcome(reports, { ...flags, isInterrupted });
   };
   await withStore(flags, serve, config);
 }

@@ -32,7 +32,7 @@ export function define(command: Command): void {
           const report = resumed.includes(id) ? undefined : await reportBatch(journal, id);
           if (report && (attended.includes(id) || report.tasks.some(isUnfinished))) reports.push(report);
         }
-        printOutcome(reports, { json: flags.json, isInterrupted });
+        printOutcome(reports, { ...flags, isInterrupted });
       }),
     );
 }

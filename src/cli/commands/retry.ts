@@ -1,10 +1,8 @@
 import type { Command } from "commander";
 import { retryJobs } from "../../queue/control.js";
-import { reportBatch } from "../../queue/reports.js";
 import { addChangeFlags, jobChanges } from "../job-changes.js";
-import { printOutcome } from "../job-report.js";
 import type { ModelFlags } from "../model-choice.js";
-import { addPoolFlags, type PoolFlags, runBatches } from "../serve-jobs.js";
+import { addPoolFlags, finishJobs, type PoolFlags } from "../serve-jobs.js";
 import { addStoreFlag, storeConfig, withStore } from "../store.js";
 
 export function define(command: Command): void {
@@ -18,14 +16,12 @@ export function define(command: Command): void {
           ...jobChanges(flags, await storeConfig(flags)),
           afresh: flags.afresh,
         });
-        // The result is that of the tasks which run now, and not of those that ended earlier.
-        const shown = new Set(jobs.map((job) => job.step_of ?? job.id));
-        for (const id of batches)
-          for (const { job, state } of (await reportBatch(journal, id)).tasks)
-            if (state === "queued" || state === "running") shown.add(job);
-        const { reports, isInterrupted } = await runBatches(journal, batches, flags);
-        const retried = reports.map((batch) => ({ ...batch, tasks: batch.tasks.filter(({ job }) => shown.has(job)) }));
-        printOutcome(retried, { json: flags.json, isInterrupted });
+        await finishJobs(
+          journal,
+          batches,
+          jobs.map((job) => job.step_of ?? job.id),
+          flags,
+        );
       }),
     );
 }

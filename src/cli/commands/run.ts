@@ -4,28 +4,23 @@ import { type Command, InvalidArgumentError } from "commander";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { counted } from "../../base/format.js";
 import { plainLine } from "../../base/plain-text.js";
+import { shellWord } from "../../base/shell-word.js";
 import { tryGit } from "../../coding/git.js";
 import { listed } from "../../coding/judge-work.js";
 import { Repository } from "../../coding/repository.js";
-import {
-  checkHomeIsOutside,
-  isGitUrl,
-  localSource,
-  remoteSource,
-  type Source,
-  uncommittedFiles,
-} from "../../coding/source.js";
+import { type Source, uncommittedFiles } from "../../coding/source.js";
 import { readTasksFile, slugOf, type TasksFile } from "../../jobs/tasks-file/read.js";
-import { homeFolder, prepareHome } from "../../journal/home.js";
+import { homeFolder } from "../../journal/home.js";
 import type { Journal } from "../../journal/journal.js";
 import { addBatch } from "../../queue/batches.js";
 import { reportBatch } from "../../queue/reports.js";
-import { loadConfig } from "../config.js";
+import { findRepository } from "../find-repository.js";
 import { repeated } from "../flag-values.js";
 import { taskJson } from "../job-report.js";
 import { addModelFlags } from "../model-choice.js";
 import { print, printJson, say } from "../output.js";
-import { planRun } from "../plan-run.js";
+import { addReviewFlags, planRun } from "../plan-run.js";
+import { requestFrom } from "../request-text.js";
 import type { RunFlags } from "../run-flags.js";
 import { addBatchLimitFlags, addPoolFlags, finishBatches } from "../serve-jobs.js";
 import { addStoreFlag, chooseStore, withStore } from "../store.js";
@@ -39,9 +34,10 @@ function retryCount(text: string): number {
 
 export function define(command: Command): void {
   command
-    .argument("[task]", "what to do, in words")
+    .argument("[task]", "what to do, in words; - reads it from stdin")
     .option("--tasks <file>", "many tasks, as YAML, JSON or a Markdown checklist")
     .option("-C, --repo <folder>", "the repository, or its URL", ".")
+    .option("--base <ref>", "start from this branch, tag or commit (default: what is checked out)")
     .option("--remote <name>", "fetch from and push to this remote or URL, so that other machines can help")
     .option("--setup <command>", "runs in each new workspace")
     .option("--copy <path>", "an ignored file or folder to copy into each workspace (repeatable)", repeated)
@@ -51,12 +47,13 @@ export function define(command: Command): void {
     .option("--allow-removing-tests", "a task may remove or skip tests")
     .option("--require-proof", "fail a task unless verify failed before it and passes after, with no doubt")
     .option("--merge-into <branch>", "merge each finished task into this branch, and verify the result")
+    .option("--pr", "push each task's branch and open a pull request with gh; a draft if it did not succeed")
     .option("--sandbox", "refuse to start unless commands can be sandboxed")
     .option("--no-sandbox", "run commands without the sandbox")
     .option("--allow-host <host>", "a host that sandboxed commands may reach (repeatable)", repeated)
     .option("--retries <n>", "times that a task is put back when its provider stays down", retryCount)
     .option("--detach", "only add the tasks to the queue, for a worker or for resume");
-  addStoreFlag(addBatchLimitFlags(addPoolFlags(addModelFlags(command))));
+  addStoreFlag(addBatchLimitFlags(addPoolFlags(addReviewFlags(addModelFlags(command)))));
   command
     .option("--memory <folder>", "give each task the memories in this folder that bear on it")
     .option("--learn", "extract lessons from each finished run into the folder of --memory")
@@ -65,15 +62,12 @@ export function define(command: Command): void {
 }
 
 export async function run(prompt: string | undefined, flags: RunFlags): Promise<void> {
-  const file = tasksFrom(prompt, flags);
-  const checkout = isGitUrl(flags.repo) ? undefined : await localSource(flags.repo);
-  const config = loadConfig(flags.config, checkout?.location);
-  const source = checkout && !flags.remote ? checkout : await remoteSource(flags.remote ?? flags.repo, checkout);
+  const file = await tasksFrom(prompt, flags);
+  const { checkout, config, source } = await findRepository(flags);
   const { jobs, settings } = await planRun({ file, flags, config, source, root: checkout?.location });
-  if (checkout) await checkHomeIsOutside(checkout, homeFolder());
-  await checkRepository(source, flags.mergeInto);
+  await checkRepository(source, flags);
   const submit = async (journal: Journal) => {
-    if (checkout) await warnOfCheckout(checkout, flags.repo);
+    if (checkout) await warnOfCheckout(checkout, flags);
     if (chooseStore(flags, config) && jobs.some((job) => !job.portable))
       say("Only this machine can run these tasks: they need its files. See --remote.");
     const batch = await addBatch(journal, jobs, settings);
@@ -85,8 +79,8 @@ export async function run(prompt: string | undefined, flags: RunFlags): Promise<
   await withStore(flags, submit, config);
 }
 
-async function warnOfCheckout(checkout: Source, named: string): Promise<void> {
-  const left = await uncommittedFiles(checkout);
+async function warnOfCheckout(checkout: Source, { repo: named, base }: RunFlags): Promise<void> {
+  const left = base === undefined ? await uncommittedFiles(checkout) : [];
   if (left.length)
     say(
       `Work starts from the last commit, without your uncommitted changes and untracked files: ${plainLine(listed(left))}`,
@@ -97,27 +91,30 @@ async function warnOfCheckout(checkout: Source, named: string): Promise<void> {
     );
 }
 
-function tasksFrom(prompt: string | undefined, { tasks }: RunFlags): TasksFile {
-  if (tasks !== undefined && prompt !== undefined)
+async function tasksFrom(given: string | undefined, { tasks }: RunFlags): Promise<TasksFile> {
+  if (tasks !== undefined && given !== undefined)
     throw new UsageError("usage", "give one task or --tasks FILE, not both");
   if (tasks !== undefined) return readTasksFile(tasks, say);
-  if (!prompt?.trim())
+  if (!given?.trim())
     throw new UsageError("missing_task", 'say what to do: unloop run "task", or unloop run --tasks FILE');
+  const prompt = await requestFrom(given, "the task");
   return { tasks: [{ id: slugOf(prompt), prompt }] };
 }
 
-async function checkRepository(source: Source, into: string | undefined): Promise<void> {
+async function checkRepository(source: Source, { mergeInto: into, base }: RunFlags): Promise<void> {
   const refuse = (problem: string) => new UsageError("invalid_branch", `cannot merge into "${into}": ${problem}`);
   if (into !== undefined) {
     const checked = await tryGit(".", ["check-ref-format", `refs/heads/${into}`]);
     if (checked.exitCode !== 0 || /^(?:-|HEAD$|refs\/)/.test(into)) throw refuse("it is no branch name");
     if (into === "unloop") throw refuse("the tasks' own branches are under unloop/");
   }
-  if (source.isRemote) prepareHome(homeFolder());
   const repository = await Repository.open(source, homeFolder());
   await repository.treeOf(source.head).catch((cause: unknown) => {
     throw new UsageError("no_commit", `${messageOf(cause)}: push it first`, { cause });
   });
   if (into && (await repository.isCheckedOut(into, source.head)))
     throw refuse("it is checked out, and is never moved under you. Name another branch, or switch away from it");
+  const tip = into && base === undefined && (await repository.tipOf(into));
+  if (tip && (await repository.independent([source.head, tip])).join() !== source.head)
+    say(`${into} has commits that the tasks will not start from. To start from them, add --base ${shellWord(into)}`);
 }

@@ -1,20 +1,21 @@
 import type { Tool } from "../../agent/tool.js";
 import type { Shell } from "../shell.js";
 import { editFileTool, type IsProtected, readFileTool, replaceFileTool } from "./file-tools.js";
+import type { ToolScope } from "./paths.js";
 import { runCommandTool } from "./run-command.js";
 import { listFilesTool, searchTool } from "./search-tools.js";
 
-/** `root` must be a real path. */
-export const codingTools = (
-  root: string,
-  shell: Shell,
-  isProtected: IsProtected = () => false,
-  options: { version?: 1 | 2; temp?: string } = {},
-): Tool[] => [
-  readFileTool(root),
-  replaceFileTool(root, isProtected),
-  editFileTool(root, isProtected),
-  listFilesTool(root, shell),
-  searchTool(root, shell),
-  runCommandTool(shell, options),
+export const readingTools = (scope: ToolScope): Tool[] => [
+  readFileTool(scope),
+  listFilesTool(scope),
+  searchTool(scope),
+];
+
+export const codingTools = (scope: ToolScope, shell: Shell, isProtected: IsProtected = () => false): Tool[] => [
+  readFileTool(scope),
+  replaceFileTool(scope, isProtected),
+  editFileTool(scope, isProtected),
+  listFilesTool({ ...scope, shell }),
+  searchTool({ ...scope, shell }),
+  runCommandTool(shell, scope),
 ];

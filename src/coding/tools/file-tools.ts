@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
+import { content as contentOf } from "../../agent/content.js";
 import { defineTool, type Tool } from "../../agent/tool.js";
 import { clip } from "../../base/clip.js";
 import { textIn } from "../../base/text-file.js";
@@ -7,7 +8,8 @@ import { leavesOnlyComments } from "./comments.js";
 import { applyEdit, type Edit } from "./edit.js";
 import { elisionIn } from "./elision.js";
 import { editableText, readBytes, readExisting, writeAtomically } from "./files.js";
-import { pathInside } from "./paths.js";
+import { locate, type ToolScope } from "./paths.js";
+import { pictureOf } from "./pictures.js";
 
 const PAGE_LINES = 2000;
 const PAGE_CHARACTERS = 40_000;
@@ -29,15 +31,18 @@ const EDIT = z.strictObject({
   replace_all: z.boolean().optional(),
 });
 
-export const readFileTool = (root: string): Tool =>
+export const readFileTool = (scope: ToolScope): Tool =>
   defineTool({
     name: "read_file",
-    description: "Read a text file. A long one comes in pages.",
+    description: `Read a text file${scope.version === 1 ? "" : " or a picture"}. A long one comes in pages.`,
     input: READ,
     readOnly: true,
     parameterAliases: { file_path: PATH_ALIASES },
     async execute({ file_path: name, offset, limit = PAGE_LINES }) {
-      const text = textIn(await readExisting(await pathInside(root, name, "read"), name));
+      const bytes = await readExisting((await locate(scope, name, "read")).path, name);
+      const text = textIn(bytes);
+      const picture = text === undefined && scope.version !== 1 && pictureOf(bytes, name);
+      if (picture) return contentOf([picture]);
       if (text === undefined)
         throw new Error(
           `${name} is binary, or is not UTF-8. If it is text, read it or save it as UTF-8 with run_command, as in: iconv -f windows-1252 -t utf-8`,
@@ -63,9 +68,12 @@ function page(text: string, first: number, limit: number): string {
 
 export type IsProtected = (path: string) => boolean;
 
-async function writablePath(root: string, name: string, isProtected: IsProtected): Promise<string> {
-  const path = await pathInside(root, name, "write");
-  if (isProtected(relative(root, path))) throw new Error(`${name} is protected: this task may not change it.`);
+const targetOf = ({ root }: ToolScope, name: string): string => relative(root, resolve(root, name));
+
+async function writablePath(scope: ToolScope, name: string, isProtected: IsProtected): Promise<string> {
+  const { root, path } = await locate(scope, name, "write");
+  if (root === scope.root && isProtected(relative(root, path)))
+    throw new Error(`${name} is protected: this task may not change it.`);
   return path;
 }
 
@@ -79,16 +87,16 @@ function refuseLoss(name: string, before: string, after: string, advice: string)
     );
 }
 
-export const replaceFileTool = (root: string, isProtected: IsProtected): Tool =>
+export const replaceFileTool = (scope: ToolScope, isProtected: IsProtected): Tool =>
   defineTool({
     name: "replace_file",
     description: "Create a file, or replace all of its content.",
     input: REPLACE,
-    target: ({ file_path: name }) => relative(root, resolve(root, name)),
+    target: ({ file_path: name }) => targetOf(scope, name),
     aliases: ["write_file", "create_file"],
     parameterAliases: { file_path: PATH_ALIASES, content: ["contents", "file_text", "new_content"] },
     async execute({ file_path: name, content }) {
-      const path = await writablePath(root, name, isProtected);
+      const path = await writablePath(scope, name, isProtected);
       const before = await readBytes(path, name);
       const text = before && textIn(before);
       if (before && text === undefined && content.includes("\uFFFD"))
@@ -102,13 +110,13 @@ export const replaceFileTool = (root: string, isProtected: IsProtected): Tool =>
     },
   });
 
-export function editFileTool(root: string, isProtected: IsProtected): Tool {
+export function editFileTool(scope: ToolScope, isProtected: IsProtected): Tool {
   const misses = new Map<string, number>();
   return defineTool({
     name: "edit_file",
     description: "Replace one piece of text in a file.",
     input: EDIT,
-    target: ({ file_path: name }) => relative(root, resolve(root, name)),
+    target: ({ file_path: name }) => targetOf(scope, name),
     parameterAliases: {
       file_path: PATH_ALIASES,
       old_string: ["old_text", "old_str", "old"],
@@ -116,7 +124,7 @@ export function editFileTool(root: string, isProtected: IsProtected): Tool {
     },
     async execute({ file_path: name, old_string: old, new_string: replacement, replace_all: all = false }) {
       if (old === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
-      const path = await writablePath(root, name, isProtected);
+      const path = await writablePath(scope, name, isProtected);
       const before = editableText(await readExisting(path, name), name);
       const edit = applyEdit(before, old, replacement, all);
       misses.set(path, "text" in edit ? 0 : (misses.get(path) ?? 0) + 1);

@@ -1,14 +1,26 @@
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Shell } from "../shell.js";
 
 const MAX_LINKS = 40;
+
+/** Where the tools work. Both paths are real ones. */
+export interface ToolScope {
+  root: string;
+  /** For scratch files and long output. */
+  temp?: string;
+  /** Where commands run meanwhile, if any do. */
+  shell?: Shell;
+  /** 1 gives the tools that a run begun by release 0.1 must resume with. */
+  version?: 1 | 2;
+}
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-const unlessAbsent = (error: NodeJS.ErrnoException): undefined => {
+export const unlessAbsent = (error: NodeJS.ErrnoException): undefined => {
   if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "EINVAL") return undefined;
   throw error;
 };
@@ -38,4 +50,11 @@ export async function pathInside(root: string, written: string, access: "read" |
   );
   if (access === "write" && entersGit) throw new Error(`${written} is inside .git, which cannot be written to.`);
   return real;
+}
+
+/** As `pathInside`, for a path that may also lie in the temp folder. `root` is the folder that it lies in. */
+export async function locate({ root: tree, temp }: ToolScope, written: string, access: "read" | "write") {
+  const named = temp ? written.replace(/^\$(?:TMPDIR|\{TMPDIR\})(?=\/|$)/, () => temp) : written;
+  const root = temp && isAbsolute(named) && isInside(temp, named) ? temp : tree;
+  return { root, path: await pathInside(root, named, access) };
 }

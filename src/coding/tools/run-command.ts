@@ -2,6 +2,7 @@ import { z } from "zod";
 import { defineTool, type Tool, type ToolContext } from "../../agent/tool.js";
 import { withNotes } from "../command-output.js";
 import type { Shell } from "../shell.js";
+import type { ToolScope } from "./paths.js";
 
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 1800;
@@ -15,14 +16,7 @@ const INPUT = FIRST_INPUT.extend({
   background: z.boolean().optional().describe("True for a server that later commands need: it keeps running"),
 });
 
-interface Options {
-  /** Version 1 is the tool that a run begun by release 0.1 must resume with. */
-  version?: 1 | 2;
-  /** Where long output is kept. */
-  temp?: string;
-}
-
-export function runCommandTool(shell: Shell, { version = 2, temp }: Options = {}): Tool {
+export function runCommandTool(shell: Shell, { version = 2, temp }: ToolScope): Tool {
   const isFirst = version === 1;
   return defineTool({
     name: "run_command",

@@ -1,23 +1,28 @@
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
+import picomatch from "picomatch";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../agent/tool.js";
-import type { Shell } from "../shell.js";
-import { pathInside } from "./paths.js";
+import type { Words } from "../shell.js";
+import { locate, type ToolScope } from "./paths.js";
 
 const MAX_FILES = 500;
 const MAX_MATCHES = 200;
+const MAX_CONTEXT = 20;
 
-const SCOPE = {
+const PLACE = {
   path: z.string().optional().describe("A folder or file; the whole repository if absent"),
   glob: z.string().optional().describe("Such as *.ts"),
 };
-const LIST = z.strictObject(SCOPE);
-const SEARCH = z.strictObject({ pattern: z.string().min(1).describe("A regular expression"), ...SCOPE });
+const LIST = z.strictObject(PLACE);
+const FIRST_SEARCH = z.strictObject({ pattern: z.string().min(1).describe("A regular expression"), ...PLACE });
+const SEARCH = FIRST_SEARCH.extend({
+  context: z.int().min(0).optional().describe("Lines to show around each match"),
+});
 const PATH_ALIASES = ["file_path", "directory", "dir"];
 
-const escaped = (path: string): string => path.replace(/[\\*?[\]{}]|^[!#]/g, "\\$&");
+const escaped = (path: string): string => path.replace(/[\\*?[\]{}()|+@!]/g, "\\$&");
 
 /** The glob, and its other reading if it holds a name such as `[id]` or begins with a path that is there. */
 function readingsOf(glob: string, root: string): string[] {
@@ -28,25 +33,39 @@ function readingsOf(glob: string, root: string): string[] {
   return [glob, glob.replace(/(?<=^|\/)\[{1,2}[\w.]+\]{1,2}(?=[./]|$)/g, escaped)];
 }
 
+/**
+ * A glob that ripgrep is given overrules what git ignores, so its output is filtered instead. A glob with no `/` is for
+ * any folder, and one with a `/` starts at the root or at the folder that is searched.
+ */
+function matcherFor(written: string | undefined, root: string, folder: string): (path: string) => boolean {
+  if (!written) return () => true;
+  const isNegated = written.startsWith("!") && !existsSync(join(root, written));
+  const glob = (isNegated ? written.slice(1) : written).replace(/^\.?\//, "");
+  const anywhere = (reading: string) => (written.replace(/\/$/, "").includes("/") ? reading : `**/${reading}`);
+  const patterns = readingsOf(glob.replace(/\/$/, "/**"), root).map(anywhere);
+  const matches = picomatch(patterns, { dot: true, nonegate: true, noextglob: true, posix: true });
+  return (path) => isNegated !== (matches(path) || (path.startsWith(folder) && matches(path.slice(folder.length))));
+}
+
 /** The first `count` lines from ripgrep, which leaves out ignored files and follows no link. */
 async function ripgrep(
-  root: string,
-  shell: Shell,
+  scope: ToolScope,
   words: string[],
-  scope: z.output<typeof LIST>,
+  place: z.output<typeof LIST>,
   count: number,
-  signal: AbortSignal,
-): Promise<string> {
-  const path = await pathInside(root, scope.path ?? ".", "read");
+  signal?: AbortSignal,
+) {
+  const { root, path } = await locate(scope, place.path ?? ".", "read");
   const found = statSync(path, { throwIfNoEntry: false });
-  if (!found) throw new Error(`${scope.path} does not exist.`);
+  if (!found) throw new Error(`${place.path} does not exist.`);
   // A pipe would be read without end.
-  if (!found.isFile() && !found.isDirectory()) throw new Error(`${scope.path} is neither a file nor a folder.`);
-  const globs = [...(scope.glob ? readingsOf(scope.glob, root) : []), "!.git"].map((glob) => `--glob=${glob}`);
-  const common = ["--no-config", "--no-ignore-global", "--hidden", "--sort=path", ...globs];
+  if (!found.isFile() && !found.isDirectory()) throw new Error(`${place.path} is neither a file nor a folder.`);
+  const isWanted = matcherFor(found.isFile() ? undefined : place.glob, root, `${relative(root, path)}/`);
+  const common = ["--no-config", "--no-ignore-global", "--hidden", "--sort=path", "--glob=!.git"];
   // Loading it takes longer than all else that a command needs in order to start.
   const { execa } = await import("execa");
-  const [program, ...all] = await shell.confine([rgPath, ...common, ...words, "--", `./${relative(root, path)}`]);
+  const plain: Words = [rgPath, ...common, ...words, "--", `./${relative(root, path)}`];
+  const [program, ...all] = (await scope.shell?.confine(plain)) ?? plain;
   const child = execa(program, all, {
     cwd: root,
     stdin: "ignore",
@@ -55,39 +74,56 @@ async function ripgrep(
     cancelSignal: signal,
   });
   const lines: string[] = [];
+  let [isCut, hasGap] = [false, false];
   for await (const line of child.iterable()) {
-    if (lines.length < count) lines.push(line.replace(/^\.\//, ""));
-    else if (lines.length === count && child.kill())
-      lines.push(`[Only the first ${count} are shown. Narrow the path or the glob.]`);
+    hasGap ||= line === "--";
+    const [name = "", rest] = line.replace(/^\.\//, "").split("\0", 2);
+    if (line === "--" || isCut || !isWanted(name)) continue;
+    isCut = lines.length >= count;
+    const shown = root === scope.root ? name : join(root, name);
+    // As grep writes them: a match has colons around its number, and a line of context has dashes.
+    const text = rest === undefined ? shown : `${shown}${/^\d+-/.test(rest) ? "-" : ":"}${rest}`;
+    if (isCut) child.kill();
+    else lines.push(...(hasGap && lines.length ? ["--"] : []), text);
+    hasGap = false;
   }
   const { exitCode, stderr, shortMessage } = await child;
   if (!lines.length && exitCode !== 0 && exitCode !== 1) throw new Error(stderr || shortMessage);
-  return lines.join("\n");
+  return { lines, isCut };
 }
 
-export const listFilesTool = (root: string, shell: Shell): Tool =>
+const textOf = ({ lines, isCut }: { lines: string[]; isCut: boolean }): string =>
+  [...lines, ...(isCut ? [`[Only the first ${lines.length} are shown. Narrow the path or the glob.]`] : [])].join("\n");
+
+export const filesIn = async (root: string, count: number): Promise<string[]> =>
+  (await ripgrep({ root }, ["--files"], {}, count)).lines;
+
+export const listFilesTool = (scope: ToolScope): Tool =>
   defineTool({
     name: "list_files",
     description: "List the files that git does not ignore.",
     input: LIST,
     readOnly: true,
     parameterAliases: { path: PATH_ALIASES, glob: ["pattern"] },
-    execute: async (scope, { signal }) =>
-      (await ripgrep(root, shell, ["--files"], scope, MAX_FILES, signal)) || "No files.",
+    execute: async (place, { signal }) =>
+      textOf(await ripgrep(scope, ["--files"], place, MAX_FILES, signal)) || "No files.",
   });
 
-export const searchTool = (root: string, shell: Shell): Tool =>
+export const searchTool = (scope: ToolScope): Tool =>
   defineTool({
     name: "search",
     description: "Find the lines in files that match a pattern.",
-    input: SEARCH,
+    input: scope.version === 1 ? FIRST_SEARCH : SEARCH,
     readOnly: true,
     aliases: ["grep"],
-    parameterAliases: { pattern: ["query", "regex"], path: PATH_ALIASES },
-    async execute({ pattern, ...scope }, { signal }) {
-      const format = ["--line-number", "--with-filename", "--smart-case", "--max-columns=300", "--max-columns-preview"];
-      return (
-        (await ripgrep(root, shell, [...format, `--regexp=${pattern}`], scope, MAX_MATCHES, signal)) || "No matches."
-      );
+    parameterAliases: {
+      pattern: ["query", "regex"],
+      path: PATH_ALIASES,
+      ...(scope.version !== 1 && { context: ["context_lines"] }),
+    },
+    async execute({ pattern, context = 0, ...place }: z.output<typeof SEARCH>, { signal }) {
+      const format = ["--line-number", "--with-filename", "--null", "--max-columns=300", "--max-columns-preview"];
+      const words = [...format, "--smart-case", `--context=${Math.min(context, MAX_CONTEXT)}`, `--regexp=${pattern}`];
+      return textOf(await ripgrep(scope, words, place, MAX_MATCHES, signal)) || "No matches.";
     },
   });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { scratchFolder, scratchRepository, writeFiles } from "../../../test/support/scratch.js";
+import { scratchFolder, scratchRepository, writeFiles, writeFiles } from "../../../test/support/scratch.js";
 import { commandEnvironment } from "../environment.js";
 import { protectedBy } from "../protect.js";
 import { shellIn } from "../shell.js";
@@ -12,7 +12,7 @@ import { applyEdit } from "./edit.js";
 
 function workbench(files) {
   const root = scratchRepository({ "keep.txt": "kept\n", ...files });
-  const tools = codingTools(root, shellIn(root, commandEnvironment()));
+  const tools = codingTools({ root }, shellIn(root, commandEnvironment()));
   const use = (name, values) =>
     tools.find((tool) => tool.name === name).run(values, { signal: new AbortController().signal, callId: "c" });
   return { root, use, read: (path) => readFileSync(join(root, path), "utf8") };
@@ -252,5 +252,27 @@ describe("a path that looks like a pattern", () => {
       true,
       false,
     ]);
+  });
+});
+
+describe("a glob", () => {
+  const files = { ".gitignore": "deps\n*.log\n!kept.log\n", "src/a.ts": "1\nneedle\n3\n4\n5\nneedle\n", "src/b.js": "needle\n", "kept.log": "needle\n" };
+
+  it.each([
+    [{ glob: "**/*" }, ".gitignore keep.txt kept.log src/a.ts src/b.js"],
+    [{ glob: "*.{ts,log}" }, "kept.log src/a.ts"],
+    [{ glob: "src/**" }, "src/a.ts src/b.js"],
+    [{ glob: "!*.js", path: "src" }, "src/a.ts"],
+    [{ glob: "deps/**" }, "No files."],
+    [{ path: "deps" }, "deps/c.ts"],
+  ])("never reaches what git ignores: %j", async (place, expected) => {
+    const { root, use } = workbench(files);
+    writeFiles(root, { "deps/c.ts": "needle", "run.log": "needle" });
+    expect((await use("list_files", place)).replaceAll("\n", " ")).toBe(expected);
+  });
+
+  it("narrows a search, which can show the lines around each match", async () => {
+    const found = await workbench(files).use("search", { pattern: "needle", glob: "*.ts", context: 1 });
+    expect(found).toBe("src/a.ts-1-1\nsrc/a.ts:2:needle\nsrc/a.ts-3-3\n--\nsrc/a.ts-5-5\nsrc/a.ts:6:needle");
   });
 });

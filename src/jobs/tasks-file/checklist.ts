@@ -13,7 +13,7 @@ export interface ChecklistItem {
 }
 
 interface Field {
-  key: (typeof KEYS)[number];
+  key: (typeof KEYS)[number] | "model";
   value: string;
   line: number;
   indent: number;
@@ -32,6 +32,8 @@ const LIST_ITEM = new RegExp(String.raw`^\s*${BULLET}\s+[^\s*-]`);
 const FIELD = /^\s*([-*+]\s*)??(\*\*|__|`)?([a-z][a-z_ -]{1,11})\2?:(.*)$/i;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const KEYS = ["id", "needs", "verify"] as const;
+/** "Model: User" is part of many a task, so only a provider's name makes it a setting. */
+const MODEL = /^(?:anthropic|openai|compatible|local|replay):\S*$/i;
 const FILE_KEYS = /^(?:setup|copy|protect)$/;
 
 export const hasChecklist = (text: string): boolean => text.split("\n").some((line) => ITEM.test(line));
@@ -110,6 +112,7 @@ function fieldIn(
       throw refuse(`"${written}" belongs to no task: indent it under one, or put it in front matter between two ---`);
     return undefined;
   }
+  if (name === "model" && MODEL.test(value)) return { key: "model" as const, value, ...place };
   if (key === "verify" && !value && !item.isDone)
     throw refuse(`${written} has no value: give it one, or remove the line`);
   if (key && (dash || key === "verify" || (isPlain && (key === "needs" || /^\S+$/.test(value)))))

@@ -21,6 +21,7 @@ const TASK = z.strictObject({
   prompt: filled,
   needs: z.array(filled).optional(),
   verify: filled.optional(),
+  model: filled.optional(),
   protect: z.array(filled).optional(),
   allowEmpty: z.boolean().optional(),
   allowRemovingTests: z.boolean().optional(),
@@ -52,8 +53,7 @@ export function slugOf(prompt: string, secrets = environmentSecrets()): string {
 }
 
 /** Reads YAML, JSON or a Markdown checklist, and refuses it with a line and a cause unless every task in it can run. */
-export function readTasksFile(path: string, warn: (message: string) => void): TasksFile {
-  const content = readTextFile(path);
+export function readTasksFile(path: string, warn: (message: string) => void, content = readTextFile(path)): TasksFile {
   const isMarkdown =
     /\.(?:md|markdown)$/i.test(path) || (!/^ *(?:tasks *: *(?:$|[#[])|\{)/im.test(content) && hasChecklist(content));
   const { value, errorAt, done } = isMarkdown
@@ -161,6 +161,7 @@ function fromChecklist(
       prompt,
       needs,
       verify: fieldOf(item, "verify")?.value,
+      model: fieldOf(item, "model")?.value,
     };
   });
   return {
