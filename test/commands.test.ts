@@ -105,7 +105,10 @@ describe.skipIf(!inSandbox)("in the sandbox", () => {
     const folder = scratchFolder({ "open.txt": "plain text", "private/a.txt": "hidden text" });
     const { run, start, shell } = workspace({ mode: "required", denyRead: [join(folder, "private")] });
     await start("sleep 600");
-    const found = await searchTool(folder, shell).run({ pattern: "text" }, { signal: new AbortController().signal });
+    const found = await searchTool({ root: folder, shell }).run(
+      { pattern: "text" },
+      { signal: new AbortController().signal },
+    );
     expect(found).toBe("open.txt:1:plain text");
     expect(await run("kill -9 $PPID; sleep 600")).toMatch(/^Error: the sandbox ended/);
     expect(await run("echo on")).toMatch(/^exit code 0\non\n.*Start again/);

@@ -40,7 +40,7 @@ it.each([
   ["Count the pager's rows from zero\n\nIt skipped one.", "Fix it", "Count the pager's rows from zero"],
   ["**Subject:** fix(pager): count rows from zero.", LONG, "fix(pager): count rows from zero"],
   ["test: cover the last page", LONG, "test: cover the last page"],
-  ["Fixes #12 in the pager", LONG, "Fixes (see #12) in the pager"],
+  ["Fixes #12 in the pager", LONG, "Update src/pager.js"],
   ["I fixed the pager for you.", "Fix the pager", "Fix the pager"],
   ["Here is what changed:\n- rows", `Fix the pager. ${LONG}`, "Fix the pager"],
   ["Done.", LONG, "Update src/pager.js"],

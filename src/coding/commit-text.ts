@@ -41,12 +41,9 @@ export function commitMessage(
   const masked = (text: string) => redact(plainText(text), secrets).trim();
   const asked = subjectOfRequest(masked(request));
   const ofFiles = () => inert(masked(subjectOfFiles(files)));
-  const own = cause ? undefined : subjectIn(masked(output));
-  const subject = cause
-    ? `Unfinished: ${asked ? inert(asked) : ofFiles()}`
-    : own
-      ? inert(own.subject)
-      : (asked ?? ofFiles());
+  const offered = cause ? undefined : subjectIn(masked(output));
+  const own = offered && inert(offered.subject) === offered.subject ? offered : undefined;
+  const subject = cause ? `Unfinished: ${asked ? inert(asked) : ofFiles()}` : (own?.subject ?? asked ?? ofFiles());
   const said = own?.rest ?? masked(cause ? `The run ended as ${status}: ${cause.message}` : output);
   const closes = own && asked && inert(asked) !== asked ? `Task: ${asked}` : "";
   return `${[subject, inert(clip(said, MAX_BODY_LENGTH)), closes, `Unloop-Run: ${id}`].filter(Boolean).join("\n\n")}\n`;

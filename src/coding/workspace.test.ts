@@ -53,7 +53,10 @@ it("ignores the user's own patterns in the commit, in git status and in list_fil
   const { changed } = await commitIn(workspace, { "a.swp": "", ".idea/x": "", "kept.swp": "", "local.swp": "" });
   expect(changed).toEqual(["added kept.swp", "added local.swp"]);
   expect(git(workspace.tree, "status", "--porcelain")).toBe("?? kept.swp\n?? local.swp");
-  const listed = await listFilesTool(workspace.tree).run({}, { signal: new AbortController().signal, callId: "c" });
+  const listed = await listFilesTool({ root: workspace.tree }).run(
+    {},
+    { signal: new AbortController().signal, callId: "c" },
+  );
   expect(listed).toBe(".gitignore\nkept.swp\nlocal.swp");
 });
 

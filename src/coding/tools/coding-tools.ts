@@ -5,11 +5,9 @@ import type { ToolScope } from "./paths.js";
 import { runCommandTool } from "./run-command.js";
 import { listFilesTool, searchTool } from "./search-tools.js";
 
-export const readingTools = (scope: ToolScope): Tool[] => [
-  readFileTool(scope),
-  listFilesTool(scope),
-  searchTool(scope),
-];
+/** For a model that only looks around, where a file that is not there is an answer like any other. */
+export const readingTools = (scope: ToolScope): Tool[] =>
+  [readFileTool(scope), listFilesTool(scope), searchTool(scope)].map((tool) => ({ ...tool, errorsAreResults: true }));
 
 export const codingTools = (scope: ToolScope, shell: Shell, isProtected: IsProtected = () => false): Tool[] => [
   readFileTool(scope),

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { scratchFolder, scratchRepository, writeFiles, writeFiles } from "../../../test/support/scratch.js";
+import { scratchFolder, scratchRepository, writeFiles } from "../../../test/support/scratch.js";
 import { commandEnvironment } from "../environment.js";
 import { protectedBy } from "../protect.js";
 import { shellIn } from "../shell.js";
@@ -256,7 +256,12 @@ describe("a path that looks like a pattern", () => {
 });
 
 describe("a glob", () => {
-  const files = { ".gitignore": "deps\n*.log\n!kept.log\n", "src/a.ts": "1\nneedle\n3\n4\n5\nneedle\n", "src/b.js": "needle\n", "kept.log": "needle\n" };
+  const files = {
+    ".gitignore": "deps\n*.log\n!kept.log\n",
+    "src/a.ts": "1\nneedle\n3\n4\n5\nneedle\n",
+    "src/b.js": "needle\n",
+    "kept.log": "needle\n",
+  };
 
   it.each([
     [{ glob: "**/*" }, ".gitignore keep.txt kept.log src/a.ts src/b.js"],
