@@ -93,7 +93,7 @@ const ADVICE: Record<FailureClass, string> & Record<string, string> = {
   limit: "Carry on with a higher limit, or split the task.",
   environment: "Mend what the message names.",
   unclassified: "unloop does not know this failure: please report it, with what `unloop show` prints.",
-  verify_failed: "Read the command's output in the run, and make the task more precise.",
+  verify_failed: "Read the command's output. Then: unloop revise, with --verify if the command is at fault.",
   unexplained_empty: "The empty result cannot be trusted: run it again, or try a stronger model.",
   invalid_operation: "The messages are kept: run it again, or pass over them with --skip-broken.",
   memory_conflict: "The messages are kept: run it again when nothing else is changing that memory.",

@@ -102,7 +102,13 @@ export class Commands {
     if (activity === "verifying") this.testsRun += testsRunIn(output);
     if (succeeded) return undefined;
     checkDisk(output, this.workspace.folder);
-    const message = `\`${clip(command, 100)}\` failed: ${ending}${blocked?.length ? `. ${aboutBlocked(blocked)}` : ""}`;
+    // The first lines of a script say nothing of it.
+    const name = command.trim().includes("\n")
+      ? activity === "verifying"
+        ? "the verify script"
+        : "script"
+      : `\`${clip(command, 100)}\``;
+    const message = `${name} failed: ${ending}${blocked?.length ? `. ${aboutBlocked(blocked)}` : ""}`;
     return { class: "verify_failed", message, detail: withNotes({ ...result, blocked: [] }) };
   }
 }

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
 import { branchName, commitMessage } from "./commit-text.js";
 
-const done = (output) => ({ id: "run1", status: "succeeded", output, errors: [] });
+const done = (output) => ({ id: "run1", status: "succeeded", output, errors: [], messages: [] });
 
 it.each([
   ["Fixes #1, and closes: a/b#2.", "Fixes (see #1), and closes: (see a/b#2)."],
@@ -48,8 +48,18 @@ it.each([
   expect(commitMessage(request, done(output), FILES, []).split("\n")[0]).toBe(subject);
 });
 
-it("still lets the user's words close an issue, and takes no subject from work that failed", () => {
+it("still lets the user's words close an issue, and names the files of work that failed with no subject", () => {
   expect(commitMessage("Fix #9", done("Count rows from zero"), FILES, [])).toContain("\n\nTask: Fix #9\n");
-  const failed = { ...done("Count rows from zero"), status: "partial", errors: [{ message: "no" }] };
+  const failed = { ...done("Sorry."), status: "partial", errors: [{ message: "no" }] };
   expect(commitMessage(LONG, failed, FILES, [])).toMatch(/^Unfinished: Update src\/pager.js\n/);
+});
+
+it("keeps the subject of the whole change when the work was handed back, or is unfinished", () => {
+  const reply = (text) => ({ role: "assistant", parts: [{ type: "text", text }] });
+  const asked = { role: "user", text: LONG };
+  const messages = [reply("Name an earlier run's work\n\nOld."), asked, reply("Count rows from zero\n\nAll of it.")];
+  const mended = { ...done("Add the missing test\n\nAs asked."), messages };
+  expect(commitMessage(LONG, mended, FILES, [])).toMatch(/^Count rows from zero\n\nAdd the missing test\n/);
+  const failed = { ...mended, status: "failed", errors: [{ message: "no" }] };
+  expect(commitMessage(LONG, failed, FILES, [])).toMatch(/^Unfinished: Count rows from zero\n\nThe run ended/);
 });

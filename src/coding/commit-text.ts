@@ -2,6 +2,7 @@
 
 import { clip } from "../base/clip.js";
 import { plainText } from "../base/plain-text.js";
+import { callsOf, type Message, textOf } from "../conversation/messages.js";
 import { redact } from "../journal/redact.js";
 import type { JobContext } from "../queue/job.js";
 import type { Outcome } from "../recovery/outcome.js";
@@ -33,7 +34,7 @@ export const inert = (text: string): string =>
  */
 export function commitMessage(
   request: string,
-  { id, status, output = "", errors: [cause] }: Outcome<string>,
+  { id, status, output = "", errors: [cause], messages }: Outcome<string>,
   files: readonly TreeChange[],
   secrets: readonly string[],
 ): string {
@@ -41,13 +42,28 @@ export function commitMessage(
   const masked = (text: string) => redact(plainText(text), secrets).trim();
   const asked = subjectOfRequest(masked(request));
   const ofFiles = () => inert(masked(subjectOfFiles(files)));
-  const offered = cause ? undefined : subjectIn(masked(output));
-  const own = offered && inert(offered.subject) === offered.subject ? offered : undefined;
-  const subject = cause ? `Unfinished: ${asked ? inert(asked) : ofFiles()}` : (own?.subject ?? asked ?? ofFiles());
-  const said = own?.rest ?? masked(cause ? `The run ended as ${status}: ${cause.message}` : output);
-  const closes = own && asked && inert(asked) !== asked ? `Task: ${asked}` : "";
+  const offeredIn = (answer: string) => {
+    const offered = subjectIn(masked(answer));
+    return offered && inert(offered.subject) === offered.subject ? offered : undefined;
+  };
+  // An answer to a hand-back tends to speak only of the last mend.
+  const own = [...answersIn(messages), output].map(offeredIn).find(Boolean)?.subject;
+  const last = offeredIn(output);
+  const subject = cause ? `Unfinished: ${own ?? (asked ? inert(asked) : ofFiles())}` : (own ?? asked ?? ofFiles());
+  const answer = last && last.subject === own ? last.rest : masked(output);
+  const said = cause ? masked(`The run ended as ${status}: ${cause.message}`) : answer;
+  const closes = !cause && own && asked && inert(asked) !== asked ? `Task: ${asked}` : "";
   return `${[subject, inert(clip(said, MAX_BODY_LENGTH)), closes, `Unloop-Run: ${id}`].filter(Boolean).join("\n\n")}\n`;
 }
+
+/** The replies of this run that were meant as its last, and that have a summary under their first line. */
+const answersIn = (messages: readonly Message[]): string[] =>
+  messages
+    .slice(messages.findLastIndex((message) => message.role === "user" && !message.isNote))
+    .flatMap((message) =>
+      message.role === "assistant" && !callsOf(message).length ? textOf(message.parts).trim() : [],
+    )
+    .filter((text) => text.includes("\n\n"));
 
 export function mergeMessage({ job, runId, journal }: JobContext, body?: string): string {
   return `${[`Merge ${publicId(job.task, journal.secrets)}`, body ?? [], `Unloop-Run: ${runId}`].flat().join("\n\n")}\n`;

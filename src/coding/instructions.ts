@@ -1,11 +1,10 @@
-import { arch, type } from "node:os";
 import { clip } from "../base/clip.js";
 import { asArray, asString } from "../base/json.js";
 import type { JobContext } from "../queue/job.js";
 import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
 import { guideIn } from "./guides.js";
-import { layoutOf } from "./layout.js";
+import { layoutOf, PLATFORM } from "./layout.js";
 import type { Workspace } from "./workspace.js";
 
 const MAX_PREREQUISITES = 20;
@@ -17,7 +16,7 @@ If the task cannot be done, call give_up with the reason.`;
 
 /** It follows what verify printed, which a small model would otherwise only explain. */
 const METHOD = `Use the tools to read the code and to change it: describing a change does not make it.
-When the work is done, reply with no tool call: a line for the commit's subject, a blank line, and a short summary.`;
+When the work is done, reply with no tool call: a line for the commit's subject, a blank line, and a short summary of the whole change.`;
 
 export async function systemPrompt(
   workspace: Workspace,
@@ -49,7 +48,7 @@ function surroundings(
   const { source, setup, sandbox } = workplace;
   const hosts = sandbox.allowHosts?.length ? `only these hosts: ${sandbox.allowHosts.join(", ")}` : "no network";
   return [
-    `The machine runs ${type() === "Darwin" ? "macOS" : type()} on ${arch()}. The clone is in ${tree}, where every command starts.`,
+    `${PLATFORM} The clone is in ${tree}, where every command starts.`,
     `Every new file there is committed, so put scratch files in $TMPDIR, which is ${temp}.`,
     sandbox.mode !== "off" &&
       `Commands ${sandbox.mode === "required" ? "run" : "may run"} in a sandbox, where they can write only in those two folders, and reach ${hosts}.`,

@@ -1,5 +1,7 @@
 /** What an engineer would look at first in a clone: its folders, its other guides, and the commands that it defines. */
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { arch, type } from "node:os";
+import { basename, delimiter, join } from "node:path";
 import { clip } from "../base/clip.js";
 import { asObject, asString, parseJson } from "../base/json.js";
 import { plainLine } from "../base/plain-text.js";
@@ -14,6 +16,17 @@ const MAX_FILES = 20_000;
 /** With so few files, naming each saves the model a turn. */
 const FEW_FILES = 40;
 const MAX_ENTRIES = 60;
+
+export const PLATFORM = `The machine runs ${type() === "Darwin" ? "macOS" : type()} on ${arch()}.`;
+
+const PROGRAMS = "node npm pnpm yarn bun python3 uv poetry go cargo mvn gradle make cmake ruby dotnet".split(" ");
+
+/** For a model that must write commands and cannot try them. */
+export function installedPrograms(): string {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  const found = PROGRAMS.filter((name) => folders.some((folder) => existsSync(join(folder, name))));
+  return `Of the usual build tools, it has: ${found.join(", ") || "none"}.`;
+}
 
 const listed = (names: readonly string[], most = MAX_ENTRIES): string =>
   names

@@ -7,7 +7,7 @@ import { runAgent } from "../agent/run-agent.js";
 import type { Journal } from "../journal/journal.js";
 import type { Outcome } from "../recovery/outcome.js";
 import { guideIn, withNestedGuides } from "./guides.js";
-import { layoutOf } from "./layout.js";
+import { installedPrograms, layoutOf, PLATFORM } from "./layout.js";
 import { withOptionalPictures } from "./optional-pictures.js";
 import { Repository } from "./repository.js";
 import type { Source } from "./source.js";
@@ -18,7 +18,7 @@ const SYSTEM = `You plan work on a repository for engineers who will each do one
 Read enough to be specific, then split the goal into as few tasks as keeps each one a small change that can be reviewed by itself. One task is often enough.
 - prompt: all that its engineer is told. Name the files, the behaviour wanted and the tests to add. Do not mention other tasks.
 - needs: the tasks whose code it builds on, or that change the same lines. It starts from their finished work.
-- verify: one shell command, run at the root, that fails now and passes once the task is done. The best runs the project's own tests and also checks the new behaviour itself, with a short inline script. Never one that only looks for text in the source.
+- verify: one shell command, run at the root, that fails now and passes once the task is done. The best checks the new behaviour with a short inline script, and runs the project's tests that bear on the task. Leave out the others unless you are told that they pass: one that already fails would fail the task for good. Never only look for text in the source.
 - setup: the command that installs what verify needs in a fresh clone, if it needs anything.
 If the goal is already met, or makes no sense for this repository, call give_up with the reason.`;
 
@@ -71,7 +71,11 @@ export async function planTasks({
     const workspace = await Workspace.create(folder, repository, start, { runId: id, source });
     await workspace.lendGit();
     const root = workspace.tree;
-    const known = [setup && `A clone is set up with: ${setup}`, verify && `The project is checked with: ${verify}`];
+    const known = [
+      `${PLATFORM} ${installedPrograms()}`,
+      setup && `A clone is set up with: ${setup}`,
+      verify && `The project is checked with: ${verify}`,
+    ];
     const system = [SYSTEM, ...known, await layoutOf(root), await guideIn(root, "", warn)].filter(Boolean).join("\n\n");
     return await runAgent({
       ...options,

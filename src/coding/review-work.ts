@@ -53,6 +53,7 @@ export async function reviewWork(
       `Review this change. The task was:\n\n${asked}`,
       workplace.verify.length ? `It passes: ${workplace.verify.join(" && ")}` : "No test has been run on it.",
       `It changes: ${clip(files.join(", "), 4000) || "nothing"}`,
+      ...(bench.sentBackFor ? [`An earlier version was sent back for this:\n${bench.sentBackFor}`] : []),
       `The diff:\n\n${diff}`,
     ].join("\n\n"),
     asksForChange: false,
@@ -76,6 +77,7 @@ export async function reviewWork(
   }
   const { problems, verdict } = outcome.output;
   if (verdict === "approve") return undefined;
-  const message = `the reviewer sent the work back: ${clip(problems[0] ?? "", 300)}`;
-  return { class: "review_failed", message, detail: problems.map((problem) => `- ${clip(problem, 2000)}`).join("\n") };
+  const [first = "", ...others] = problems.map((problem) => clip(problem, 2000));
+  const detail = others.map((problem) => `Also: ${problem}`).join("\n");
+  return { class: "review_failed", message: `the reviewer sent the work back: ${first}`, ...(detail && { detail }) };
 }

@@ -25,8 +25,10 @@ export function revisionRequest({ feedback, cause, branch }: Revision, history: 
   return [
     feedback.at(-1),
     "",
-    `That is feedback on your work so far${cause ? `, which was not accepted (${cause})` : ""}. Carry the task on with it.`,
-    branch ? "Your earlier changes are committed, in a new clone." : "This is a new clone, with nothing changed yet.",
+    `That is feedback on your work so far${cause ? `, which was not accepted (${cause})` : ""}. Carry the task on with it, and sum up only what you change now.`,
+    branch
+      ? "Your earlier changes are committed, in a new clone with an empty $TMPDIR."
+      : "This is a new clone, with nothing changed yet.",
     JSON.stringify(history).includes(MASK) &&
       `Some text in the turns above is shown as ${MASK}: read a file again before you change it.`,
   ]

@@ -53,6 +53,8 @@ interface Notes {
   baseline?: Baseline;
   /** The classes of the objections that have gone back to the model. */
   told?: string[];
+  /** The reviewer's latest objection. */
+  sentBackFor?: string;
   accepted?: Acceptance;
 }
 
@@ -124,6 +126,10 @@ export class Workbench {
     return this.notes.baseline;
   }
 
+  get sentBackFor(): string | undefined {
+    return this.notes.sentBackFor;
+  }
+
   get accepted(): Acceptance | undefined {
     return this.notes.accepted;
   }
@@ -170,6 +176,8 @@ export class Workbench {
       if (given.signal.aborted) return objection;
       wasJudged = true;
       if (objection) this.note({ told: [...new Set([...(this.notes.told ?? []), objection.class])] });
+      if (objection?.class === "review_failed")
+        this.note({ sentBackFor: `${objection.message}\n${objection.detail ?? ""}` });
       await this.noteFiles();
       return objection;
     };

@@ -7,6 +7,8 @@ import type { ToolScope } from "./paths.js";
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 1800;
 
+const SLOW = "[A first build can be slow. Give timeout_seconds to wait longer, or background for a server.]";
+
 const FIRST_INPUT = z.strictObject({
   command: z.string().min(1),
   timeout_seconds: z.number().positive().max(MAX_SECONDS).optional().describe(`${DEFAULT_SECONDS} if absent`),
@@ -33,7 +35,8 @@ export function runCommandTool(shell: Shell, { version = 2, temp }: ToolScope): 
       const logs = isFirst ? undefined : temp;
       const result = await shell.run(command, { timeoutMs: seconds * 1000, signal, background, logs });
       const text = `${result.ending}\n${isFirst ? result.output : withNotes(result)}`;
-      if (!result.succeeded) throw new Error(text);
+      const mayBeSlow = !isFirst && !input.timeout_seconds && result.ending.startsWith("timed out");
+      if (!result.succeeded) throw new Error(mayBeSlow ? `${text}\n${SLOW}` : text);
       return text;
     },
   });

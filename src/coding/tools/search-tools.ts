@@ -9,7 +9,6 @@ import { locate, type ToolScope } from "./paths.js";
 
 const MAX_FILES = 500;
 const MAX_MATCHES = 200;
-const MAX_CONTEXT = 20;
 
 const PLACE = {
   path: z.string().optional().describe("A folder or file; the whole repository if absent"),
@@ -123,7 +122,12 @@ export const searchTool = (scope: ToolScope): Tool =>
     },
     async execute({ pattern, context = 0, ...place }: z.output<typeof SEARCH>, { signal }) {
       const format = ["--line-number", "--with-filename", "--null", "--max-columns=300", "--max-columns-preview"];
-      const words = [...format, "--smart-case", `--context=${Math.min(context, MAX_CONTEXT)}`, `--regexp=${pattern}`];
+      const words = [
+        ...format,
+        "--smart-case",
+        `--context=${Math.min(context, MAX_MATCHES / 2 - 1)}`,
+        `--regexp=${pattern}`,
+      ];
       return textOf(await ripgrep(scope, words, place, MAX_MATCHES, signal)) || "No matches.";
     },
   });
