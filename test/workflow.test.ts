@@ -180,3 +180,47 @@ it("gives a task its own model", async () => {
   await batch.run("--allow-empty", "--parallel", "1");
   expect(batch.server.requests.map(({ body }) => body.model)).toEqual(["scripted", "strong"]);
 });
+
+it("holds a revision to a test that a person added to the branch", async () => {
+  const repo = scratchRepository({ "test/a.test.js": 'require("node:test")("a", () => {});\n' });
+  const steps = [write("a.txt", "a"), call("give_up", { reason: "Stuck." })];
+  const batch = await setUpBatch(
+    { verify: 'for f in test/*.js; do ! grep -q throw "$f" || exit 1; done', tasks: tasksNamed(["a"]) },
+    inOrder(steps),
+    { repo },
+  );
+  git(repo, "switch", "--quiet", (await batch.run()).tasks.a.branch);
+  writeFileSync(
+    join(repo, "test/b.test.js"),
+    'const test = require("node:test");\ntest("b", () => { assert.throws(b); });\n',
+  );
+  git(repo, "add", "--all");
+  git(repo, "commit", "--quiet", "--message=Add a test");
+  git(repo, "switch", "--quiet", "main");
+  steps.push(shell("rm test/b.test.js"));
+  expect((await batch.json("revise", "a", "Make it pass.")).tasks.a).toMatchObject({
+    status: "partial",
+    errors: [{ class: "checks_weakened" }],
+  });
+});
+
+it("holds a reviewer to the batch's limit, and pushes no secret", async () => {
+  const { repo, env, remote } = withForge();
+  const secret = "tide-table-0123456789";
+  const steps = [
+    write(".env.bak", `KEY=${secret}\n`),
+    "Done.",
+    ...["a", "b"].map((pattern) => call("search", { pattern })),
+  ];
+  const script = () => steps.shift() ?? '{"problems": [], "verdict": "approve"}';
+  const batch = await setUpBatch({ tasks: tasksNamed(["a"]) }, script, { repo, env: { ...env, TIDE_API_KEY: secret } });
+  expect((await batch.run("--review", "--pr", "--batch-tokens", "300")).pause.field).toBe("tokens");
+  expect(batch.server.requests).toHaveLength(3);
+  const { tasks } = await batch.json("resume", "--batch-tokens", "9000");
+  expect(tasks.a).toMatchObject({
+    status: "partial",
+    isReviewed: true,
+    errors: [{ message: expect.stringContaining("secret from the environment to .env.bak") }],
+  });
+  expect(git(remote, "branch", "--list", "unloop/*")).toBe("");
+});

@@ -14,7 +14,7 @@ export class Account {
     private readonly parent: Account | undefined,
     /** What the sub-agents that have ended used. */
     private settled: Usage | undefined,
-    private readonly onDelegated: (usage: Usage) => void | Promise<void>,
+    private readonly onDelegated: (usage: Usage, goesOn: boolean) => void | Promise<void>,
   ) {
     parent?.working.add(this);
   }
@@ -23,10 +23,10 @@ export class Account {
     [this.own, this.isAsking] = [usage, isAsking];
   }
 
-  /** After a sub-agent's request, so that no crash loses what it cost. */
-  async report(): Promise<void> {
-    await this.onDelegated(this.delegated ?? NO_USAGE);
-    await this.parent?.report();
+  /** Around a sub-agent's requests, so that no crash loses what they cost. `goesOn` says that one comes next. */
+  async report(goesOn: boolean): Promise<void> {
+    await this.onDelegated(this.delegated ?? NO_USAGE, goesOn);
+    await this.parent?.report(goesOn);
   }
 
   close(): void {

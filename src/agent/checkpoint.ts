@@ -25,7 +25,7 @@ export type CheckpointEntry =
   | { type: "call_started"; id: string }
   | { type: "call_finished"; result: TimedResult }
   /** All that the run's sub-agents have used so far. */
-  | { type: "delegated"; version: number; usage: Usage }
+  | { type: "delegated"; version: number; usage: Usage; goesOn: boolean }
   /** The calls of the last step wait for approval. `seen` stands for all the rounds before it. */
   | { type: "paused"; version: number; id: string; elapsedMs: number; seen: StoredSightings; callIds: string[] }
   /** For work that is made of many runs, and begins an interrupted one again. Its recoveries are the new ones. */
@@ -33,9 +33,7 @@ export type CheckpointEntry =
 
 /** Whether a request to the model comes next. */
 export const leadsToRequest = (entry: CheckpointEntry): boolean =>
-  entry.type === "step"
-    ? entry.next.type === "request" || "summary" in entry.next
-    : entry.type === "totals" && entry.goesOn;
+  entry.type === "step" ? entry.next.type === "request" || "summary" in entry.next : "goesOn" in entry && entry.goesOn;
 
 export const usageIn = (entry: CheckpointEntry): Usage | undefined =>
   entry.type === "step" ? withDelegated(entry.state) : entry.type === "totals" ? entry.usage : undefined;

@@ -61,8 +61,8 @@ class Driver {
     this.saved = { messages: restored?.messages.length ?? 0, recoveries: this.recoveries.length };
     this.began = performance.now() - this.state.elapsedMs;
     this.interruption = new Interruption(session.signal, setup.limits.time && setup.limits.time - this.state.elapsedMs);
-    this.account = new Account(setup.limits, session.above, this.state.delegated, (usage) =>
-      session.onCheckpoint?.({ type: "delegated", version: CHECKPOINT_VERSION, usage }),
+    this.account = new Account(setup.limits, session.above, this.state.delegated, (usage, goesOn) =>
+      session.onCheckpoint?.({ type: "delegated", version: CHECKPOINT_VERSION, usage, goesOn }),
     );
     this.account.update(this.state.usage, false);
     this.requests = this.newRequests();
@@ -109,9 +109,10 @@ class Driver {
     });
     this.state = state;
     const action = effects.at(-1) as Action;
-    this.account.update(state.usage, action.type === "request" || "summary" in action);
+    const isAsking = action.type === "request" || "summary" in action;
+    this.account.update(state.usage, isAsking);
     for (const notice of effects.slice(0, -1) as Notice[]) this.apply(notice);
-    if (this.session.above && state.usage !== before) await this.session.above.report();
+    if (this.session.above && (isAsking || state.usage !== before)) await this.session.above.report(isAsking);
     // A cancelled run is resumed from the step before.
     if (this.session.onCheckpoint && event.type !== "cancelled")
       await this.session.onCheckpoint(this.checkpoint(action));

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { resolveLimits } from "../agent/limits.js";
+import { clip } from "../base/clip.js";
 import { UsageError } from "../base/errors.js";
 import { pullRequestRemote } from "../coding/pull-request.js";
 import { type ModelChoice, storableModel } from "../jobs/model-choice.js";
@@ -27,7 +28,7 @@ export const addReviewFlags = (command: Command): Command =>
     .option("--review-model <provider:id>", "as --review, with another model");
 
 /** A model that is named for a task or a review finds its server and key as a fallback does, and has the same fallbacks. */
-function namedBeside(main: ModelChoice, name: string, flags: RunFlags, config: Config): ModelChoice {
+export function namedBeside(main: ModelChoice, name: string, flags: RunFlags, config: Config): ModelChoice {
   if (name === main.model) return main;
   const { fallbacks = [], ...alone } = main;
   const added = withFallbacks(main, { ...flags, fallback: [name] }, config).fallbacks?.[fallbacks.length];
@@ -60,6 +61,9 @@ export async function planRun(order: Order): Promise<{ jobs: NewJob[]; settings:
   const { file, flags, config, source } = order;
   if (flags.pr && flags.mergeInto !== undefined)
     throw new UsageError("usage", "give --pr or --merge-into, not both: a pull request is how a person merges");
+  const own = file.tasks.filter(({ verify }) => verify && flags.verify && !verify.includes(flags.verify));
+  if (own.length && flags.mergeInto === undefined)
+    say(`--verify is not run for the tasks that have their own: ${clip(own.map(({ id }) => id).join(", "), 200)}`);
   const staff = await staffFor(order);
   const limits = batchLimits(flags, config.batchLimits);
   resolveLimits(limits, ...[...staff.values()].flatMap(({ models }) => models));

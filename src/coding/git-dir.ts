@@ -39,7 +39,8 @@ export function writeGitDir(folder: string, repository: Repository, head: string
     shallow: existsSync(shallow) && readFileSync(shallow, "latin1"),
     // A write that was killed leaves its temporary file in the tree.
     "info/exclude": `${excludes}${temporaryName("*")}\n`,
-    "info/attributes": attributes,
+    // No attribute that a command sets can keep a change out of the diff that reviewers read.
+    "info/attributes": `${attributes}\n* !diff\n`,
     "info/sparse-checkout": sparse?.patterns,
   };
   for (const [name, text] of Object.entries(files)) if (text) writeFileSync(join(folder, name), text, "latin1");

@@ -16,7 +16,7 @@ If the task cannot be done, call give_up with the reason.`;
 
 /** It follows what verify printed, which a small model would otherwise only explain. */
 const METHOD = `Use the tools to read the code and to change it: describing a change does not make it.
-When the work is done, reply with no tool call: a line for the commit's subject, a blank line, and a short summary of the whole change.`;
+When the work is done, reply with no tool call: a line for the commit's subject, a blank line, and a short summary of all that the commit changes.`;
 
 export async function systemPrompt(
   workspace: Workspace,

@@ -8,6 +8,7 @@ import { type ChangedCheck, compareChecks } from "./checks/compare-checks.js";
 import { type Verification, verifyInFreshClone } from "./fresh-clone.js";
 import type { TreeChange } from "./guarded-git.js";
 import { protectedBy } from "./protect.js";
+import type { Revision } from "./revision.js";
 import { undeliveredIn } from "./undelivered.js";
 import type { Acceptance, Workbench } from "./workbench.js";
 
@@ -16,6 +17,7 @@ export interface Allowances {
   allowRemovingTests?: boolean;
   /** For a merge: the files that hold conflict markers at the start, so that nothing can be compared with them. */
   conflicts?: readonly string[];
+  revision?: Pick<Revision, "byPeople">;
 }
 
 export const listed = (paths: readonly string[]): string => clip(paths.join(", "), 200);
@@ -49,11 +51,13 @@ export class WorkJudge {
     const { tree, changes, own } = await this.workIn(snapshot);
     const paths = changes.map(({ path }) => path);
     const undelivered = await undeliveredIn(workspace, snapshot, bench.writes, own);
+    const byPeople = new Set(allowed.revision?.byPeople);
+    const touched = [
+      ...paths.filter((path) => !byPeople.has(path)),
+      ...own.filter((path) => byPeople.has(path)),
+    ].filter((path) => !allowed.conflicts?.includes(path));
     const objection =
-      objectionToProtected(
-        paths.filter(protectedBy(protect)).filter((path) => !allowed.conflicts?.includes(path)),
-        this.restore,
-      ) ??
+      objectionToProtected(touched.filter(protectedBy(protect)), this.restore) ??
       this.objectionToUndelivered(undelivered) ??
       (own.length || allowed.allowEmpty ? undefined : EMPTY_DIFF);
     if (objection) return objection;
@@ -61,7 +65,7 @@ export class WorkJudge {
     const doubts = undelivered.length ? [{ kind: "undelivered", message }] : [];
     doubts.push(...(await workspace.doubtsAbout(changes)));
     if (!verify.length) return bench.accept({ snapshot, evidence: "none", doubts });
-    if (!changes.length && bench.baseline)
+    if (!changes.length && !own.length && bench.baseline)
       return bench.baseline.failure ?? bench.accept({ snapshot, evidence: "checked", doubts });
 
     const first = await this.verify(tree, signal, paths);
@@ -111,22 +115,23 @@ export class WorkJudge {
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
     const { bench, allowed } = this;
-    const { workspace, baseline } = bench;
-    const { changed, added } = await compareChecks({
-      verify: this.assignment.workplace.verify,
-      files: changes.filter(({ path }) => !allowed.conflicts?.includes(path)),
-      read: (side, path) => workspace.repository.textIn(side === "before" ? bench.origin.tree : tree, path),
-    });
-    const restorable = changed.filter(({ original }) => original);
-    // New tests weaken nothing, so they are taken out only to see whether the old ones prove the change.
-    const needsSecondRun = restorable.length > 0 || (baseline?.failure && added.length > 0);
-    const originals = [...restorable, ...added.map((path): ChangedCheck => ({ path, original: "file" }))];
-    const asTheyWere: Omit<Verification, "rewritten"> = needsSecondRun
-      ? await this.verify(await workspace.withOriginals(tree, changes, originals), signal)
-      : { testsRun };
-    const reliedOn = asTheyWere.failure ? changed : changed.filter(({ original }) => !original);
-    const weakened = reliedOn.filter((check) => check.weakened);
-    if (weakened.length && !allowed.allowRemovingTests) return objectionToWeakened(weakened, this.restore);
+    const { workspace, baseline, origin } = bench;
+    const work = { tree, testsRun, signal };
+    const { reliedOn, asTheyWere } = await this.compare(origin.tree, changes, work, Boolean(baseline?.failure));
+    const weakenedIn = (checks: ChangedCheck[]) =>
+      allowed.allowRemovingTests ? [] : checks.filter((check) => check.weakened);
+    if (weakenedIn(reliedOn).length) return objectionToWeakened(weakenedIn(reliedOn), this.restore);
+    if (origin.tree !== workspace.state.start) {
+      // A revision also answers to the tests that were on the branch, unless it only puts one back as it first was.
+      const differing = new Set(changes.map(({ path }) => path));
+      const { changes: own } = await workspace.workIn(accepted.snapshot);
+      const revised = own.filter(
+        ({ path, status }) => status === "deleted" || differing.has(path) || allowed.revision?.byPeople?.includes(path),
+      );
+      const later = (await this.compare(workspace.state.start, revised, work, false)).reliedOn;
+      if (weakenedIn(later).length) return objectionToWeakened(weakenedIn(later), "git checkout HEAD -- FILE");
+      reliedOn.push(...later.filter(({ path }) => !reliedOn.some((known) => known.path === path)));
+    }
     const doubt = reliedOn.length
       ? changedChecks(reliedOn)
       : asTheyWere.failure
@@ -137,6 +142,29 @@ export class WorkJudge {
       evidence: baseline?.failure && !asTheyWere.failure && !doubt ? "proven" : "checked",
       doubts: [...(doubt ? [doubt] : []), ...accepted.doubts],
     });
+  }
+
+  /** The checks that have changed since the tree `from`, and without whose changes `verify` was not seen to pass. */
+  private async compare(
+    from: string,
+    changes: TreeChange[],
+    { tree, testsRun, signal }: { tree: string; testsRun: number; signal: AbortSignal },
+    mayProve: boolean,
+  ) {
+    const { workspace } = this.bench;
+    const { changed, added } = await compareChecks({
+      verify: this.assignment.workplace.verify,
+      files: changes.filter(({ path }) => !this.allowed.conflicts?.includes(path)),
+      read: (side, path) => workspace.repository.textIn(side === "before" ? from : tree, path),
+    });
+    const restorable = changed.filter(({ original }) => original);
+    // New tests weaken nothing, so they are taken out only to see whether the old ones prove the change.
+    const needsSecondRun = restorable.length > 0 || (mayProve && added.length > 0);
+    const originals = [...restorable, ...added.map((path): ChangedCheck => ({ path, original: "file" }))];
+    const asTheyWere: Omit<Verification, "rewritten"> = needsSecondRun
+      ? await this.verify(await workspace.withOriginals(tree, changes, originals), signal)
+      : { testsRun };
+    return { reliedOn: asTheyWere.failure ? changed : changed.filter(({ original }) => !original), asTheyWere };
   }
 }
 

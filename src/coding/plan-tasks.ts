@@ -74,7 +74,7 @@ export async function planTasks({
     const known = [
       `${PLATFORM} ${installedPrograms()}`,
       setup && `A clone is set up with: ${setup}`,
-      verify && `The project is checked with: ${verify}`,
+      verify && `Every task must also pass this, so leave it out of their own verify: ${verify}`,
     ];
     const system = [SYSTEM, ...known, await layoutOf(root), await guideIn(root, "", warn)].filter(Boolean).join("\n\n");
     return await runAgent({

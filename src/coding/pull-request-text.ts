@@ -1,6 +1,6 @@
 import { clipMiddle } from "../base/clip.js";
 import { counted, money, whole } from "../base/format.js";
-import { asString, type JsonObject } from "../base/json.js";
+import { asArray, asString, type JsonObject } from "../base/json.js";
 import { plainText } from "../base/plain-text.js";
 import type { Outcome, Usage } from "../recovery/outcome.js";
 import { inert } from "./commit-text.js";
@@ -45,12 +45,18 @@ export function pullRequestBody({
 }: Facts): string {
   const section = (title: string, text: string | undefined) => (text?.trim() ? `### ${title}\n\n${fenced(text)}` : []);
   const tokens = `${counted(usage.turns, "turn")}, ${whole(usage.inputTokens + usage.outputTokens)} tokens`;
+  const needs = asArray(details.needs).map((id) => `\`${id}\``);
   const facts = [
     `- **Status:** ${status}`,
     `- **Evidence:** ${EVIDENCE[String(details.evidence)] ?? EVIDENCE.none}`,
     ...(details.isReviewed ? ["- **Review:** a model read the diff against the task, and approved it"] : []),
+    ...(needs.length
+      ? [
+          `- **Also holds** the commits of ${needs.join(", ")}. Their evidence and doubts are in their own pull requests`,
+        ]
+      : []),
     `- **Doubts:** ${doubts.length || "none"}`,
-    `- **Cost:** ${usage.cost === undefined ? "unknown" : money(usage.cost)} (${tokens})`,
+    `- **Cost:** ${usage.cost === undefined ? "unknown" : money(usage.cost)} (${tokens}), without attempts that were discarded`,
     `- **Run:** \`unloop show ${runId}\``,
   ];
   return [

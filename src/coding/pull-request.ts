@@ -20,16 +20,19 @@ export interface PullRequest {
   title: string;
   body: string;
   isDraft: boolean;
+  secrets: readonly string[];
+  signal: AbortSignal;
 }
 
+const MAX_SCANNED_BYTES = 64 * 1024 * 1024;
 const TIMEOUT_MS = 120_000;
 /** Only what is between these is ever rewritten, so people can add to the description. */
 const [START, END] = ["<!-- unloop -->", "<!-- /unloop -->"];
 
-async function gh(words: string[], cwd: string, input?: string) {
+async function gh(words: string[], cwd: string, input?: string, cancelSignal?: AbortSignal) {
   const { execa } = await import("execa");
   const env = { ...gitEnvironment(), GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
-  const options = { cwd, env, extendEnv: false, input: input ?? "", reject: false, timeout: TIMEOUT_MS };
+  const options = { cwd, env, extendEnv: false, input: input ?? "", reject: false, timeout: TIMEOUT_MS, cancelSignal };
   return execa("gh", words, options);
 }
 
@@ -38,6 +41,7 @@ export async function pullRequestRemote(source: Source, warn: (message: string) 
   if ((await gh(["--version"], ".")).code === "ENOENT")
     throw new UsageError("no_gh", "--pr needs the GitHub CLI, gh: install it, and run gh auth login");
   const { location, isRemote, branch, head } = source;
+  if (!branch) warn("Work does not start from a branch, so the pull requests will be against the default one.");
   if (isRemote) return location;
   const remotes = (await git(location, ["remote"])).split("\n").filter(Boolean);
   const tracked = branch && (await tryGit(location, ["config", "--get", `branch.${branch}.remote`])).stdout;
@@ -54,7 +58,7 @@ export async function deliver(
   repository: Repository,
   source: Source,
   target: PullRequestTarget,
-  { commit, title, body, isDraft }: PullRequest,
+  { commit, title, body, isDraft, secrets, signal }: PullRequest,
 ): Promise<string> {
   const named =
     source.isRemote &&
@@ -64,6 +68,7 @@ export async function deliver(
       ["pr", ...words, ...(named ? ["--repo", `${named[1]}/${named[2]}`] : [])],
       repository.root,
       input,
+      signal,
     );
     if (result.failed) throw new Error(`gh pr ${words[0]} failed: ${result.stderr.trim() || result.shortMessage}`);
     return result.stdout.trim();
@@ -78,33 +83,65 @@ export async function deliver(
   const section = `${START}\n${body}\n${END}`;
   // A pull request is a draft before it gets unfinished work, and is ready only once it has the finished work.
   if (open && isDraft && !open.isDraft) await ask(["ready", String(open.url), "--undo"]);
-  await push(repository, target, commit);
+  await refuseSecrets(repository, source.head, commit, secrets);
+  const isLast = await push(repository, target, commit);
   if (!open) {
     const base = source.branch ? ["--base", source.branch] : [];
     const words = ["create", "--head", target.head, ...base, "--title", title, "--body-file", "-"];
-    return (await ask([...words, ...(isDraft ? ["--draft"] : [])], section)).split("\n").at(-1) ?? "";
+    const printed = await ask([...words, ...(isDraft || !isLast ? ["--draft"] : [])], section);
+    const url = printed.match(/https?:\/\/\S+/g)?.at(-1);
+    if (!url) throw new Error("gh pr create printed no URL");
+    return url;
   }
   const [url, old] = [String(open.url), String(open.body ?? "").replaceAll("\r\n", "\n")];
   const [from, to] = [old.indexOf(START), old.lastIndexOf(END)];
   const updated =
     from < 0 || to < from ? `${old}\n\n${section}`.trim() : old.slice(0, from) + section + old.slice(to + END.length);
   if (updated !== old) await ask(["edit", url, "--body-file", "-"], updated);
-  if (!isDraft && open.isDraft) await ask(["ready", url]);
+  if (!isDraft && isLast && open.isDraft) await ask(["ready", url]);
   return url;
 }
 
-/** A retry replaces the commits of the attempt before it. A commit that a person has pushed is never lost. */
-async function push(repository: Repository, { remote, head }: PullRequestTarget, commit: string): Promise<void> {
+/** Shorter values, such as a test database's password, stand in ordinary code too. */
+const MIN_SECRET_LENGTH = 12;
+
+async function refuseSecrets(
+  { root }: Repository,
+  base: string,
+  commit: string,
+  secrets: readonly string[],
+): Promise<void> {
+  const known = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  if (!known.length) return;
+  const flags = ["--format=", "--patch", "--unified=0", "--text", "--no-textconv", "--no-ext-diff", "--no-color"];
+  const { stdout } = await tryGit(root, ["log", ...flags, commit, `^${base}`, "--"], { cutAt: MAX_SCANNED_BYTES });
+  const holdsOne = (file: string) =>
+    file.split("\n").some((line) => line.startsWith("+") && known.some((secret) => line.includes(secret)));
+  const file = stdout.split(/^(?=diff --git )/m).find(holdsOne);
+  if (file)
+    throw new Error(
+      `nothing was pushed, because a commit adds a secret from the environment to ${/^\+\+\+ (?:b\/)?(.*)/m.exec(file)?.[1]}. To start over: unloop run`,
+    );
+}
+
+/**
+ * A retry replaces the commits of the attempt before it. A commit that a person has pushed is never lost. Says whether
+ * `commit` is now the branch's last, since nothing after it has been verified.
+ */
+async function push(repository: Repository, { remote, head }: PullRequestTarget, commit: string): Promise<boolean> {
   const { root } = repository;
   const ref = `refs/heads/${head}`;
   const listed = (await git(root, ["ls-remote", "--", remote, ref])).split("\n").map((line) => line.split("\t"));
   const [tip = ""] = listed.find(([, name]) => name === ref) ?? [];
-  if (tip === commit) return;
+  if (tip === commit) return true;
   if (tip) {
+    if ((await tryGit(root, ["merge-base", "--is-ancestor", commit, tip])).exitCode === 0) return false;
     const lost = await tryGit(root, ["log", "-z", "--format=%B", tip, `^${commit}`, "--"]);
     const messages = lost.stdout.split("\0").filter((message) => message.trim());
     if (lost.exitCode !== 0 || !messages.every((message) => /^Unloop-Run: /m.test(message)))
-      throw new Error(`somebody has pushed to ${head}. Merge that into the task's branch, and push it yourself`);
+      throw new Error(
+        `somebody has pushed to ${head}. Pull that into the task's branch. Then unloop revise, or push it yourself and unloop retry`,
+      );
   }
   await repository.pushLfsObjects(remote, commit);
   await git(root, [
@@ -116,4 +153,5 @@ async function push(repository: Repository, { remote, head }: PullRequestTarget,
     remote,
     `${commit}:${ref}`,
   ]);
+  return true;
 }

@@ -30,11 +30,13 @@ export async function reviewWork(
   asked: string,
   parent: ToolContext,
 ): Promise<Failure | undefined> {
-  const { workspace, accepted, assignment, origin } = bench;
+  const { workspace, accepted, assignment, origin, sentBack } = bench;
+  // Asked often enough, some reviewer approves anything.
+  if (sentBack && sentBack.snapshot === accepted?.snapshot) return sentBack.objection;
   const { context, workplace } = assignment;
   const { tree } = await workspace.workIn(accepted?.snapshot ?? "");
   const room = Math.min(MAX_DIFF_LENGTH, ((reviewer.model.traits.contextWindow ?? Infinity) * CHARACTERS_A_TOKEN) / 3);
-  const { diff } = await workspace.describe(tree, Math.floor(room), origin.tree);
+  const { diff, isCut } = await workspace.describe(tree, Math.floor(room), origin.tree);
   const files = (await workspace.changesBetween(origin.tree, tree)).map(({ path }) => path);
   const { model, fallbacks } = context.agent(
     withOptionalPictures(reviewer.model),
@@ -53,7 +55,7 @@ export async function reviewWork(
       `Review this change. The task was:\n\n${asked}`,
       workplace.verify.length ? `It passes: ${workplace.verify.join(" && ")}` : "No test has been run on it.",
       `It changes: ${clip(files.join(", "), 4000) || "nothing"}`,
-      ...(bench.sentBackFor ? [`An earlier version was sent back for this:\n${bench.sentBackFor}`] : []),
+      ...(sentBack ? [`Of an earlier version, ${sentBack.objection.message}\n${sentBack.objection.detail ?? ""}`] : []),
       `The diff:\n\n${diff}`,
     ].join("\n\n"),
     asksForChange: false,
@@ -76,7 +78,9 @@ export async function reviewWork(
     };
   }
   const { problems, verdict } = outcome.output;
-  if (verdict === "approve") return undefined;
+  const partly = { kind: "partly_reviewed", message: "the diff was too large for the reviewer to be shown all of it" };
+  if (verdict === "approve")
+    return isCut && accepted ? bench.accept({ ...accepted, doubts: [...accepted.doubts, partly] }) : undefined;
   const [first = "", ...others] = problems.map((problem) => clip(problem, 2000));
   const detail = others.map((problem) => `Also: ${problem}`).join("\n");
   return { class: "review_failed", message: `the reviewer sent the work back: ${first}`, ...(detail && { detail }) };

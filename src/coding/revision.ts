@@ -19,15 +19,17 @@ export interface Revision {
   commits: string[];
   /** The work is judged from this commit on, so what an earlier run was refused for cannot pass as the starting point. */
   since?: string;
+  /** The files that people have changed on the branch. Protection is against the model, and not against them. */
+  byPeople?: string[];
 }
 
 export function revisionRequest({ feedback, cause, branch }: Revision, history: readonly Message[]): string {
   return [
     feedback.at(-1),
     "",
-    `That is feedback on your work so far${cause ? `, which was not accepted (${cause})` : ""}. Carry the task on with it, and sum up only what you change now.`,
+    `That is feedback on your work so far${cause ? `, which had not been accepted (${cause})` : ""}. Carry the task on with it.`,
     branch
-      ? "Your earlier changes are committed, in a new clone with an empty $TMPDIR."
+      ? "Your earlier changes are committed, and this will be one more commit. The clone and $TMPDIR are new."
       : "This is a new clone, with nothing changed yet.",
     JSON.stringify(history).includes(MASK) &&
       `Some text in the turns above is shown as ${MASK}: read a file again before you change it.`,

@@ -26,6 +26,11 @@ const MAX_STORED_DIFF = 200_000;
 const MAX_ANSWER_LENGTH = 8000;
 const MAX_LISTED_FILES = 5000;
 
+const STALE = {
+  kind: "stale",
+  message: "a task that it needs was revised after this one began, which lacks that revision",
+};
+
 /** Does one task. The runner decides whether it succeeded, and whatever was changed comes back as a branch. */
 export async function runTask(assignment: Assignment, task: Task, history: Message[] = []): Promise<JobResult> {
   const { context, workplace, reviewer } = assignment;
@@ -42,7 +47,9 @@ export async function runTask(assignment: Assignment, task: Task, history: Messa
     const judge = new WorkJudge(bench, task);
     const { limits, policy } = workplace;
     const asked = revision ? { task: revisionRequest(revision, history), messages: history } : { task: prompt };
-    const whole = [prompt, ...(revision?.feedback ?? [])].join("\n\nThen this was asked: ");
+    const whole = [prompt, ...(revision?.feedback ?? [])].join(
+      "\n\nThen, having seen the work so far, they answered: ",
+    );
     ended = await bench.work(
       { ...asked, limits, policy },
       async (check) => (await judge.judge(check.signal)) ?? (reviewer && reviewWork(bench, reviewer, whole, check)),
@@ -53,19 +60,28 @@ export async function runTask(assignment: Assignment, task: Task, history: Messa
   const { workspace } = bench;
   const accepted = ended.status === "succeeded" ? bench.accepted : undefined;
   const evidence = accepted?.evidence ?? "none";
-  const doubted = { ...ended, doubts: [...(accepted?.doubts ?? []), ...ended.doubts] };
+  const stale = bench.commits.join() === commits.join() ? [] : [STALE];
+  const doubted = { ...ended, doubts: [...(accepted?.doubts ?? []), ...stale, ...ended.doubts] };
   const outcome = task.requireProof && accepted ? heldToProof(doubted, evidence) : doubted;
   const facts = {
     answer: lastWords(outcome),
     evidence,
     failedBefore: bench.baseline && Boolean(bench.baseline.failure),
+    needs: context.prerequisites.length ? context.prerequisites.map((needed) => needed.task) : undefined,
     isReviewed: reviewer && Boolean(accepted),
   };
   const kept = { ...facts, workspace: workspace.tree };
   if (outcome.status === "cancelled") return { outcome, details: kept };
   try {
     const saved = await save(context, bench, task, outcome);
-    const details = { commits, branch: revision?.branch, ...facts, ...saved };
+    const details = { commits: bench.commits, branch: revision?.branch, ...facts, ...saved };
+    if (saved && revision?.branch && saved.branch !== revision.branch) {
+      const message = `${revision.branch} was changed or checked out meanwhile, so the work is on ${saved.branch}: merge the one into the other`;
+      return {
+        outcome: withError(outcome, { class: "merge_conflict", message }, "partial"),
+        details: { ...details, ...kept },
+      };
+    }
     if (!saved && !task.allowEmpty && !workspace.state.undelivered?.length && outcome.status !== "succeeded")
       return { outcome: withNothingDone(outcome), details: { ...details, ...kept } };
     if (outcome.status !== "succeeded" || workspace.state.undelivered?.length)
@@ -111,7 +127,7 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
   const files = changes.map(({ path }) => path);
   workspace.record({ undelivered: await undeliveredIn(workspace, snapshot, bench.writes, files) });
   if (!files.length) return undefined;
-  const request = task.revision?.feedback.at(-1) ?? task.prompt;
+  const request = (task.revision?.branch && task.revision.feedback.at(-1)) || task.prompt;
   const commit = await workspace.commit(tree, commitMessage(request, outcome, changes, context.journal.secrets));
   const { diffStat, diff } = await workspace.describe(commit, MAX_STORED_DIFF);
   const branch = await publish(context, workspace.repository, commit, task.revision);
@@ -133,9 +149,18 @@ async function publish(
 ): Promise<string> {
   const { job, runId } = context;
   const name = revision?.branch ?? branchName(job.task, runId, context.journal.secrets);
+  const isOwn = async (tip: string) => {
+    const [start] = revision?.branch ? revision.commits : [];
+    const text = await repository.messageOf(tip);
+    // The last is an earlier attempt at the same revision.
+    return (
+      tip === start ||
+      text.includes(`Unloop-Run: ${runId}`) ||
+      (text.includes(`\nparent ${start}\n`) && text.includes("\n\nUnfinished: ") && text.includes("Unloop-Run: "))
+    );
+  };
   const isReplaceable = async (branch: string, tip: string) =>
-    (tip === revision?.commits[0] || (await repository.messageOf(tip)).includes(`Unloop-Run: ${runId}`)) &&
-    !(await repository.isCheckedOut(branch, tip));
+    (await isOwn(tip)) && !(await repository.isCheckedOut(branch, tip));
   for (let [count, tip]: [number, string?] = [1]; ; ) {
     const branch = count === 1 ? name : `${name}-${count}`;
     await context.confirmLease();

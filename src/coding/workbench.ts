@@ -53,8 +53,8 @@ interface Notes {
   baseline?: Baseline;
   /** The classes of the objections that have gone back to the model. */
   told?: string[];
-  /** The reviewer's latest objection. */
-  sentBackFor?: string;
+  /** The reviewer's latest objection, and the snapshot that it was to. */
+  sentBack?: { snapshot?: string; objection: Failure };
   accepted?: Acceptance;
 }
 
@@ -122,12 +122,17 @@ export class Workbench {
     return bench;
   }
 
+  /** What the workspace was made from. */
+  get commits(): readonly string[] {
+    return this.notes.commits;
+  }
+
   get baseline(): Baseline | undefined {
     return this.notes.baseline;
   }
 
-  get sentBackFor(): string | undefined {
-    return this.notes.sentBackFor;
+  get sentBack(): Notes["sentBack"] {
+    return this.notes.sentBack;
   }
 
   get accepted(): Acceptance | undefined {
@@ -177,7 +182,7 @@ export class Workbench {
       wasJudged = true;
       if (objection) this.note({ told: [...new Set([...(this.notes.told ?? []), objection.class])] });
       if (objection?.class === "review_failed")
-        this.note({ sentBackFor: `${objection.message}\n${objection.detail ?? ""}` });
+        this.note({ sentBack: { snapshot: this.accepted?.snapshot, objection } });
       await this.noteFiles();
       return objection;
     };

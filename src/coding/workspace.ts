@@ -299,14 +299,18 @@ export class Workspace {
   }
 
   /** What `commit` changed, as far as `cutAt`, and a summary such as "2 files changed, 10 insertions(+)". */
-  async describe(commit: string, cutAt: number, from = `${commit}^`): Promise<{ diffStat: string; diff: string }> {
+  async describe(
+    commit: string,
+    cutAt: number,
+    from = `${commit}^`,
+  ): Promise<{ diffStat: string; diff: string; isCut: boolean }> {
     await fetchChanges(this.git, from, commit);
     const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", from, commit];
     const result = await this.git.try(["-c", "core.bigFileThreshold=8m", ...words], { cutAt });
     if (result.exitCode) throw gitError(words, result);
     const text = result.isCut ? `${result.stdout}\n[The rest is left out.]` : result.stdout;
     const end = `${text}\n`.indexOf("\n");
-    return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart() };
+    return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart(), isCut: result.isCut };
   }
 
   /** The work so far, in base64, for `applyPatch` to make again on another machine. Nothing if it is too large, or needs LFS objects that only this machine has. */

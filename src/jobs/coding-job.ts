@@ -12,8 +12,10 @@ import { checkSandbox } from "../coding/sandbox.js";
 import type { Source } from "../coding/source.js";
 import type { Message } from "../conversation/messages.js";
 import { type JobContext, type JobResult, type NewJob, type Payload, payloadOf } from "../queue/job.js";
+import { readJob } from "../queue/read-job.js";
 import type { JobHost, KindHandler, McpSource } from "./host.js";
 import type { ModelChoice } from "./model-choice.js";
+import { revisionsOf } from "./revisions-of.js";
 import { historyOf } from "./run-history.js";
 import type { MemoryUse } from "./task-memory.js";
 import { lessonOf, openTaskMemory } from "./task-memory.js";
@@ -53,7 +55,8 @@ export async function assignmentFor(
   return { context, workplace, ...(await host.modelsFor(model)) };
 }
 
-export const handle: KindHandler = async (context, host) => {
+export const handle: KindHandler = async (given, host) => {
+  const context = { ...given, prerequisites: await asRevised(given) };
   const payload = payloadOf<CodingPayload>(context, 2);
   const assignment = await assignmentFor(context, host, payload);
   const { memory: use, mcp, ...others } = payload.extras;
@@ -77,6 +80,17 @@ export const handle: KindHandler = async (context, host) => {
     await servers?.close().catch((error: unknown) => context.warn(messageOf(error)));
   }
 };
+
+/** A task builds on the latest good revision of each task that it needs. */
+function asRevised({ journal, prerequisites }: JobContext): Promise<JobContext["prerequisites"]> {
+  return Promise.all(
+    prerequisites.map(async (needed) => {
+      const revisions = needed.details.mergedInto ? [] : await revisionsOf(journal, await readJob(journal, needed.job));
+      const latest = revisions.find(({ job }) => job.state === "succeeded");
+      return { ...needed, details: latest?.result?.details ?? needed.details };
+    }),
+  );
+}
 
 async function historyFor({ journal, warn }: JobContext, { prompt, revision }: Task): Promise<Message[]> {
   if (!revision) return [];

@@ -42,9 +42,12 @@ export const handle: KindHandler = async (context) => {
       title,
       body,
       isDraft: result.status !== "succeeded",
+      secrets: journal.secrets,
+      signal: context.signal,
     });
     return { outcome: outcomeWithoutRun(runId), details: { pullRequest: url } };
   } catch (error) {
+    if (context.signal.aborted) throw error;
     return { outcome: outcomeWithoutRun(runId, failureOf(error, "open the pull request")) };
   }
 };

@@ -1,6 +1,7 @@
 /** Queues one more run of a finished task, with a person's feedback. */
 import { UsageError } from "../base/errors.js";
 import { asArray, asString } from "../base/json.js";
+import { git } from "../coding/git.js";
 import { Repository } from "../coding/repository.js";
 import type { Revision } from "../coding/revision.js";
 import type { Journal } from "../journal/journal.js";
@@ -9,13 +10,13 @@ import { addBatch } from "../queue/batches.js";
 import { retryJobs } from "../queue/control.js";
 import { findJobs } from "../queue/find-jobs.js";
 import type { Payload } from "../queue/job.js";
-import { readJob } from "../queue/read-job.js";
-import { queueDb } from "../queue/tables.js";
+import { readJob, type StoredJob as Stored } from "../queue/read-job.js";
 import { totalUsage } from "../recovery/spending.js";
 import type { CodingPayload } from "./coding-job.js";
 import { jobsOfTask } from "./plan-batch.js";
+import { revisionsOf } from "./revisions-of.js";
 
-type StoredJob = Awaited<ReturnType<typeof readJob<CodingPayload>>>;
+type StoredJob = Stored<CodingPayload>;
 
 /** `change` applies what the user gave anew. Returns the batch to serve, and the job in it. */
 export async function queueRevision(
@@ -60,20 +61,7 @@ async function latestJobOf(journal: Journal, name: string, refuse: (problem: str
   if (!id || rival) throw refuse("is a batch of several tasks: name one of them");
   const named = await readJob<CodingPayload>(journal, id);
   if (named.job.kind !== "coding") throw refuse("is no coding task");
-  const firstJob = named.payload?.task.revision?.firstJob ?? id;
-  const later = await queueDb(journal)
-    .selectFrom("jobs")
-    .select("id")
-    .where("task", "=", named.job.task)
-    .where("kind", "=", "coding")
-    .where("created_at", ">", named.job.created_at)
-    .orderBy("created_at", "desc")
-    .execute();
-  for (const candidate of later) {
-    const stored = await readJob<CodingPayload>(journal, candidate.id);
-    if (stored.payload?.task.revision?.firstJob === firstJob) return stored;
-  }
-  return named;
+  return (await revisionsOf(journal, named))[0] ?? named;
 }
 
 /** `isOwn` is false once people have added to accepted work, which then is the starting point. */
@@ -94,14 +82,17 @@ async function revisionOf(
   if (tip && (await repository.isCheckedOut(branch, tip)))
     throw refuse(`is on the branch ${branch}, which is checked out and is never moved under you. Switch away from it`);
   const parentOf = async (commit: string) => /^parent (\w+)/m.exec(await repository.messageOf(commit))?.[1];
+  const words = ["diff-tree", "-r", "-z", "--name-only", last ?? "", tip || "", "--"];
+  const added = last && tip && tip !== last ? (await git(repository.root, words)).split("\0").filter(Boolean) : [];
   const isOwn = tip === last || status !== "succeeded";
   const revision: Revision = {
     feedback: [...(before?.feedback ?? []), feedback],
     firstJob: before?.firstJob ?? job.id,
     run: job.run_id,
-    cause: cause && `${cause.class}: ${cause.message}`,
+    cause: cause && (cause.class === "verify_failed" ? "verify failed" : cause.message),
     usage: totalUsage([before?.usage, usage]),
     branch,
+    byPeople: [...new Set([...(before?.byPeople ?? []), ...added])],
     commits: tip ? [tip] : details.commits ? made : (before?.commits ?? []),
     since: isOwn ? (before?.since ?? (branch && last ? await parentOf(last) : undefined)) : tip,
   };

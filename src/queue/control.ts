@@ -118,7 +118,8 @@ function whyNot(jobs: JobRow[]): string {
 
 async function requeue(db: QueueDb, id: string, startsOver: boolean): Promise<void> {
   const job = await db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-  if (!UNSUCCESSFUL.includes(job.state)) return;
+  // A job that a pause has put back can be started over too.
+  if (!UNSUCCESSFUL.includes(job.state) && !(startsOver && job.state === "queued")) return;
   if (startsOver) await db.deleteFrom("checkpoints").where("run_id", "=", job.run_id).execute();
   const checkpoint = await db
     .selectFrom("checkpoints")

@@ -7,6 +7,7 @@ import type { Journal } from "../journal/journal.js";
 import type { JournalLog } from "../journal/run-log.js";
 import type { Model } from "../providers/model.js";
 import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
+import { withDelegated } from "../recovery/spending.js";
 import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
 import { timeIn } from "./clock.js";
 import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
@@ -33,6 +34,8 @@ export class JobRun {
   private log: JournalLog | undefined;
   private unsavedNotes: object | undefined;
   private usage: Usage = NO_USAGE;
+  /** Without what its sub-agents have used. */
+  private own: Usage = NO_USAGE;
   /** Set when the journal refused a write. The job is then left as its last checkpoint has it. */
   private writeError: unknown;
 
@@ -90,6 +93,7 @@ export class JobRun {
     const body = await db.selectFrom("job_bodies").selectAll().where("job_id", "=", lease.id).executeTakeFirstOrThrow();
     const resume = await journal.readCheckpoint(lease.run_id);
     this.usage = totalsIn(resume).usage ?? NO_USAGE;
+    this.own = resume.findLast((entry) => entry.type === "step")?.state.usage ?? NO_USAGE;
     return {
       job: lease,
       runId: lease.run_id,
@@ -147,7 +151,9 @@ export class JobRun {
           .set({ notes: JSON.stringify(unsavedNotes) })
           .where("job_id", "=", lease.id)
           .execute();
-      const usage = usageIn(entry);
+      if (entry.type === "step") this.own = entry.state.usage;
+      const usage =
+        entry.type === "delegated" ? withDelegated({ usage: this.own, delegated: entry.usage }) : usageIn(entry);
       if (!usage) return;
       this.usage = usage;
       const batch = await charge(db, lease, this.usage);
@@ -199,9 +205,13 @@ async function prerequisitesOf(db: QueueDb, job: JobRow): Promise<JobContext["pr
     .selectFrom("job_needs")
     .innerJoin("jobs", "jobs.id", "needs_id")
     .innerJoin("job_bodies", "job_bodies.job_id", "needs_id")
-    .select(["task", "result"])
+    .select(["needs_id", "task", "result"])
     .where("job_needs.job_id", "=", job.id)
     .orderBy("position")
     .execute();
-  return rows.map(({ task, result }) => ({ task, details: JSON.parse(result ?? "{}").details ?? {} }));
+  return rows.map(({ needs_id, task, result }) => ({
+    job: needs_id,
+    task,
+    details: JSON.parse(result ?? "{}").details ?? {},
+  }));
 }

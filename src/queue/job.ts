@@ -65,7 +65,7 @@ export interface JobContext {
   journal: Journal;
   signal: AbortSignal;
   /** The details that the jobs it needs ended with, in the batch's order. */
-  prerequisites: { task: string; details: JsonObject }[];
+  prerequisites: { job: string; task: string; details: JsonObject }[];
   /** What `note` was last given in this run, by an earlier process. */
   notes: JsonObject | undefined;
   /** Keeps what the handler needs to carry on. It is stored with the next checkpoint, in one transaction. */

@@ -3,6 +3,8 @@ import { redactedJson } from "../journal/redact.js";
 import type { Payload, StoredResult } from "./job.js";
 import { queueDb } from "./tables.js";
 
+export type StoredJob<Known extends Payload> = Awaited<ReturnType<typeof readJob<Known>>>;
+
 /** A job as it stands. Once it has succeeded its `payload` is gone, or is only a copy with the secrets masked. */
 export async function readJob<Known extends Payload>(journal: Journal, id: string) {
   const { result, payload, notes, job_id, ...job } = await queueDb(journal)

@@ -46,7 +46,10 @@ export async function reportBatch(journal: Journal, id: string): Promise<BatchRe
     batch.pause && rows.some(({ state }) => state === "queued") ? JSON.parse(batch.pause) : undefined;
   const blockers = await blockersIn(db, id);
   const tasks = new Map<string, TaskReport>();
+  // A task that is run again adds its steps again, and an earlier one's failure is then over.
+  const latest = new Map(rows.map(({ id, step_of, kind }) => [`${step_of} ${kind}`, id]));
   for (const { result, ...job } of rows) {
+    if (job.step_of && job.state === "failed" && latest.get(`${job.step_of} ${job.kind}`) !== job.id) continue;
     const own = reportJob(job, result ? JSON.parse(result) : undefined, pause);
     const first = tasks.get(job.step_of ?? "");
     if (first) tasks.set(first.job, withStep(first, own));
@@ -87,7 +90,8 @@ function withStep(task: TaskReport, step: TaskReport): TaskReport {
     doubts: [...task.doubts, ...step.doubts],
     usage: totalUsage([task.usage, step.usage]),
   };
-  if (task.status !== "succeeded") return joined;
+  if (task.status !== "succeeded")
+    return { ...joined, errors: [...task.errors, ...(step.status === "failed" ? step.errors : [])] };
   return { ...joined, state, status: step.status === "failed" ? "partial" : step.status, errors: step.errors };
 }
 

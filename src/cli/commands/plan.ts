@@ -9,7 +9,7 @@ import { shellWord } from "../../base/shell-word.js";
 import { textTable } from "../../base/table.js";
 import { type Plan, planTasks } from "../../coding/plan-tasks.js";
 import { codingPolicy } from "../../coding/policy.js";
-import { objectionToTasks, tasksFileText } from "../../jobs/tasks-file/write.js";
+import { objectionToTasks, tasksFileText, withCommon } from "../../jobs/tasks-file/write.js";
 import { redact, redactedJson } from "../../journal/redact.js";
 import { modelsForJob } from "../create-model.js";
 import { describeError, describeEvent, describeUsage } from "../describe.js";
@@ -38,7 +38,7 @@ export function define(command: Command): void {
     .option("-C, --repo <folder>", "the repository, or its URL", ".")
     .option("--base <ref>", "plan for this branch, tag or commit (default: what is checked out)")
     .option("--setup <command>", "how a new clone is set up")
-    .option("--verify <command>", "how the project is checked, for tasks that get no command of their own");
+    .option("--verify <command>", "how the project is checked; every task must also pass it");
   addStoreFlag(addModelFlags(command)).option("--json", "print the result as JSON").action(plan);
 }
 
@@ -49,7 +49,11 @@ async function plan(given: string, flags: PlanFlags): Promise<void> {
   const { source, config } = await findRepository(flags);
   const models = await modelsForJob(withFallbacks(chooseModel(flags, config), flags, config));
   const textOf = ({ setup, tasks }: Plan) =>
-    tasksFileText(path, { setup: flags.setup ?? (config.setup ? undefined : setup), verify: flags.verify, tasks });
+    tasksFileText(path, {
+      setup: flags.setup ?? (config.setup ? undefined : setup),
+      verify: flags.verify,
+      tasks: withCommon(tasks, flags.verify ?? config.verify),
+    });
   const outcome = await withStore(
     flags,
     async (journal) => {

@@ -9,7 +9,7 @@ import type { Config } from "../config.js";
 import { modelsForJob } from "../create-model.js";
 import { addModelFlags, chooseLimits, chooseModel, withFallbacks } from "../model-choice.js";
 import { say } from "../output.js";
-import { addReviewFlags, reviewerFor } from "../plan-run.js";
+import { addReviewFlags, namedBeside, reviewerFor } from "../plan-run.js";
 import { requestFrom } from "../request-text.js";
 import type { RunFlags } from "../run-flags.js";
 import { addPoolFlags, finishJobs } from "../serve-jobs.js";
@@ -45,9 +45,14 @@ async function changed(payload: CodingPayload, flags: RunFlags, config: Config):
     throw new UsageError("usage", `this task is merged into ${merge.into}, so it cannot have --pr`);
   if (!flags.model && (flags.server ?? flags.contextWindow ?? flags.maxOutputTokens))
     throw new UsageError("usage", "--server, --context-window and --max-output-tokens need --model");
-  const main = flags.model ? chooseModel(flags, config) : payload.model;
+  const isBeside = flags.model && !flags.baseUrl && !flags.server && !flags.contextWindow && !flags.maxOutputTokens;
+  const main = !flags.model
+    ? payload.model
+    : isBeside
+      ? namedBeside(payload.model, flags.model, flags, config)
+      : chooseModel(flags, config);
   const own = flags.fallback === undefined ? main : { ...main, fallbacks: undefined };
-  const model = storableModel(flags.model || flags.fallback ? withFallbacks(own, flags, config) : own);
+  const model = storableModel((flags.model && !isBeside) || flags.fallback ? withFallbacks(own, flags, config) : own);
   const given = Object.entries(chooseLimits(flags, {})).filter(([, value]) => value !== undefined);
   const limits = { ...payload.limits, ...Object.fromEntries(given) };
   const reviewer =

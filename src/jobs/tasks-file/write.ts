@@ -27,3 +27,11 @@ export function objectionToTasks(path: string, text: string): string | undefined
     return error.message.slice(path.length).replace(/^:\d+: /, "");
   }
 }
+
+/** A task's own `verify` takes the place of the common one, so it has to run that too. */
+export const withCommon = (tasks: TasksFile["tasks"], common: string | undefined): TasksFile["tasks"] =>
+  tasks.map((task) =>
+    common && task.verify?.trim() && task.verify !== common
+      ? { ...task, verify: `(${common}\n) || exit\n${task.verify}`.replace(/^\(([^\n#]*)\n\)/, "($1)") }
+      : task,
+  );
