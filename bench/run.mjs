@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const ALL = ["loop", "markup", "batch", "memory", "review", "gateway", "signals"];
+const ALL = ["loop", "markup", "batch", "memory", "review", "audit", "gateway", "signals"];
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !ALL.includes(name));
 if (unknown) {

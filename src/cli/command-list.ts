@@ -23,6 +23,7 @@ export const COMMANDS: CommandEntry[] = [
 
   // Review
   ["review", "the daily review: what failed, why, and what only looks fine", () => import("./commands/review.js")],
+  ["audit", "review other agents' logs, such as Claude Code's and Codex's", () => import("./commands/audit.js")],
   ["show", "print one run", () => import("./commands/show.js")],
   ["resolve", "mark failure groups as fixed; one that comes back is regressed", () => import("./commands/mark.js")],
   ["mute", "keep failure groups out of the review", () => import("./commands/mark.js")],

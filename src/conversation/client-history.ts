@@ -9,6 +9,9 @@ import type { Message } from "./messages.js";
 /** Reads one wire's content. What it cannot read stands as `{ type: "unknown" }`. */
 export type ReadContent = (content: Json | undefined) => (ContentPart | { type: "unknown"; data: JsonObject })[];
 
+/** On a wire with no flag for an error, a result's first word is all that tells. */
+export const readsAsError = (result: string): boolean => /^\s*Error\b/i.test(result);
+
 /** Builds a client's history in neutral form, from what a wire's reader finds in it. */
 export class ClientHistory {
   readonly messages: Message[] = [];
@@ -60,7 +63,7 @@ export class ClientHistory {
   /** Only the Messages wire has a flag for an error, and not every client sets it. */
   result(given: Json | undefined, content: Json | undefined, isFlagged = false): void {
     const [id, { text, parts, others }] = [asString(given) ?? "", this.read(content)];
-    const saysError = /^\s*Error\b/i.test(text);
+    const saysError = readsAsError(text);
     const result = {
       id,
       name: this.names.get(id) ?? "",

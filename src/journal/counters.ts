@@ -38,6 +38,8 @@ export interface CountedRun {
   isEmpty: boolean;
   /** The class whose budget ran out. */
   exhausted?: string;
+  /** The run was read from a log, so `earlier` is the same ending as far as it was known then. */
+  isReread?: boolean;
 }
 
 class CounterChange extends Map<string, number> {
@@ -65,13 +67,14 @@ function lifetimeTally(kind: string, { usage, errors, recoveries }: CountedOutco
   return tally;
 }
 
-function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted }: CountedRun): [string, number][] {
+function incrementsFor({ kind, outcome, earlier, isEmpty, exhausted, isReread }: CountedRun): [string, number][] {
   const { status, errors, recoveries, durationMs } = outcome;
   const tally = lifetimeTally(kind, outcome);
   for (const [series, counted] of earlier ? lifetimeTally(kind, earlier) : [])
     tally.set(series, (tally.get(series) ?? 0) - counted);
-  if (status !== "paused") tally.add("runs", [kind, status]);
-  if (!isInterrupted(status)) {
+  const wasCounted = isReread && earlier && (!isInterrupted(earlier.status) || isInterrupted(status));
+  if (status !== "paused" && !wasCounted) tally.add("runs", [kind, status]);
+  if (!isInterrupted(status) && !wasCounted) {
     const seconds = durationMs / 1000;
     tally.add("duration_bucket", [kind, String(DURATION_BUCKETS.find((bound) => seconds <= bound) ?? "+Inf")]);
     tally.add("duration_sum", [kind], seconds);

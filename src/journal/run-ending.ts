@@ -27,6 +27,8 @@ export interface EndedRun {
   firstTurn?: number;
   /** The id was in the journal already, so it may have an outcome that was counted. */
   isKnown: boolean;
+  /** For a run from another agent's log, whose outcome includes any that was stored before the log grew. */
+  loggedEnd?: number;
 }
 
 /** Stores all that the review and the metrics take from an outcome. Call it before the outcome replaces an older one. */
@@ -34,7 +36,7 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
   const { id, kind, model } = run;
   const outcome = { ...run.outcome, usage: await usageToCount(db, run) };
   const { status, usage, errors, recoveries } = outcome;
-  const now = Date.now();
+  const now = run.loggedEnd ?? Date.now();
   const ended = { ended_at: now, ended_day: dayOf(now) };
   const isEmpty = run.isEmpty && status === "succeeded";
   const earlier = run.isKnown ? await countedBefore(db, run) : undefined;
@@ -67,7 +69,11 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
       .execute();
   const exhausted = treatments.find(({ remedy }) => remedy === NO_REMEDY)?.class;
   // Last, because every ending needs these rows, and holds them until it commits.
-  await countEnding(db, { kind, outcome, earlier, isEmpty, exhausted }, now);
+  await countEnding(
+    db,
+    { kind, outcome, earlier, isEmpty, exhausted, isReread: run.loggedEnd !== undefined },
+    Date.now(),
+  );
 }
 
 /** One sub-agent without a price leaves the outcome without a cost. The run's own is then in its replies. */
@@ -80,7 +86,10 @@ async function usageToCount(db: Kysely<Tables>, { id, outcome }: EndedRun): Prom
 }
 
 /** The outcome that this one includes. A run that started over under the same id includes none. */
-async function countedBefore(db: Kysely<Tables>, { id, firstTurn }: EndedRun): Promise<CountedOutcome | undefined> {
+async function countedBefore(
+  db: Kysely<Tables>,
+  { id, firstTurn, loggedEnd }: EndedRun,
+): Promise<CountedOutcome | undefined> {
   const body = await db
     .selectFrom("run_bodies")
     .innerJoin("runs", "id", "run_id")
@@ -90,6 +99,7 @@ async function countedBefore(db: Kysely<Tables>, { id, firstTurn }: EndedRun): P
   if (!body?.outcome) return undefined;
   const stored: CountedOutcome = JSON.parse(body.outcome);
   const earlier = { ...stored, usage: { ...ownUsage(stored.usage), cost: body.cost ?? undefined } };
+  if (loggedEnd !== undefined) return earlier;
   const wasInterrupted = isInterrupted(earlier.status);
   if (firstTurn === undefined) return wasInterrupted ? earlier : undefined;
   return firstTurn > (wasInterrupted ? earlier.usage.turns : 1) ? earlier : undefined;
@@ -105,6 +115,12 @@ async function eventsOf(db: Kysely<Tables>, id: string, types: RunEvent["type"][
     .execute();
   return rows.map(({ data }) => JSON.parse(data));
 }
+
+/** Runs from logs arrive in any order. */
+const ifLatest = <Value>(column: string) =>
+  sql.raw<Value>(
+    `case when excluded.last_seen >= failure_groups.last_seen then excluded.${column} else failure_groups.${column} end`,
+  );
 
 async function joinGroup(db: Kysely<Tables>, cause: RunError, run: EndedRun, now: number): Promise<string> {
   const safe = (text: string | undefined) => text && clip(plainLine(redact(text, run.secrets)), 400);
@@ -129,7 +145,10 @@ async function joinGroup(db: Kysely<Tables>, cause: RunError, run: EndedRun, now
     })
     .onConflict((conflict) =>
       conflict.column("fingerprint").doUpdateSet({
-        ...latest,
+        message: ifLatest("message"),
+        repeats: ifLatest("repeats"),
+        last_seen: ifLatest("last_seen"),
+        first_seen: sql`case when excluded.first_seen < failure_groups.first_seen then excluded.first_seen else failure_groups.first_seen end`,
         mark: sql`case when ${isBack} then 'regressed' else failure_groups.mark end`,
         marked_at: sql`case when ${isBack} then excluded.marked_at else failure_groups.marked_at end`,
       }),

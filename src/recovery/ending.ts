@@ -109,7 +109,7 @@ export function settleReplyFailures(draft: Draft): void {
   settle(draft, (entry) => !needsMore(entry));
 }
 
-const unfinished = (doubts: Doubt[]): Failure => ({
+export const unfinished = (doubts: Doubt[]): Failure => ({
   class: "unfinished",
   message: doubts.map(({ message }) => message).join("; "),
   field: doubts[0]?.kind,

@@ -1,5 +1,5 @@
 import type { Message, ProviderFault, TokenCounts } from "../conversation/messages.js";
-import type { ClassName, FreeRemedy, Remedy } from "./policy.js";
+import type { ClassName, FreeRemedy, Remedy, Unaided } from "./policy.js";
 
 export interface Failure {
   class: ClassName;
@@ -25,7 +25,7 @@ export interface RunError extends Failure {
 /** One failure that was mended, and the remedy that it got. */
 export interface Recovery {
   class: ClassName;
-  remedy: Remedy | FreeRemedy;
+  remedy: Remedy | FreeRemedy | Unaided;
   message: string;
   tool?: string;
   field?: string;

@@ -29,6 +29,9 @@ export type Remedy = keyof typeof REMEDIES;
 /** A mend that needs no request and spends no budget. */
 export type FreeRemedy = "repair" | "rescue";
 
+/** What stands for the remedy in another agent's run, which unloop only read. */
+export type Unaided = "unaided";
+
 export interface PolicyRow {
   /** How many failures get a remedy. The next one ends the run. */
   budget: number;

@@ -10,7 +10,7 @@ import type {
   ToolResult,
 } from "../conversation/messages.js";
 import type { Doubt, Failure, Recovery, RunError, Status, Usage } from "./outcome.js";
-import type { ClassName, Policy, Remedy } from "./policy.js";
+import type { ClassName, Policy, Remedy, Unaided } from "./policy.js";
 import type { Limits, Price, SpentLimit } from "./spending.js";
 
 /** What the machine must know of a model. */
@@ -246,7 +246,7 @@ export type Notice =
   /** The history loses what only the model before could use. */
   | { type: "model_changed"; turn: number; provider: string; model: string }
   /** With no `remedy`, the budget is spent and the run ends. `remaining` is what is left of that budget. */
-  | { type: "failure"; turn: number; failure: Failure; remedy?: Remedy; remaining: number }
+  | { type: "failure"; turn: number; failure: Failure; remedy?: Remedy | Unaided; remaining: number }
   | { type: "recovery"; recovery: Recovery };
 
 /** A failure that has not been mended yet, with each remedy that it has had. */

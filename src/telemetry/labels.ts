@@ -2,7 +2,7 @@ import { DOUBT_KINDS } from "../recovery/outcome.js";
 import { defaultPolicy, REMEDIES } from "../recovery/policy.js";
 
 export const KNOWN_VALUES = {
-  kind: ["agent", "coding", "extract", "gateway", "ai-sdk"],
+  kind: ["agent", "coding", "extract", "gateway", "ai-sdk", "audit"],
   status: ["succeeded", "partial", "failed", "cancelled"],
   class: Object.keys(defaultPolicy),
   remedy: [...Object.keys(REMEDIES), "repair", "rescue"],

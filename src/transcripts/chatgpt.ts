@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, type JsonObject, own } from "../base/json.js";
-import { message, type TranscriptEntry, type Utterance } from "./entries.js";
+import type { TranscriptEntry, Utterance } from "./entries.js";
 import { dated, field, said, tag } from "./messages.js";
 
 const HIDDEN_CONTENT = ["thoughts", "reasoning_recap", "user_editable_context", "model_editable_context"];
@@ -20,10 +20,18 @@ export function* readChatGpt(
   }
   const branch = new Set<JsonObject>();
   for (let node = leaf; node && !branch.has(node); node = nodeAt(asString(field(node, "parent")))) branch.add(node);
-  yield { type: "conversation", id: id && `chatgpt:${id}`, name: title || id || position, about: title };
+  yield {
+    type: "conversation",
+    id: id && `chatgpt:${id}`,
+    name: title || id || position,
+    about: title,
+    hidesCalls: true,
+  };
   for (const node of [...branch].reverse()) {
-    const parts = readNode(asObject(field(node, "message")));
-    if (parts.length) yield message(parts);
+    const written = asObject(field(node, "message"));
+    const [parts, metadata] = [readNode(written), asObject(field(written, "metadata"))];
+    const finish = tag(asObject(field(metadata, "finish_details")), "type") === "max_tokens" ? "length" : undefined;
+    if (parts.length) yield { type: "message", parts, model: asString(field(metadata, "model_slug")), finish };
   }
 }
 

@@ -12,7 +12,7 @@ import { redact } from "../journal/redact.js";
 import type { Conversation, TranscriptEntry, TranscriptPlace, Utterance } from "./entries.js";
 
 /** A message, or a part of a long one, with its secrets masked. */
-export interface ChunkPiece extends Utterance {
+export interface ChunkPiece extends Pick<Utterance, "role" | "text" | "time"> {
   index: number;
   digest: string;
   /** It carries on the text of the piece before. */
@@ -83,8 +83,9 @@ export class Chunker {
     this.digest = options.from?.digest ?? digestOf(options.transcript);
   }
 
-  *add(entry: Extract<TranscriptEntry, { type: "conversation" | "message" | "place" }>): Generator<Chunk> {
-    if (entry.type === "message") return yield* this.addMessage(entry.parts);
+  *add(entry: Exclude<TranscriptEntry, { type: "problem" | "half_written_line" }>): Generator<Chunk> {
+    if ("parts" in entry)
+      return yield* this.addParts(entry.parts, entry.type === "message" ? this.index++ : Math.max(0, this.index - 1));
     if (entry.type === "place") {
       const bookmark = { offset: entry.offset, line: entry.line, index: this.index, digest: this.digest };
       (this.pending.at(-1) ?? this).bookmark = bookmark;
@@ -110,20 +111,31 @@ export class Chunker {
     return clip(redact(text, this.options.secrets), 300);
   }
 
-  private *addMessage(parts: Utterance[]): Generator<Chunk> {
-    const index = this.index++;
-    if (!parts.length) return;
-    this.digest = digestOf(this.digest, parts);
-    for (const [part, { role, text, time }] of parts.entries()) {
+  /** An event's parts are cited with the message before them. */
+  private *addParts(parts: Utterance[], index: number): Generator<Chunk> {
+    const chained = parts.filter(({ isAdded }) => !isAdded).map(({ role, text, time }) => ({ role, text, time }));
+    if (chained.length) this.digest = digestOf(this.digest, chained);
+    let part = 0;
+    for (const { role, text, time, isAdded, isInjected } of parts) {
+      const name = isAdded ? digestOf(this.digest, role, text, time) : `${this.digest}.${part++}`;
       // Masked before it is cut, since half a secret would not be known for one.
       const masked = redact(text, this.options.secrets);
       const shown = role === "tool" || role === "tool_call" ? clipMiddle(masked, TOOL_TEXT_LENGTH) : masked;
       for (const [slice, words] of slicesOf(shown).entries()) {
-        const digest = `${this.digest}.${part}.${slice}`;
-        const piece = { index, digest, role: clip(role, 50), text: words, time, continues: slice > 0 };
-        this.pending.push(piece);
-        this.pendingBytes += sizeOf(piece);
-        if (this.options.endsChunk(digest)) [this.pending, this.pendingBytes] = [[], 0];
+        const piece = {
+          index,
+          digest: `${name}.${slice}`,
+          role: clip(role, 50),
+          text: words,
+          time,
+          continues: slice > 0,
+        };
+        if (!isInjected) {
+          this.pending.push(piece);
+          this.pendingBytes += sizeOf(piece);
+        }
+        // A chunk of an earlier release may have ended in a piece that is no longer shown.
+        if (this.options.endsChunk(piece.digest)) [this.pending, this.pendingBytes] = [[], 0];
         // An earlier extraction may have used larger chunks, so as much as the largest is held back.
         yield* this.flush(CHUNK_BYTES.most);
       }

@@ -1,8 +1,57 @@
-/** Something that one party said. Tool results have the role `tool`, whichever turn carried them. */
+import type { Finish, ProviderFault, RawCallPart, TokenCounts } from "../conversation/messages.js";
+
+export interface LoggedResult {
+  id?: string;
+  content: string;
+  isError: boolean;
+  /** Who kept the call from running. */
+  refusedBy?: "person" | "rules";
+}
+
+/**
+ * Something that one party said. Tool results have the role `tool`, whichever turn carried them.
+ *
+ * A memory folder knows its place in a transcript by a digest of every role, text and time so far. So a reader never
+ * changes or drops what a release has read: it marks that `isInjected`, and marks what it reads besides `isAdded`.
+ */
 export interface Utterance {
   role: string;
   text: string;
   time?: string;
+  /** The agent's program wrote it, whatever its role says. */
+  isInjected?: true;
+  isAdded?: true;
+  /** A person said it while the agent was at work. */
+  isAside?: true;
+  /** A note on progress, which is no answer. */
+  isCommentary?: true;
+  call?: RawCallPart;
+  result?: LoggedResult;
+}
+
+/** What a log records besides words. */
+export interface Circumstances {
+  time?: string;
+  /** The program that wrote the log. */
+  agent?: "claude-code" | "codex";
+  /** The ids of the session and of this line, which a copy keeps. */
+  sessionId?: string;
+  lineId?: string;
+  /** The lines of one reply share it, and each repeats the reply's usage. */
+  replyId?: string;
+  model?: string;
+  finish?: Finish;
+  usage?: TokenCounts;
+  /** The session's tokens so far. A usage that leaves it as it was has been reported before. */
+  totalTokens?: number;
+  fault?: ProviderFault;
+  /** A person stopped the agent. */
+  isInterrupted?: boolean;
+}
+
+/** One line of an agent's log. */
+export interface LogLine extends Circumstances {
+  parts: Utterance[];
 }
 
 export interface Conversation {
@@ -22,9 +71,10 @@ export interface TranscriptPlace {
 
 /** What a reader makes of a transcript, in order. */
 export type TranscriptEntry =
-  | ({ type: "conversation" } & Conversation)
-  /** It takes the next index, even with nothing in it to show. */
-  | { type: "message"; parts: Utterance[] }
+  /** With `hidesCalls`, tools may have run that the transcript does not show. */
+  | ({ type: "conversation"; hidesCalls?: true } & Conversation)
+  /** A `message` takes the next index, even with nothing in it to show. An `event` takes none. */
+  | ({ type: "message" | "event" } & LogLine)
   | ({ type: "place" } & TranscriptPlace)
   /** A part that could not be read, in a file whose other parts can. */
   | { type: "problem"; message: string }

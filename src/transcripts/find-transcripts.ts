@@ -6,7 +6,7 @@ const EXTENSIONS = /\.(?:jsonl?|ndjson|md|markdown|txt|log)$/i;
 /** One name for a file, however it was reached. */
 export const canonicalPath = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
 
-function filesIn(folder: string, except: string): string[] {
+function filesIn(folder: string, except?: string): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
   return entries
     .sort((one, other) => (one.name < other.name ? -1 : 1))
@@ -17,7 +17,7 @@ function filesIn(folder: string, except: string): string[] {
     });
 }
 
-function expand(path: string, except: string): string[] {
+function expand(path: string, except?: string): string[] {
   try {
     return statSync(path).isDirectory() ? filesIn(path, except) : [path];
   } catch {
@@ -27,9 +27,9 @@ function expand(path: string, except: string): string[] {
 }
 
 /** The files among `paths` and in the folders among them, each once. The memories themselves are left out. */
-export function findTranscripts(paths: readonly string[], memory: string): string[] {
+export function findTranscripts(paths: readonly string[], memory?: string): string[] {
   const found = paths.map(canonicalPath).flatMap((path) => {
-    const files = expand(path, canonicalPath(memory));
+    const files = expand(path, memory === undefined ? undefined : canonicalPath(memory));
     return files.length ? files : path;
   });
   return [...new Set(found)];

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { decodeText, type Encoding, encodingOf, NOT_TEXT, textIn } from "../base/text-file.js";
+import { type Encoding, encodingOf, NOT_TEXT, textIn } from "../base/text-file.js";
 import type { TranscriptPlace } from "./entries.js";
 
 export interface Line {
@@ -35,10 +35,6 @@ export class TextFile {
     const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - from)));
     const { bytesRead } = await this.handle.read(buffer, 0, buffer.length, from);
     return buffer.subarray(0, bytesRead);
-  }
-
-  async whole(): Promise<string> {
-    return decodeText(await this.bytes(0, this.size));
   }
 
   /** Tells a file that has grown since `offset` from one that was replaced, by its start and what precedes `offset`. */

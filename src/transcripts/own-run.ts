@@ -1,5 +1,5 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from "../base/json.js";
-import { message, type TranscriptEntry, type Utterance } from "./entries.js";
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../base/json.js";
+import { type Circumstances, message, type TranscriptEntry, type Utterance } from "./entries.js";
 import { dated, field, readMessage, returned, said, tag } from "./messages.js";
 
 const ABOUT =
@@ -10,18 +10,37 @@ export function* readOwnRun(stored: JsonObject, run: JsonObject): Generator<Tran
   const id = asString(field(run, "id"));
   yield { type: "conversation", id: id && `run:${id}`, about: ABOUT };
   const prompt = asString(field(asObject(field(stored, "request")), "prompt")) ?? "";
-  yield message(dated(said("user", prompt), field(run, "started_at")));
+  yield {
+    type: "message",
+    parts: dated(said("user", prompt), field(run, "started_at")),
+    model: asString(field(run, "model")),
+  };
   let isSummary = false;
   for (const event of asArray(field(stored, "events")).filter(isObject)) {
     if (tag(event, "type") === "request")
       isSummary = tag(asObject(field(asObject(field(event, "plan")), "purpose")), "kind") === "summary";
     // A summary only says again what the turns before it said.
     const parts = isSummary && tag(event, "type") === "reply" ? [] : readEvent(event);
-    if (parts.length) yield message(parts);
+    if (parts.length)
+      yield { type: parts.some(({ isAdded }) => !isAdded) ? "message" : "event", parts, ...aboutEvent(event) };
   }
   const errors = asArray(field(asObject(field(stored, "outcome")), "errors")).filter(isObject);
   const causes = errors.map((error) => `\n${field(error, "class")}: ${field(error, "message")}`).join("");
   yield message(said("runner", `The run's status: ${field(run, "status")}.${causes}`));
+}
+
+/** The journal holds a reply in unloop's own terms already. */
+function aboutEvent(event: JsonObject): Circumstances {
+  const reply = asObject(field(event, "reply"));
+  if (!reply) return {};
+  const count = (name: string) => asNumber(field(asObject(field(reply, "usage")), name)) ?? 0;
+  const usage = {
+    inputTokens: count("inputTokens"),
+    outputTokens: count("outputTokens"),
+    cacheReadTokens: count("cacheReadTokens"),
+    cacheWriteTokens: count("cacheWriteTokens"),
+  };
+  return { usage, finish: tag(reply, "finish") === "length" ? "length" : undefined };
 }
 
 function readEvent(event: JsonObject): Utterance[] {

@@ -1,6 +1,7 @@
 import { open, readdir, stat } from "node:fs/promises";
 import { messageOf } from "../base/errors.js";
 import { type Json, parseJson } from "../base/json.js";
+import { NOT_TEXT, textIn } from "../base/text-file.js";
 import type { TranscriptEntry, TranscriptPlace } from "./entries.js";
 import { type Line, START, TextFile } from "./lines.js";
 import { isBookkeeping, readJson } from "./records.js";
@@ -13,11 +14,26 @@ const NO_TRANSCRIPTS = "it is a folder, where a transcript or a folder that hold
 /** A log that shows no line of a known format among this many is something else. */
 const MAX_STRANGE_LINES = 200;
 
+/** The file is something else, as opposed to a transcript that is damaged. */
+export class NoTranscript extends Error {}
+
+const LOOKS_LIKE_ONE = /"(?:role|mapping|sessionId|session_meta)"|^\W{0,4}(?:user|human)\W{0,2}:/im;
+
+/** An agent's folder also holds pictures and the cut output of commands, which are no damaged transcripts. */
+const unreadable = (head: string, message: string, options?: ErrorOptions): Error =>
+  LOOKS_LIKE_ONE.test(head) ? new Error(message, options) : new NoTranscript(message, options);
+
 const unknownFormat = (): Error =>
-  new Error(
+  new NoTranscript(
     "its format is unknown. Known: OpenAI or Anthropic messages, a Claude Code log, a Codex rollout, a ChatGPT export, " +
       'an unloop run, or text with speakers such as "User:"',
   );
+
+const FILE_PROBLEMS: Record<string, string> = { ENOENT: "there is no such file", EACCES: "permission is denied" };
+
+/** Why a transcript could not be read, in plain words. */
+export const whyUnreadable = (error: unknown): string =>
+  FILE_PROBLEMS[(error as NodeJS.ErrnoException)?.code ?? ""] ?? messageOf(error);
 
 /** Opens a transcript for `use`, or throws the reason that it cannot be one. */
 export async function* withTextFile<Item>(
@@ -27,7 +43,7 @@ export async function* withTextFile<Item>(
   // Opening a pipe would wait for a writer.
   const stats = await stat(path);
   if (stats.isDirectory()) await readdir(path);
-  if (!stats.isFile()) throw new Error(stats.isDirectory() ? NO_TRANSCRIPTS : "it is not a regular file");
+  if (!stats.isFile()) throw new NoTranscript(stats.isDirectory() ? NO_TRANSCRIPTS : "it is not a regular file");
   if (stats.size > MAX_LOG_BYTES) throw new Error("it is larger than the limit of 4 GiB");
   const handle = await open(path);
   try {
@@ -47,8 +63,11 @@ export async function* readFile(
 ): AsyncGenerator<TranscriptEntry> {
   if (place || (await isLog(file, path))) return yield* readLog(file, place);
   if (file.size > MAX_DOCUMENT_BYTES) throw new Error("it is larger than the limit of 256 MiB, and is not JSON Lines");
-  const text = withoutFence((await file.whole()).trim());
-  if (!text) throw new Error("it is empty");
+  const bytes = await file.bytes(0, file.size);
+  const whole = textIn(bytes);
+  if (whole === undefined) throw unreadable(bytes.toString("latin1", 0, HEAD_BYTES), `it ${NOT_TEXT}`);
+  const text = withoutFence(whole.trim());
+  if (!text) throw new NoTranscript("it is empty");
   yield* checkedEntries(/^(?:\{|\[\s*(?:[[{"\]]|$))/.test(text) ? readJson(parseDocument(text)) : readTextChat(text));
 }
 
@@ -61,8 +80,8 @@ function withoutFence(text: string): string {
 export function checkedEntries(entries: TranscriptEntry[] | undefined): TranscriptEntry[] {
   if (!entries) throw unknownFormat();
   const says = (entry: TranscriptEntry) =>
-    entry.type === "problem" || (entry.type === "message" && entry.parts.length > 0);
-  if (!entries.some(says)) throw new Error("it holds no messages");
+    entry.type === "problem" || (entry.type === "message" && entry.parts.some(({ text }) => text));
+  if (!entries.some(says)) throw new NoTranscript("it holds no messages");
   return entries;
 }
 
@@ -73,7 +92,7 @@ function parseDocument(text: string): Json {
     // The parser's message may quote the file, which is not yet free of secrets.
     const position = /position (\d+)/.exec(messageOf(cause))?.[1];
     const where = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    throw new Error(`it is not valid JSON${where}`, { cause });
+    throw unreadable(text.slice(0, HEAD_BYTES), `it is not valid JSON${where}`, { cause });
   }
 }
 

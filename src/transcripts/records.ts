@@ -1,8 +1,10 @@
-import { asObject, isObject, isTooDeep, type Json, type JsonObject } from "../base/json.js";
-import { readLogLine } from "./agent-logs.js";
+import { asObject, asString, isObject, isTooDeep, type Json, type JsonObject } from "../base/json.js";
+import { aboutReply } from "./about-reply.js";
 import { readChatGpt } from "./chatgpt.js";
+import { readClaudeCode } from "./claude-code.js";
+import { readCodex } from "./codex.js";
 import { message, type TranscriptEntry } from "./entries.js";
-import { dated, field, readBlock, readMessage, tag } from "./messages.js";
+import { dated, field, readBlock, readMessage, tag, timeIn } from "./messages.js";
 import { readOwnRun } from "./own-run.js";
 
 /** A whole conversation, or a list of them. `position` says where it stands in a file that holds several. */
@@ -21,14 +23,23 @@ function readConversation(value: Json, position: string | undefined): Transcript
     // It keeps its index, so that those after it are still cited by their place in the list.
     return [{ type: "problem", message: `${placeOf(at)} is not a message` }, message([])];
   });
-  return [{ type: "conversation", name: position }, ...entries, { type: "conversation" }];
+  const model = asString(field(record, "model"));
+  const setting: TranscriptEntry[] = model ? [{ type: "event", parts: [], model }] : [];
+  return [{ type: "conversation", name: position }, ...setting, ...entries, { type: "conversation" }];
 }
 
 function readOne(record: JsonObject): TranscriptEntry[] | undefined {
   const parts = readMessage(record) ?? (/call|reasoning/.test(tag(record, "type") ?? "") && readBlock(record, "tool"));
-  if (parts) return [message(dated(parts, field(record, "timestamp") ?? field(record, "created_at")))];
-  const logged = readLogLine(record);
-  return logged && (logged.length ? [message(logged)] : []);
+  const written = field(record, "timestamp");
+  if (parts)
+    return [{ type: "message", parts: dated(parts, written ?? field(record, "created_at")), ...aboutReply(record) }];
+  const type = tag(record, "type");
+  const line = type === undefined ? undefined : (readCodex(record, type) ?? readClaudeCode(record, type));
+  if (!line) return undefined;
+  const takesIndex = line.parts.some(({ isAdded }) => !isAdded);
+  return [
+    { ...line, type: takesIndex ? "message" : "event", parts: dated(line.parts, written), time: timeIn(written) },
+  ];
 }
 
 /** Logs gain new types of line with every release. One that holds no message is passed over without complaint. */

@@ -20,6 +20,7 @@ const INLINE = new RegExp(
 const HEADING = new RegExp(`^(?:#{1,6} [^\\p{L}\\p{N}]{0,6}|\\*\\*|\\[)${NAME}${ASIDE}[*\\]]{0,2} *$`, "u");
 /** Longer text before the first speaker is no title, and is read as a message. */
 const MAX_TITLE = 300;
+const START = { type: "conversation", hidesCalls: true } as const;
 
 interface Label {
   at: number;
@@ -75,6 +76,6 @@ export function readTextChat(text: string): TranscriptEntry[] | undefined {
     const parts = said(role ?? name, words.trimEnd().replace(/\n(?:---|\*\*\*)$/, ""));
     return message(parts.map((part) => ({ ...part, ...(time && { time }) })));
   });
-  if (opening.length > MAX_TITLE) return [message(said("note", opening)), ...messages];
-  return [{ type: "conversation", about: opening || undefined }, ...messages];
+  if (opening.length > MAX_TITLE) return [START, message(said("note", opening)), ...messages];
+  return [{ ...START, about: opening || undefined }, ...messages];
 }

@@ -5,6 +5,7 @@ import type { RunLog } from "../../agent/recorder.js";
 import { messageOf } from "../../base/errors.js";
 import { environmentSecrets } from "../../journal/redact.js";
 import { CHUNK_BYTES, type Chunk } from "../../transcripts/chunks.js";
+import { whyUnreadable } from "../../transcripts/read-file.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
 import { TranscriptCursor } from "./cursor.js";
 import { ChunkExtraction, type ChunkJob } from "./extract-chunk.js";
@@ -39,8 +40,6 @@ interface TranscriptOptions extends ExtractSettings, Wiring {
   content?: unknown;
   folder: MemoryFolder;
 }
-
-const FILE_PROBLEMS: Record<string, string> = { ENOENT: "there is no such file", EACCES: "permission is denied" };
 
 export const extractTranscript = (options: TranscriptOptions): Promise<ExtractionOutcome> =>
   new TranscriptExtraction(options).run();
@@ -97,8 +96,7 @@ class TranscriptExtraction {
     try {
       return (await chunks.next()).value ?? "end";
     } catch (error) {
-      const cause = FILE_PROBLEMS[(error as NodeJS.ErrnoException)?.code ?? ""] ?? messageOf(error);
-      const message = `cannot read ${this.options.name}: ${cause}`;
+      const message = `cannot read ${this.options.name}: ${whyUnreadable(error)}`;
       if (this.options.signal?.aborted) this.tally.worsen("cancelled");
       else this.tally.fail({ class: "unreadable_transcript", message }, "failed");
       return undefined;

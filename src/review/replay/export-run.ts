@@ -36,8 +36,9 @@ export interface RunRecording extends Recording {
   };
 }
 
-export const isExportable = ({ request, events }: StoredRun): boolean =>
-  request !== undefined && events.some(({ type }) => type === "reply" || type === "fault");
+/** An audited run is only an excerpt of its log. */
+export const isExportable = ({ run, request, events }: StoredRun): boolean =>
+  run.kind !== "audit" && request !== undefined && events.some(({ type }) => type === "reply" || type === "fault");
 
 /** A run's recording, with its pictures and files. The rest is masked again, for any secret that has since become known. */
 export async function exportRun(journal: Journal, id: string): Promise<RunRecording> {
@@ -51,6 +52,11 @@ export async function exportRun(journal: Journal, id: string): Promise<RunRecord
 /** Its pictures and files are still only their hashes. */
 export function recordingOf(stored: StoredRun): RunRecording {
   const { run, request, outcome } = stored;
+  if (run.kind === "audit")
+    throw new UsageError(
+      "nothing_to_export",
+      `run ${run.id} was read from another agent's log, and cannot be replayed`,
+    );
   if (!request || !isExportable(stored))
     throw new UsageError(
       "nothing_to_export",

@@ -14,7 +14,7 @@ import type { Finish, ModelResult, ReplyPart, TokenCounts } from "../../conversa
 import type { Decoder, DecoderListener } from "../codec.js";
 import { transient } from "../errors/read-error.js";
 
-const FINISHES: Record<string, Finish> = {
+export const FINISHES: Record<string, Finish> = {
   end_turn: "stop",
   stop_sequence: "stop",
   tool_use: "calls",
@@ -149,7 +149,7 @@ function partOf({ start, streamed: pieces, signature, citations }: StreamedBlock
 }
 
 /** This wire's `input_tokens` leaves out the cache. */
-function countsOf(usage: JsonObject): TokenCounts | undefined {
+export function countsOf(usage: JsonObject): TokenCounts | undefined {
   if (usage.input_tokens === undefined && usage.output_tokens === undefined) return undefined;
   const cacheReadTokens = asNumber(usage.cache_read_input_tokens) ?? 0;
   const cacheWriteTokens = asNumber(usage.cache_creation_input_tokens) ?? 0;

@@ -1,0 +1,174 @@
+/**
+ * Takes one stretch of another agent's log through the diagnosis and the machine. What the machine asks for is not done:
+ * its next event is whatever the log holds next.
+ */
+
+import type { RunEvent } from "../../agent/events.js";
+import type { Reply } from "../../conversation/messages.js";
+import type { CountedOutcome } from "../../journal/counters.js";
+import { diagnose } from "../../recovery/diagnose.js";
+import { NO_FACTS } from "../../recovery/facts.js";
+import { initialState, step } from "../../recovery/machine.js";
+import { NO_USAGE, type Status, type Usage } from "../../recovery/outcome.js";
+import { defaultPolicy, resolvePolicy } from "../../recovery/policy.js";
+import { WORK } from "../../recovery/remedies.js";
+import { Sightings } from "../../recovery/sightings.js";
+import { totalUsage } from "../../recovery/spending.js";
+import type { Action, CheckedCall, Ending, EventBody, Execution, State, Verdict } from "../../recovery/state.js";
+import type { LoggedCall, LoggedTurn, StretchEnd, StretchStart } from "../../transcripts/stretches.js";
+import { onceAnswered, ordersChange } from "./endings.js";
+import { Excerpt } from "./excerpt.js";
+import { Findings, type Waste } from "./findings.js";
+import { usageOf } from "./prices.js";
+import { type KnownTools, targetOf } from "./tools.js";
+
+/** How `grep` and `test` say no. */
+const FOUND_NOTHING = /^Exit code 1\s*$/;
+const ENDLESS = Number.MAX_SAFE_INTEGER;
+
+/** The agent went on whatever unloop would have done, so no budget stops it. Nothing was mended, and no ending questioned. */
+const OBSERVING = resolvePolicy({
+  ...Object.fromEntries(
+    Object.entries(defaultPolicy).map(([name, { remedies }]) => [
+      name,
+      { budget: ENDLESS, remedies: remedies.includes("warn") ? remedies : ["resend"] },
+    ]),
+  ),
+  no_progress: { budget: ENDLESS, waitMs: ENDLESS },
+  leaked_markup: { budget: ENDLESS, remedies: ["resend"], mend: false },
+  unfinished: { budget: 0 },
+  abandoned_call: { budget: 0 },
+  gave_up: {},
+});
+
+export interface Observed {
+  outcome: CountedOutcome & { status: Status };
+  wasted: Waste[];
+  model: string | undefined;
+  events: RunEvent[];
+}
+
+export class Observer {
+  private state: State;
+  private usage: Usage = NO_USAGE;
+  private model: string | undefined;
+  private at = 0;
+  private readonly sightings = new Sightings();
+  private readonly findings = new Findings();
+  private readonly excerpt = new Excerpt();
+
+  constructor(
+    private readonly start: StretchStart,
+    private readonly tools: KnownTools,
+    earlier?: Observer,
+  ) {
+    const asksForChange = ordersChange(start.prompt);
+    // Unless more is asked for, "I changed it" may speak of an earlier stretch.
+    const wrote = start.hidesCalls || (!asksForChange && earlier?.state.facts.wrote === true);
+    tools.meetThoseOf(start.agent);
+    this.state = initialState({
+      policy: OBSERVING,
+      limits: {},
+      model: {},
+      toolNames: tools.all.map(({ name }) => name),
+      canWrite: tools.all.some(({ readOnly }) => !readOnly),
+      task: { asksForChange },
+      expects: "text",
+      checksAnswer: false,
+      handsOff: false,
+    });
+    this.advance({ type: "start", facts: { ...NO_FACTS, wrote } });
+  }
+
+  /** With `isJudged` false the reply is only counted, because it is not known to be whole. */
+  async see(turn: LoggedTurn, { isLast = false, isJudged = true } = {}): Promise<void> {
+    const { fault, usage: tokens } = turn;
+    const spent = fault ? { ...NO_USAGE, requests: 1 } : usageOf(turn);
+    const [number, before] = [this.usage.turns + 1, this.at];
+    this.usage = totalUsage([this.usage, spent]);
+    this.model ??= turn.model;
+    this.reach(turn.at);
+    const timing = { turn: number, at: this.at, durationMs: this.at - before };
+    const plan = { purpose: WORK, choice: "auto" as const, adaptations: [], delayMs: 0 };
+    this.excerpt.add({ type: "request", turn: number, plan, at: before });
+    this.findings.beginTurn(spent);
+    if (fault) {
+      this.excerpt.add({ type: "fault", fault, ...timing });
+      return void this.advance({ type: "fault", fault });
+    }
+    const reply = replyOf(turn);
+    this.excerpt.add({ type: "reply", reply, cost: spent.cost, ...timing });
+    let verdict: Verdict = isJudged ? await this.judge(reply, turn) : { kind: "continue" };
+    // The agent's program had it go on, so this was not its last word.
+    if (verdict.kind === "answer" && !isLast) verdict = { kind: "continue" };
+    const action = this.advance({ type: "reply", verdict, tokens: tokens ?? NO_USAGE });
+    this.reach(turn.endedAt);
+    for (const [at, { name, result }] of turn.calls.entries()) {
+      const shown = result && { id: idAt(at), name, content: result.content, isError: result.isError, durationMs: 0 };
+      if (shown) this.excerpt.add({ type: "call_finished", turn: number, result: shown, at: this.at });
+    }
+    if (action.type === "run_calls") {
+      const executions = action.calls.flatMap((call) => this.executionOf(call, turn));
+      this.advance({ type: "results", round: this.sightings.see(executions) });
+    }
+    if (turn.asides.length) this.findings.personSteppedIn();
+  }
+
+  async end({ last, isInterrupted, isAnswered }: StretchEnd): Promise<Observed> {
+    const isWhole = last.finish !== undefined || last.texts.some(({ isCommentary }) => !isCommentary);
+    await this.see(last, { isLast: true, isJudged: last.calls.length > 0 || (isWhole && !isInterrupted) });
+    if (!this.state.ending) this.advance({ type: "cancelled" });
+    const ending = this.state.ending as Ending;
+    const { wasted, ...verdict } = this.findings.conclude(isAnswered ? onceAnswered(ending, this.state.facts) : ending);
+    const outcome = { ...verdict, usage: this.usage, durationMs: this.at, output: ending.output };
+    const isClean = !verdict.errors.length && !verdict.recoveries.length;
+    return { outcome, wasted, model: this.model, events: this.excerpt.events(isClean) };
+  }
+
+  private async judge(reply: Reply, { calls }: LoggedTurn): Promise<Verdict> {
+    for (const { name } of calls) this.tools.meet(name);
+    const contract = { tools: this.tools.all };
+    const verdict = await diagnose({ reply, state: this.state, contract, takenIds: new Set() });
+    if (verdict.kind !== "calls") return verdict;
+    // A call that ran well was good enough for its own tool, whatever unloop would have said of it.
+    const ranWell = ({ id }: CheckedCall) => loggedCall(calls, id)?.result?.isError === false;
+    return {
+      ...verdict,
+      mends: [],
+      calls: verdict.calls.map((call) => (ranWell(call) ? { ...call, rejection: undefined } : call)),
+    };
+  }
+
+  /** A call that a person stopped, or whose result the log lacks, says nothing of the agent. */
+  private executionOf(call: CheckedCall, { calls }: LoggedTurn): Execution[] {
+    const { at, result } = loggedCall(calls, call.id) ?? {};
+    if (!result || result.refusedBy === "person") return [];
+    const { content, refusedBy } = result;
+    const isError = result.isError && !(call.errorsAreResults && FOUND_NOTHING.test(content));
+    // The time of any other call is mostly spent waiting for a person's approval.
+    const durationMs = call.errorsAreResults && at && result.at ? result.at - at : 0;
+    const target = targetOf(call, this.state.facts.failedWrites);
+    const { id, name } = call;
+    return [{ call, result: { id, name, content, isError, durationMs, target, refused: refusedBy && true } }];
+  }
+
+  private advance(event: EventBody): Action {
+    const { state, effects } = step(this.state, { ...event, at: this.at, random: 0 });
+    this.state = state;
+    for (const notice of this.findings.read(event, state, effects)) this.excerpt.add({ ...notice, at: this.at });
+    return effects.at(-1) as Action;
+  }
+
+  private reach(time: number | undefined): void {
+    if (time && this.start.at) this.at = Math.max(this.at, time - this.start.at);
+  }
+}
+
+/** A log's own ids may be absent or repeated. */
+const idAt = (position: number): string => `call_${position}`;
+const loggedCall = (calls: LoggedCall[], id: string): LoggedCall | undefined => calls.find((_, at) => idAt(at) === id);
+
+function replyOf({ texts, calls, finish, usage }: LoggedTurn): Reply {
+  const made = calls.map(({ name, raw }, at) => ({ type: "call" as const, id: idAt(at), name, raw }));
+  return { type: "reply", parts: [...texts, ...made], finish: finish ?? (made.length ? "calls" : "stop"), usage };
+}

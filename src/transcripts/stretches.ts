@@ -1,0 +1,185 @@
+/** Joins a transcript's messages into the agent's turns, and those into stretches that each begin with a person's message. */
+
+import { createHash } from "node:crypto";
+import type { Finish, RawCallPart, TextPart, TokenCounts } from "../conversation/messages.js";
+import type { Circumstances, LoggedResult, LogLine, TranscriptEntry, Utterance } from "./entries.js";
+
+export interface LoggedCall extends RawCallPart {
+  /** Milliseconds since 1970, like every time here. */
+  at?: number;
+  result?: LoggedResult & { at?: number };
+}
+
+/** One reply with the results of its calls, or a request that the provider failed. */
+export interface LoggedTurn extends Pick<Circumstances, "replyId" | "model" | "fault"> {
+  texts: TextPart[];
+  calls: LoggedCall[];
+  finish?: Finish;
+  usage?: TokenCounts;
+  /** When the reply was whole, and when the last of its results had come. */
+  at?: number;
+  endedAt?: number;
+  /** What a person said before the next turn, without waiting for the agent to stop. */
+  asides: string[];
+}
+
+export interface StretchStart extends Pick<Circumstances, "agent"> {
+  /** The same whenever the stretch is read, and in a copy of a log that has ids of its own. */
+  id: string;
+  prompt: string;
+  at?: number;
+  /** Where the prompt is, in a log. */
+  line?: number;
+  hidesCalls: boolean;
+  /** No stretch of its conversation came before it. */
+  isFirst: boolean;
+}
+
+export interface StretchEnd {
+  last: LoggedTurn;
+  isInterrupted: boolean;
+  /** A person spoke again. */
+  isAnswered: boolean;
+  /** Grows with everything that the log adds to the stretch. */
+  extent: number;
+}
+
+export type StretchStep =
+  ({ type: "start" } & StretchStart) | { type: "turn"; turn: LoggedTurn } | ({ type: "end" } & StretchEnd);
+
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** `/exit` and `/model` answer no question. */
+const COMMAND = /^\/[\w:-]+(?:\s|$)/;
+/** What was typed during a call is logged as soon as the call returns. Later words found the agent stopped. */
+const ASIDE_MS = 5000;
+const NOT_THE_AGENT = ["user", "tool", "runner", "note"];
+
+const isFromAgent = ({ role, isInjected }: Utterance): boolean => !isInjected && !NOT_THE_AGENT.includes(role);
+
+/** Holds one turn at a time, so a stretch may be of any length. */
+export class Stretches {
+  private turn: LoggedTurn | undefined;
+  /** Something has come between the turn and whatever the agent says next. */
+  private isTurnOver = false;
+  /** It begins a stretch only once the agent replies. */
+  private next: StretchStart | undefined;
+  private ending = { isInterrupted: false, isAnswered: false, extent: 0 };
+  private session: Circumstances & { hidesCalls?: boolean } = {};
+  private readonly seenLines = new Set<string>();
+  private prompts = 0;
+  private line: number | undefined;
+
+  constructor(private readonly source: string) {}
+
+  *add(entry: TranscriptEntry): Generator<StretchStep> {
+    if (entry.type === "place") this.line = entry.line;
+    if ("parts" in entry && !this.isRepeated(entry)) yield* this.read(entry);
+    if (entry.type !== "conversation") return;
+    yield* this.end();
+    [this.next, this.session] = [undefined, { sessionId: entry.id, hidesCalls: entry.hidesCalls }];
+    if (entry.id) this.prompts = 0;
+  }
+
+  *end(): Generator<StretchStep> {
+    if (this.turn) yield { type: "end", last: this.turn, ...this.ending };
+    [this.turn, this.ending] = [undefined, { isInterrupted: false, isAnswered: false, extent: 0 }];
+  }
+
+  /** A session that is resumed may write its history again. */
+  private isRepeated({ lineId = "" }: LogLine): boolean {
+    return UUID.test(lineId) && this.seenLines.size === this.seenLines.add(lineId).size;
+  }
+
+  private *read(line: LogLine): Generator<StretchStep> {
+    const { session } = this;
+    const at = Date.parse(line.time ?? line.parts[0]?.time ?? "") || undefined;
+    session.agent ??= line.agent;
+    session.model = line.model ?? session.model;
+    if (UUID.test(line.sessionId ?? "")) session.sessionId ??= line.sessionId;
+    if (line.fault || line.finish || line.replyId || line.parts.some(isFromAgent)) yield* this.readReply(line, at);
+    if (line.usage) this.count(line, line.usage);
+    for (const { result } of line.parts) if (result) this.answerCall(result, at);
+    if (line.isInterrupted && !this.next)
+      Object.assign(this.ending, { isInterrupted: true, extent: this.ending.extent + 1 });
+    const heard = line.parts.filter(({ role }) => role === "user" || role === "runner");
+    if (heard.length) this.isTurnOver = true;
+    const words = heard.filter(({ role, isInjected }) => role === "user" && !isInjected);
+    if (words.length) this.hear(words, line.lineId, at);
+  }
+
+  private hear(words: Utterance[], lineId = "", at: number | undefined): void {
+    const { turn, ending, session } = this;
+    const prompt = words.map(({ text }) => text).join("\n\n");
+    const isPrompt = !turn?.calls.length || (at ?? 0) - (turn.endedAt ?? at ?? 0) >= ASIDE_MS;
+    const isAside = words.every((part) => part.isAside) || (!isPrompt && !ending.isInterrupted && !this.next);
+    ending.extent++;
+    if (isAside) return void turn?.asides.push(prompt);
+    ending.isAnswered ||= !COMMAND.test(prompt);
+    const place = UUID.test(lineId) ? lineId : [session.sessionId ?? this.source, this.prompts];
+    const id = createHash("sha256")
+      .update(JSON.stringify([place, at, prompt]))
+      .digest("hex")
+      .slice(0, 16);
+    this.prompts++;
+    const line = this.line ?? (session.agent && 1);
+    this.next = { id, prompt, at, line, agent: session.agent, hidesCalls: session.hidesCalls ?? false, isFirst: !turn };
+  }
+
+  private *readReply(line: LogLine, at: number | undefined): Generator<StretchStep> {
+    const { next } = this;
+    if (next) {
+      this.ending.isAnswered = true;
+      yield* this.end();
+      yield { type: "start", ...next };
+      this.next = undefined;
+    } else if (!this.turn) return;
+    let { turn } = this;
+    if (!turn || !this.continues(turn, line)) {
+      if (turn) yield { type: "turn", turn };
+      turn = { texts: [], calls: [], asides: [], replyId: line.replyId, model: this.session.model, fault: line.fault };
+      [this.turn, this.isTurnOver, this.ending.isInterrupted] = [turn, false, false];
+    }
+    for (const { role, text, call, isCommentary } of line.parts.filter(isFromAgent)) {
+      if (call) turn.calls.push({ ...call, at });
+      else if (role !== "tool_call")
+        turn.texts.push({ type: "text", text: turn.texts.length ? `\n\n${text}` : text, isCommentary });
+    }
+    turn.finish = line.finish ?? turn.finish;
+    turn.at = turn.endedAt = at ?? turn.at;
+    this.ending.extent++;
+  }
+
+  /** Claude Code starts a call before the reply is whole, so results may stand between the lines of one reply. */
+  private continues(turn: LoggedTurn, { replyId, fault, finish, parts }: LogLine): boolean {
+    if (fault || turn.fault) return false;
+    if (replyId) return replyId === turn.replyId;
+    // The program's notice of a cut belongs to the reply before it.
+    if (finish && !parts.length) return !this.isTurnOver;
+    return !this.isTurnOver && !turn.finish;
+  }
+
+  private answerCall(result: LoggedResult, at: number | undefined): void {
+    const open = this.turn?.calls.filter((call) => !call.result) ?? [];
+    const call = open.find(({ id }) => id === result.id) ?? open.find(({ id }) => !id || !result.id);
+    if (!call || !this.turn) return;
+    call.result = { ...result, at };
+    this.turn.endedAt = at ?? this.turn.endedAt;
+    this.isTurnOver = true;
+    this.ending.extent++;
+  }
+
+  private count({ replyId, totalTokens }: LogLine, usage: TokenCounts): void {
+    const { turn, session } = this;
+    if (totalTokens !== undefined && totalTokens === session.totalTokens) return;
+    session.totalTokens = totalTokens;
+    if (!turn) return;
+    const sum = (name: keyof TokenCounts) => (usage[name] ?? 0) + (replyId ? 0 : (turn.usage?.[name] ?? 0));
+    turn.usage = {
+      inputTokens: sum("inputTokens"),
+      outputTokens: sum("outputTokens"),
+      cacheReadTokens: sum("cacheReadTokens"),
+      cacheWriteTokens: sum("cacheWriteTokens"),
+    };
+    this.ending.extent++;
+  }
+}
