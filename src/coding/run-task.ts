@@ -76,7 +76,7 @@ export async function runTask(assignment: Assignment, task: Task, history: Messa
     const saved = await save(context, bench, task, outcome);
     const details = { commits: bench.commits, branch: revision?.branch, ...facts, ...saved };
     if (saved && revision?.branch && saved.branch !== revision.branch) {
-      const message = `${revision.branch} was changed or checked out meanwhile, so the work is on ${saved.branch}: merge the one into the other`;
+      const message = `${revision.branch} was changed or checked out meanwhile, so the work is on ${saved.branch}: merge ${revision.branch} into that`;
       return {
         outcome: withError(outcome, { class: "merge_conflict", message }, "partial"),
         details: { ...details, ...kept },
