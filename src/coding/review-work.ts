@@ -56,7 +56,7 @@ export async function reviewWork(
       workplace.verify.length ? `It passes: ${workplace.verify.join(" && ")}` : "No test has been run on it.",
       `It changes: ${clip(files.join(", "), 4000) || "nothing"}`,
       ...(sentBack ? [`Of an earlier version, ${sentBack.objection.message}\n${sentBack.objection.detail ?? ""}`] : []),
-      `The diff:\n\n${diff}`,
+      `The diff${isCut ? ", whose end is left out, so read those files" : ""}:\n\n${diff}`,
     ].join("\n\n"),
     asksForChange: false,
     tools: readingTools({ root: workspace.tree }),

@@ -308,7 +308,7 @@ export class Workspace {
     const words = ["diff-tree", "--shortstat", "--patch", "--find-renames", from, commit];
     const result = await this.git.try(["-c", "core.bigFileThreshold=8m", ...words], { cutAt });
     if (result.exitCode) throw gitError(words, result);
-    const text = result.isCut ? `${result.stdout}\n[The rest is left out.]` : result.stdout;
+    const text = result.isCut ? `${result.stdout}\n[The rest is on the branch.]` : result.stdout;
     const end = `${text}\n`.indexOf("\n");
     return { diffStat: text.slice(0, end).trim(), diff: text.slice(end).trimStart(), isCut: result.isCut };
   }

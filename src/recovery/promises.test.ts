@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { afterAll, describe, expect, it } from "vitest";
 import { call, dsmlCall, FACTS, failing, NOTE, play, playTask, save, withoutBody } from "../../test/support/desk.js";
 import { expectPaired } from "../../test/support/histories.js";
 import { PAUSE } from "../agent/run-calls.js";
@@ -125,10 +125,19 @@ async function playOut({ names, structured, turns, forcedCalls, isTask, fallback
   }
 }
 
+/** Each promise is held against the same seeded runs, so each of them is played once. */
+const played = new Map();
+function playOnce(run) {
+  const key = JSON.stringify(run);
+  if (!played.has(key)) played.set(key, playOut(run));
+  return played.get(key);
+}
+afterAll(() => played.clear());
+
 const holds = (check) =>
   fc.assert(
-    fc.asyncProperty(runs, async (run) => check(await playOut(run), run)),
-    { numRuns: 300 },
+    fc.asyncProperty(runs, async (run) => check(await playOnce(run), run)),
+    { numRuns: 500 },
   );
 const failuresIn = (events) => events.filter((event) => event.type === "failure");
 
