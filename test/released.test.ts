@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import * as library from "../src/index.js";
 import { extractMemories } from "../src/memory/index.js";
+import { listRuns } from "../src/review/run-list.js";
 import { replayModel, scriptedModel } from "../src/testing/index.js";
 import { byPrompt, promptOf, shell } from "./support/batch.js";
 import { unloop } from "./support/cli.js";
@@ -59,6 +60,11 @@ describe.each(RELEASES)("what %s stored", (version) => {
       const { journal, read, review } = await openStored();
       for (const stored of read("runs.json")) expect(await journal.readRun(stored.run.id)).toMatchObject(stored);
       expect(await review()).toMatchObject(roughly(read("review.json")));
+      const { run, outcome } = read("runs.json").find(({ run }) => run.fingerprint);
+      const [{ message }] = outcome.errors;
+      const text = message.split(" ").reverse().join(" ").toUpperCase();
+      const found = await listRuns(journal.db, { from: 0 }, { text }, 99);
+      expect(found).toContainEqual(expect.objectContaining({ id: run.id, cause: message }));
       expect((await library.metricsText(journal)).split("\n")).toEqual(expect.arrayContaining(read("counters.json")));
     });
 

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { buildReview } from "../src/review/review.js";
 import { unloop } from "./support/cli.js";
 import { runScript, SCRIPTS, scratchJournal, storeRun } from "./support/runs.js";
 
@@ -10,7 +11,7 @@ async function setUp() {
   return { journal, command: (...words) => unloop(words, { home: journal.home }) };
 }
 
-it("fails --check until every group is dealt with", async () => {
+it("fails --check until every group is dealt with, mutes for a time, and deletes nothing in a dry run", async () => {
   const { journal, command } = await setUp();
   await runScript(journal, SCRIPTS.stuck);
   const open = await command("review", "--check", "--json");
@@ -18,6 +19,16 @@ it("fails --check until every group is dealt with", async () => {
   expect([open.exitCode, totals.failed, groups[0].count]).toEqual([1, 1, 1]);
   await command("resolve", groups[0].fingerprint);
   expect((await command("review", "--check")).exitCode).toBe(0);
+
+  const [pruned] = await Promise.all([
+    command("prune", "--older-than", "1ms", "--dry-run"),
+    command("mute", groups[0].fingerprint, "--for", "1h"),
+  ]);
+  const later = await buildReview(journal.db, { sinceMs: 86_400_000 }, Date.now() + 7_200_000);
+  expect([pruned.stdout, later.groups]).toMatchObject([
+    expect.stringMatching(/^Would delete 1 run/),
+    [{ count: 1, state: "new" }],
+  ]);
 });
 
 it("keeps hostile text as text, on the terminal and in Markdown", async () => {

@@ -28,6 +28,8 @@ export interface PoolFlags extends StoreFlags {
   baseUrl?: string;
   json?: boolean;
   events?: string;
+  /** Run only the jobs that were singled out. */
+  only?: boolean;
 }
 
 export interface BatchLimitFlags {
@@ -74,7 +76,7 @@ export const batchLimits = (flags: BatchLimitFlags, given: BatchSettings["limits
 export async function serveJobs(
   journal: Journal,
   flags: PoolFlags,
-  { config, ...pool }: Pick<PoolOptions, "scope" | "stays" | "parallel"> & { config?: Config },
+  { config, ...pool }: Pick<PoolOptions, "scope" | "only" | "stays" | "parallel"> & { config?: Config },
 ): Promise<boolean> {
   const { scope } = pool;
   config ??= await storeConfig(flags);
@@ -85,10 +87,10 @@ export async function serveJobs(
     guardingKeys(jobHandler({ modelsFor: modelsForJob, mcpServers: mcpServersOf }), flags, config),
   ];
   const [leaseMs, signal] = [flags.lease ?? DEFAULT_LEASE_MS, interruptSignal()];
-  const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope)));
+  const board = new JobBoard(journal.secrets, scope && (await unfinishedJobs(journal, scope, pool.only)).length);
   const onTrouble = (message: string) => board.line(message);
   const onError = ({ message }: Error) => onTrouble(`the shared queue failed, and will be tried again: ${message}`);
-  const delivery = store ? await bullDelivery(queueDb(journal), { store, scope, leaseMs, onError }) : undefined;
+  const delivery = store ? await bullDelivery(queueDb(journal), { ...pool, store, leaseMs, onError }) : undefined;
   waitForLocks(journal, signal, onTrouble);
   try {
     const stream = flags.events === undefined ? undefined : eventStream(flags.events, journal.secrets);
@@ -129,7 +131,7 @@ function waitForLocks({ patience }: Journal, signal: AbortSignal, say: (message:
 export async function runBatches(journal: Journal, batches: string[], flags: PoolFlags, config?: Config) {
   let parallel = 1;
   for (const id of batches) parallel = Math.max(parallel, settingsOf(await readBatch(queueDb(journal), id)).parallel);
-  const pool = { scope: batches, parallel: flags.parallel ?? parallel, config };
+  const pool = { scope: batches, only: flags.only, parallel: flags.parallel ?? parallel, config };
   const isInterrupted = batches.length > 0 && (await serveJobs(journal, flags, pool));
   const reports: BatchReport[] = [];
   for (const id of batches) reports.push(await reportBatch(journal, id));
@@ -150,9 +152,7 @@ export async function finishBatches(
 /** As `finishBatches`, with the result of these jobs and the others that run now, and not of those that ended earlier. */
 export async function finishJobs(journal: Journal, batches: string[], jobs: string[], flags: PoolFlags): Promise<void> {
   const shown = new Set(jobs);
-  for (const id of batches)
-    for (const { job, state } of (await reportBatch(journal, id)).tasks)
-      if (state === "queued" || state === "running") shown.add(job);
+  for (const { id, step_of } of await unfinishedJobs(journal, batches, flags.only)) shown.add(step_of ?? id);
   const { reports, isInterrupted } = await runBatches(journal, batches, flags);
   const ran = reports.map((batch) => ({ ...batch, tasks: batch.tasks.filter(({ job }) => shown.has(job)) }));
   printOutcome(ran, { ...flags, isInterrupted });

@@ -4,8 +4,11 @@ import { isConfirmation } from "../conversation/withdrawn.js";
 import type { JobContext, JobResult } from "../queue/job.js";
 import { type Outcome, withError, withFirstCause } from "../recovery/outcome.js";
 import { type Assignment, endedEarly, prerequisiteCommits } from "./assignment.js";
+import { compareChecks } from "./checks/compare-checks.js";
 import { branchName, commitMessage } from "./commit-text.js";
+import { cutPerFile } from "./cut-diff.js";
 import { failureOf, JobFailure } from "./failure.js";
+import type { TreeChange } from "./guarded-git.js";
 import { type Allowances, EMPTY_DIFF, listed, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
 import { reviewWork } from "./review-work.js";
@@ -23,6 +26,7 @@ export interface Task extends Pick<Allowances, "allowEmpty" | "allowRemovingTest
 }
 
 const MAX_STORED_DIFF = 200_000;
+const MAX_READ_DIFF = 16 * 2 ** 20;
 const MAX_ANSWER_LENGTH = 8000;
 const MAX_LISTED_FILES = 5000;
 
@@ -129,11 +133,26 @@ async function save(context: JobContext, bench: Workbench, task: Task, outcome: 
   if (!files.length) return undefined;
   const request = (task.revision?.branch && task.revision.feedback.at(-1)) || task.prompt;
   const commit = await workspace.commit(tree, commitMessage(request, outcome, changes, context.journal.secrets));
-  const { diffStat, diff } = await workspace.describe(commit, MAX_STORED_DIFF);
+  const { diffStat, diff } = await workspace.describe(commit, MAX_READ_DIFF);
+  const checks = await checksAmong(bench, tree, changes);
   const branch = await publish(context, workspace.repository, commit, task.revision);
   workspace.record({ saved: { snapshot, commit, branch } });
-  const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff };
+  const shown = { files: files.slice(0, MAX_LISTED_FILES), diffStat, diff: cutPerFile(diff, MAX_STORED_DIFF), checks };
   return { branch, commits: [commit], ...shown };
+}
+
+/** For whoever reads the diff, also of a task that did not succeed. */
+async function checksAmong({ assignment, workspace, origin }: Workbench, tree: string, files: TreeChange[]) {
+  const { changed, added, extended } = await compareChecks({
+    verify: assignment.workplace.verify,
+    files,
+    read: (side, path) => workspace.repository.textIn(side === "before" ? origin.tree : tree, path),
+  });
+  const checks = [
+    ...changed.map(({ path, weakened }) => ({ path, weakened })),
+    ...[...added, ...extended].map((path) => ({ path })),
+  ];
+  return checks.length ? checks.slice(0, MAX_LISTED_FILES) : undefined;
 }
 
 /**

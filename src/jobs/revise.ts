@@ -6,11 +6,12 @@ import { Repository } from "../coding/repository.js";
 import type { Revision } from "../coding/revision.js";
 import type { Journal } from "../journal/journal.js";
 import { MASK } from "../journal/mask-named.js";
-import { addBatch } from "../queue/batches.js";
+import { addBatch, readBatch, settingsOf } from "../queue/batches.js";
 import { retryJobs } from "../queue/control.js";
 import { findJobs } from "../queue/find-jobs.js";
 import type { Payload } from "../queue/job.js";
 import { readJob, type StoredJob as Stored } from "../queue/read-job.js";
+import { queueDb } from "../queue/tables.js";
 import { totalUsage } from "../recovery/spending.js";
 import type { CodingPayload } from "./coding-job.js";
 import { jobsOfTask } from "./plan-batch.js";
@@ -47,11 +48,18 @@ export async function queueRevision(
     const [, merging] = jobsOfTask(payload, { task: job.task });
     const revise = async (given: Payload) =>
       "task" in given ? payload : "merge" in given && merging ? merging.payload : given;
-    await retryJobs(journal, [job.id], { afresh: true, revise });
+    await retryJobs(journal, [job.id], { afresh: true, only: true, revise });
     return { batch: job.batch_id, job: job.id };
   }
-  const jobs = jobsOfTask(payload, { task: job.task, label: job.label ?? job.task });
-  return { batch: await addBatch(journal, jobs), job: jobs[0]?.id ?? "" };
+  const db = queueDb(journal);
+  const first = await db.selectFrom("jobs").select("batch_id").where("id", "=", revision.firstJob).executeTakeFirst();
+  const singledOutIn = first?.batch_id ?? job.batch_id;
+  const { parallel } = settingsOf(await readBatch(db, singledOutIn));
+  const jobs = jobsOfTask(payload, { task: job.task, label: job.label ?? job.task }).map((one) => ({
+    ...one,
+    singledOutIn,
+  }));
+  return { batch: await addBatch(journal, jobs, { parallel }), job: jobs[0]?.id ?? "" };
 }
 
 /** Any id of a task stands for its latest revision. */

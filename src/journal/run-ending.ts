@@ -9,6 +9,7 @@ import { type CountedOutcome, countEnding, isInterrupted, standingDoubts } from 
 import { fingerprintOf } from "./fingerprint.js";
 import { ownUsage } from "./own-usage.js";
 import { redact } from "./redact.js";
+import { searchText } from "./search-text.js";
 import type { Tables } from "./tables.js";
 import { isFreeRemedy, NO_REMEDY, TREATMENT_EVENTS, treatmentsOf } from "./treatments.js";
 
@@ -20,6 +21,8 @@ export interface EndedRun {
   model: string;
   outcome: CountedOutcome;
   isEmpty: boolean;
+  label: string | null;
+  branch?: string;
   policy?: PolicyOverrides;
   secrets: readonly string[];
   /** When this stretch of the run began, and the turn of its first request. */
@@ -41,6 +44,7 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
   const isEmpty = run.isEmpty && status === "succeeded";
   const earlier = run.isKnown ? await countedBefore(db, run) : undefined;
   const cause = status === "cancelled" ? undefined : errors[0];
+  const message = safe(cause?.message, run) ?? null;
   await db
     .updateTable("runs")
     .set({
@@ -55,6 +59,9 @@ export async function storeEnding(db: Kysely<Tables>, run: EndedRun): Promise<vo
       recoveries: recoveries.length,
       empty: Number(isEmpty),
       doubts: standingDoubts(outcome).join() || null,
+      owner: null,
+      cause: message,
+      search_text: searchText(run.label, message, safe(run.branch, run)),
       fingerprint: cause ? await joinGroup(db, cause, run, now) : null,
     })
     .where("id", "=", id)
@@ -122,9 +129,10 @@ const ifLatest = <Value>(column: string) =>
     `case when excluded.last_seen >= failure_groups.last_seen then excluded.${column} else failure_groups.${column} end`,
   );
 
+const safe = (text: string | undefined, { secrets }: EndedRun) => text && clip(plainLine(redact(text, secrets)), 400);
+
 async function joinGroup(db: Kysely<Tables>, cause: RunError, run: EndedRun, now: number): Promise<string> {
-  const safe = (text: string | undefined) => text && clip(plainLine(redact(text, run.secrets)), 400);
-  const [message = "", tool, field] = [cause.message, cause.tool, cause.field].map(safe);
+  const [message = "", tool, field] = [cause.message, cause.tool, cause.field].map((text) => safe(text, run));
   const fingerprint = fingerprintOf({ class: cause.class, message, tool, field });
   const source = own(run.policy ?? {}, cause.class)?.source ?? own(defaultPolicy, cause.class)?.source ?? "model";
   const latest = { message, repeats: cause.count, last_seen: now };

@@ -4,13 +4,14 @@ import type { RunEvent } from "../agent/events.js";
 import type { Paused } from "../agent/pause.js";
 import type { Recorder, RunInfo, RunLog } from "../agent/recorder.js";
 import { clip } from "../base/clip.js";
-import { asObject } from "../base/json.js";
+import { asObject, asString } from "../base/json.js";
 import { plainLine } from "../base/plain-text.js";
 import type { Outcome } from "../recovery/outcome.js";
 import type { PolicyOverrides } from "../recovery/policy.js";
 import type { RunSpans } from "../telemetry/spans.js";
 import type { CountedOutcome } from "./counters.js";
 import { changeEntry, changeRequest, NewMedia } from "./media.js";
+import { THIS_PROCESS } from "./owner.js";
 import { redact, redactedJson } from "./redact.js";
 import { storeEnding } from "./run-ending.js";
 import type { Tables } from "./tables.js";
@@ -47,6 +48,7 @@ export class JournalLog implements RunLog {
   private events: RunEvent[] = [];
   private request: RunInfo["request"];
   private policy: PolicyOverrides | undefined;
+  private label: string | null = null;
   private firstTurn: number | undefined;
   private next: Position | undefined;
   private writes: Promise<unknown> = Promise.resolve();
@@ -140,6 +142,8 @@ export class JournalLog implements RunLog {
         ...names,
         outcome,
         isEmpty,
+        label: this.label,
+        branch: asString(asObject(details)?.branch),
         policy,
         secrets,
         startedAt,
@@ -228,16 +232,18 @@ export class JournalLog implements RunLog {
     const names = { ...this.names, provider, label: title || null };
     const origin = { job_id: jobId, parent_id: parent?.id, parent_call_id: parent && plainLine(parent.callId) };
     const counts = { turns: 0, input_tokens: 0, output_tokens: 0, recoveries: 0 };
-    const running = { status: "running", active_at: Date.now() } as const;
-    await transaction
+    const running = { status: "running", active_at: Date.now(), owner: JSON.stringify(THIS_PROCESS) } as const;
+    const stored = await transaction
       .insertInto("runs")
       .values({ id, ...names, ...origin, started_at: this.startedAt, ...running, ...counts })
       .onConflict((conflict) =>
         conflict
           .column("id")
-          .doUpdateSet({ ...running, ended_at: null, ended_day: null, doubts: null, fingerprint: null }),
+          .doUpdateSet({ ...running, ended_at: null, ended_day: null, doubts: null, fingerprint: null, cause: null }),
       )
-      .execute();
+      .returning("label")
+      .executeTakeFirstOrThrow();
+    this.label = stored.label;
     const body = await transaction
       .insertInto("run_bodies")
       .values({ run_id: id, request: request ? this.json(request) : null })

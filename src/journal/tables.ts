@@ -1,6 +1,9 @@
 import type { Status } from "../recovery/outcome.js";
 import type { PolicyRow } from "../recovery/policy.js";
 
+/** The provider and model of a run that never came to ask one. */
+export const NO_MODEL = "none";
+
 /** Times are milliseconds since 1970, held as doubles so that both databases give them back as numbers. */
 export interface RunRow {
   id: string;
@@ -9,6 +12,7 @@ export interface RunRow {
   provider: string;
   model: string;
   job_id: string | null;
+  /** Its outcome's, except that a task's run is `partial` while a later step of that task, such as its merge, has failed. */
   status: Status | "running" | "paused";
   started_at: number;
   /** For a paused run: when it paused. */
@@ -33,6 +37,11 @@ export interface RunRow {
   /** For a sub-agent: the run and the call that started it. That run may be in another journal, or pruned. */
   parent_id: string | null;
   parent_call_id: string | null;
+  /** While it runs: an `Owner` as JSON. */
+  owner: string | null;
+  /** The message of its first cause. */
+  cause: string | null;
+  search_text: string | null;
 }
 
 /** The large parts of a run, kept apart so that scanning runs stays quick. Each is redacted JSON. */
@@ -113,6 +122,7 @@ export interface Tables {
   events: EventRow;
   checkpoints: CheckpointRow;
   failure_groups: GroupRow;
+  past_failures: { run_id: string; fingerprint: string; status: "partial" | "failed"; ended_at: number };
   treatments: TreatmentRow;
   counters: CounterRow;
   media: { hash: string; bytes: Uint8Array };

@@ -8,7 +8,7 @@ import { redact } from "../journal/redact.js";
 import type { Failure } from "../recovery/outcome.js";
 import { msUntil, timeIn } from "./clock.js";
 import type { BatchSettings, NewJob } from "./job.js";
-import { type BatchRow, inChunks, type QueueDb, queueDb } from "./tables.js";
+import { type BatchRow, inChunks, type JobRow, type QueueDb, queueDb, unindexed } from "./tables.js";
 
 const SETTINGS_VERSION = 1;
 export const DEFAULT_PARALLEL = 4;
@@ -54,6 +54,7 @@ export async function insertJobs(
     label: job.label && plainLine(redact(job.label, journal.secrets)),
     step_of: job.stepOf,
     lane: job.lane,
+    singled_out_in: job.singledOutIn,
     machine: isShared(journal.db) && !job.portable ? hostname() : null,
     state: "queued" as const,
     waiting: new Set(job.needs).size,
@@ -94,7 +95,7 @@ export const chargeBatch = (db: QueueDb, id: string, tokens = 0, cost = 0): Prom
     .returningAll()
     .executeTakeFirstOrThrow();
 
-/** The first cause stays. */
+/** The first cause stays. It also holds back the jobs that were singled out before it. */
 export async function pauseBatch(db: QueueDb, id: string, cause: Failure): Promise<void> {
   await db
     .updateTable("batches")
@@ -102,13 +103,18 @@ export async function pauseBatch(db: QueueDb, id: string, cause: Failure): Promi
     .where("id", "=", id)
     .where("pause", "is", null)
     .execute();
+  await db
+    .updateTable("jobs")
+    .set({ singled_out_in: null })
+    .where("singled_out_in", "=", id)
+    .where("batch_id", "=", id)
+    .where(unindexed("state"), "=", "queued")
+    .execute();
 }
 
 export const isLate = ({ deadline }: BatchRow): boolean => deadline !== null && msUntil(deadline) <= 0;
 
-/** Whether the batch may send another request. One that has spent a limit is paused here. */
-export async function mayGoOn(db: QueueDb, batch: BatchRow): Promise<boolean> {
-  if (batch.pause) return false;
+export function spentLimit(batch: BatchRow): Failure | undefined {
   const { tokens = Infinity, cost = Infinity, time = 0 } = settingsOf(batch).limits;
   const limits = [
     ["tokens", batch.tokens >= tokens, `${tokens} tokens`],
@@ -116,9 +122,29 @@ export async function mayGoOn(db: QueueDb, batch: BatchRow): Promise<boolean> {
     ["time", isLate(batch), `${time / 1000} s`],
   ] as const;
   const [field, , amount] = limits.find(([, isSpent]) => isSpent) ?? [];
-  if (field)
-    await pauseBatch(db, batch.id, { class: "limit", field, message: `the batch's limit of ${amount} is spent` });
-  return !field;
+  return field && { class: "limit", field, message: `the batch's limit of ${amount} is spent` };
+}
+
+/** Whether the batch, or this job of it, may send another request. One that has spent a limit is paused here. */
+export async function mayGoOn(db: QueueDb, batch: BatchRow, job?: Pick<JobRow, "singled_out_in">): Promise<boolean> {
+  if (batch.pause && !job?.singled_out_in) return false;
+  const spent = spentLimit(batch);
+  if (spent) await pauseBatch(db, batch.id, spent);
+  return !spent;
+}
+
+export async function restartClock(db: QueueDb, id: string): Promise<void> {
+  const columns = settingColumns(settingsOf(await readBatch(db, id)));
+  await db.updateTable("batches").set(columns).where("id", "=", id).execute();
+}
+
+export async function markStopped(db: QueueDb, id: string, isStopped: boolean): Promise<void> {
+  await db
+    .updateTable("batches")
+    .set({ stopped_at: isStopped ? Date.now() : null })
+    .where("id", "=", id)
+    .where("stopped_at", isStopped ? "is" : "is not", null)
+    .execute();
 }
 
 export async function holdBatch(db: QueueDb, id: string, until: number): Promise<void> {
@@ -137,7 +163,7 @@ export async function unpauseBatch(db: QueueDb, id: string, limits: BatchSetting
   const columns = settingColumns({ ...settings, limits: { ...settings.limits, ...Object.fromEntries(changes) } });
   await db
     .updateTable("batches")
-    .set({ ...columns, pause: null, hold_until: 0 })
+    .set({ ...columns, pause: null, stopped_at: null, hold_until: 0 })
     .where("id", "=", id)
     .execute();
   // A limit that is still spent pauses it again, before any job can send the request that it had stopped at.

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { optionalPeer } from "../base/optional-peer.js";
 import { connectionTo, SILENCE_MS } from "../journal/postgres.js";
-import { claimFirst, type Delivery, tableDelivery } from "./delivery.js";
-import { type BatchScope, claimJob, readyJobs } from "./leases.js";
+import { claimFirst, type Delivery, type Share, tableDelivery } from "./delivery.js";
+import { claimJob, readyJobs } from "./leases.js";
 import type { QueueDb } from "./tables.js";
 
 const QUEUE = "unloop";
@@ -11,9 +11,8 @@ const OFFERED = 64;
 /** A message is held only until its job is claimed. One whose holder died in between is offered again after this. */
 const HOLD_MS = 5000;
 
-interface BullOptions {
+interface BullOptions extends Share {
   store: string;
-  scope: BatchScope;
   leaseMs: number;
   onError(error: Error): void;
 }
@@ -24,7 +23,8 @@ interface BullOptions {
  *
  * A process that finishes batches of its own takes them from the table, and offers them to workers too.
  */
-export async function bullDelivery(db: QueueDb, { store, scope, leaseMs, onError }: BullOptions): Promise<Delivery> {
+export async function bullDelivery(db: QueueDb, { store, leaseMs, onError, ...share }: BullOptions): Promise<Delivery> {
+  const { scope, only = false } = share;
   const bull = await optionalPeer<typeof import("bullmq")>("bullmq", "a shared queue", "pg bullmq");
   // A listening connection is silent by design, so here it is the query that is timed.
   const connection = { ...connectionTo(store), query_timeout: SILENCE_MS, migrate: true, max: 2 };
@@ -34,6 +34,7 @@ export async function bullDelivery(db: QueueDb, { store, scope, leaseMs, onError
     const ready = await readyJobs(db, scope)
       .select(["id", "claims"])
       .where("machine", "is", null)
+      .$if(only, (jobs) => jobs.where("singled_out_in", "is not", null))
       .limit(OFFERED)
       .execute();
     const options = { removeOnComplete: true, removeOnFail: true };
@@ -44,7 +45,7 @@ export async function bullDelivery(db: QueueDb, { store, scope, leaseMs, onError
     }));
     if (messages.length) await queue.addBulk(messages);
   };
-  if (scope) return { ...tableDelivery(db, scope, leaseMs), announce, close: () => queue.close() };
+  if (scope) return { ...tableDelivery(db, share, leaseMs), announce, close: () => queue.close() };
 
   const timing = { lockDuration: HOLD_MS, stalledInterval: HOLD_MS, drainDelay: 1 };
   const worker = new bull.Worker(QUEUE, null, { connection, ...timing }, bull.createPostgresBackend).on(

@@ -13,6 +13,7 @@ import type { BatchSettings, Payload } from "./job.js";
 import { type BatchScope, runningJobs } from "./leases.js";
 import { reclaimOrphans } from "./orphans.js";
 import { recentBatches } from "./reports.js";
+import { refuseSpentBatch, singleOut } from "./singled-out.js";
 import { inChunks, type JobRow, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
 async function inEachBatch(
@@ -45,12 +46,12 @@ export interface Requeueing {
 /**
  * Queues the named jobs again, with the dependants that they blocked, and returns their batches. A run that an obstacle
  * ended is carried on, unless `afresh` is set or the obstacle is a limit that stays as it was. Any other job starts as a
- * new run. Something must then serve the queue.
+ * new run. With `only` they are singled out, and a pause stays for the rest. Something must then serve the queue.
  */
 export async function retryJobs(
   journal: Journal,
   names: readonly string[],
-  { afresh = false, ...requeueing }: Requeueing & { afresh?: boolean } = {},
+  { afresh = false, only = false, ...requeueing }: Requeueing & { afresh?: boolean; only?: boolean } = {},
 ): Promise<{ batches: string[]; jobs: JobRow[] }> {
   await reclaimOrphans(journal, undefined);
   const [jobs, steps]: [JobRow[], JobRow[]] = [[], []];
@@ -63,10 +64,12 @@ export async function retryJobs(
     jobs.push(...wanted);
     steps.push(...found.filter(({ state, step_of }) => state === "blocked" && wanted.some(({ id }) => id === step_of)));
   }
+  if (only)
+    for (const batch of new Set(jobs.map((job) => job.batch_id))) await refuseSpentBatch(queueDb(journal), batch);
   await changePayloads(queueDb(journal), [...jobs, ...steps], requeueing);
   const startsOver = (obstacle?: RunError) =>
     afresh || (obstacle?.class === "limit" && !isRaised(obstacle, requeueing.limits));
-  return { batches: await requeueJobs(journal, jobs, startsOver), jobs };
+  return { batches: await requeueJobs(journal, jobs, startsOver, only), jobs };
 }
 
 const isRaised = ({ field = "" }: RunError, limits: Limits = {}): boolean => own({ ...limits }, field) !== undefined;
@@ -96,13 +99,13 @@ async function changePayloads(db: QueueDb, jobs: JobRow[], { limits = {}, revise
       .execute();
 }
 
-function requeueJobs(journal: Journal, jobs: JobRow[], startsOver: (obstacle?: RunError) => boolean) {
+function requeueJobs(journal: Journal, jobs: JobRow[], startsOver: (obstacle?: RunError) => boolean, only = false) {
   return inEachBatch(journal, jobs, async (db, ids, batch) => {
     for (const id of ids) await requeue(db, id, startsOver(await obstacleOf(db, id)));
     await unblockDependants(db, ids);
     // A job that was cancelled before its turn may have lost a prerequisite since.
     await blockDependants(db, await unsuccessfulPrerequisites(db, ids));
-    await unpauseBatch(db, batch);
+    await (only ? singleOut(db, batch, ids) : unpauseBatch(db, batch));
   });
 }
 
@@ -154,7 +157,7 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
   const batches = await inEachBatch(journal, jobs, async (db, ids) => {
     const cancelled = await db
       .updateTable("jobs")
-      .set({ state: "cancelled", ended_at: Date.now() })
+      .set({ state: "cancelled", ended_at: Date.now(), activity: null, singled_out_in: null })
       .where("id", "in", ids)
       .where(unindexed("state"), "in", ["queued", "blocked"])
       .returning(["id", "run_id"])

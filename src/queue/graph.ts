@@ -1,7 +1,7 @@
 // How one job's state reaches the jobs that need it. Call each of these with the batch's row locked.
 import { inChunks, type QueueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
-const dependantsOf = (db: QueueDb, ids: string[]) =>
+export const dependantsOf = (db: QueueDb, ids: string[]) =>
   db.selectFrom("job_needs").select("job_id").where("needs_id", "in", ids);
 
 export async function releaseDependants(db: QueueDb, id: string): Promise<void> {
@@ -13,7 +13,7 @@ export async function releaseDependants(db: QueueDb, id: string): Promise<void> 
 }
 
 /** Walks down the graph a level at a time. `change` returns the jobs that it changed, whose dependants come next. */
-async function spread(from: string[], change: (ids: string[]) => Promise<{ id: string }[]>): Promise<void> {
+export async function spread(from: string[], change: (ids: string[]) => Promise<{ id: string }[]>): Promise<void> {
   for (let level = from; level.length; ) {
     const next: string[] = [];
     for (const chunk of inChunks(level)) for (const { id } of await change(chunk)) next.push(id);
@@ -25,7 +25,7 @@ export const blockDependants = (db: QueueDb, ids: string[]): Promise<void> =>
   spread(ids, (level) =>
     db
       .updateTable("jobs")
-      .set({ state: "blocked", ended_at: Date.now() })
+      .set({ state: "blocked", ended_at: Date.now(), singled_out_in: null })
       .where("id", "in", dependantsOf(db, level))
       .where(unindexed("state"), "=", "queued")
       .returning("id")

@@ -1,14 +1,20 @@
 import type { CheckpointEntry } from "../agent/checkpoint.js";
 import { leadsToRequest, totalsIn, usageIn } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
+import { clip } from "../base/clip.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
+import { plainLine } from "../base/plain-text.js";
 import type { Journal } from "../journal/journal.js";
+import { keepFailure } from "../journal/past-failures.js";
+import { redact } from "../journal/redact.js";
 import type { JournalLog } from "../journal/run-log.js";
+import { NO_MODEL } from "../journal/tables.js";
 import type { Model } from "../providers/model.js";
 import { NO_USAGE, outcomeWithoutRun, type Usage } from "../recovery/outcome.js";
 import { withDelegated } from "../recovery/spending.js";
-import { holdBatch, mayGoOn, readBatch, settingsOf } from "./batches.js";
+import { activityAfter } from "./activity.js";
+import { holdBatch, markStopped, mayGoOn, readBatch, settingsOf } from "./batches.js";
 import { timeIn } from "./clock.js";
 import type { AgentWiring, JobContext, JobHandler, JobResult, StoredResult } from "./job.js";
 import { type Lease, LeaseLost, NO_LEASE, updateHeld } from "./leases.js";
@@ -36,6 +42,7 @@ export class JobRun {
   private usage: Usage = NO_USAGE;
   /** Without what its sub-agents have used. */
   private own: Usage = NO_USAGE;
+  private unsavedActivity: string | undefined;
   /** Set when the journal refused a write. The job is then left as its last checkpoint has it. */
   private writeError: unknown;
 
@@ -51,6 +58,19 @@ export class JobRun {
   /** Ends the run as cancelled. Unless the user cancelled the job, it goes back to the queue. */
   stop(): void {
     this.controller.abort();
+  }
+
+  /** Stored when the lease is renewed and not as it changes, so that a quick job pays for no further write. */
+  async storeActivity(): Promise<void> {
+    const { unsavedActivity, lease } = this;
+    if (!unsavedActivity) return;
+    this.unsavedActivity = undefined;
+    await this.db
+      .updateTable("jobs")
+      .set({ activity: clip(plainLine(redact(unsavedActivity, this.journal.secrets)), 200) })
+      .where("id", "=", lease.id)
+      .where("lease_token", "=", lease.lease_token)
+      .execute();
   }
 
   /** Rejects when the job could not be given a result. */
@@ -92,6 +112,10 @@ export class JobRun {
     const { db, lease, journal } = this;
     const body = await db.selectFrom("job_bodies").selectAll().where("job_id", "=", lease.id).executeTakeFirstOrThrow();
     const resume = await journal.readCheckpoint(lease.run_id);
+    if (!lease.singled_out_in && (await readBatch(db, lease.batch_id)).stopped_at)
+      await markStopped(db, lease.batch_id, false);
+    // A job that was put back by itself ends with a recovery. Any other that is here again needed a person.
+    if (lease.claims > 1 && !lease.retries) await keepFailure(journal.db, lease.run_id);
     this.usage = totalsIn(resume).usage ?? NO_USAGE;
     this.own = resume.findLast((entry) => entry.type === "step")?.state.usage ?? NO_USAGE;
     return {
@@ -109,7 +133,10 @@ export class JobRun {
       agent: (model, fallbacks = []) => this.wiring(model, fallbacks, resume),
       confirmLease: () => this.guarded(updateHeld(db, lease)),
       warn: (message) => this.tell({ type: "warning", message }),
-      doing: (activity) => this.tell({ type: "doing", activity }),
+      doing: (activity) => {
+        this.unsavedActivity = activity;
+        this.tell({ type: "doing", activity });
+      },
     };
   }
 
@@ -128,6 +155,8 @@ export class JobRun {
         // This run will not wait for the model, so the others need not either.
         if (event.type === "failure" && event.remedy === "fallback" && event.failure.kind === "rate_limit")
           asked.release();
+        const activity = activityAfter(event);
+        if (activity) this.unsavedActivity = "turn" in event ? `${activity}, in turn ${event.turn}` : activity;
         this.tell({ type: "run", event });
       },
       onCheckpoint: (entry) => this.guarded(this.checkpoint(this.begin(model), entry)),
@@ -159,7 +188,7 @@ export class JobRun {
       const batch = await charge(db, lease, this.usage);
       const holdMs = throttle.shareHold(batch.hold_until);
       if (holdMs) await holdBatch(db, batch.id, timeIn(holdMs));
-      if (leadsToRequest(entry) && !(await mayGoOn(db, batch))) this.stop();
+      if (leadsToRequest(entry) && !(await mayGoOn(db, batch, lease))) this.stop();
     });
   }
 
@@ -181,8 +210,8 @@ export const beginLog = (journal: Journal, lease: Lease, model?: Model): Journal
     jobId: lease.id,
     kind: lease.kind,
     label: lease.label ?? lease.task,
-    provider: model?.provider ?? "none",
-    model: model?.id ?? "none",
+    provider: model?.provider ?? NO_MODEL,
+    model: model?.id ?? NO_MODEL,
     fence: (transaction) => updateHeld(queueDb({ db: transaction }), lease),
   });
 

@@ -33,6 +33,8 @@ export interface NewJob {
   lane?: string;
   /** It names no local file, so any machine on a shared store can run it. */
   portable?: boolean;
+  /** A person asked for just this job, which shares the places of that batch. */
+  singledOutIn?: string | null;
 }
 
 export interface BatchSettings {

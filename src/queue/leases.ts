@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { livenessOf, THIS_PROCESS } from "./owner.js";
+import { sql } from "kysely";
+import { livenessOf, THIS_PROCESS } from "../journal/owner.js";
 import { type JobRow, type QueueDb, storeTime, unindexed } from "./tables.js";
 
 /** A job as its owner holds it. Every write for it names the token, and changes nothing once that has been replaced. */
@@ -14,7 +15,9 @@ export class LeaseLost extends Error {
   }
 }
 
-export const NO_LEASE = { lease_token: null, lease_owner: null, lease_until: null };
+export const NO_LEASE = { lease_token: null, lease_owner: null, lease_until: null, activity: null };
+
+export const RUNS_HERE = sql<boolean>`(machine is null or machine = ${THIS_PROCESS.host})`;
 
 /** The queued jobs whose prerequisites have succeeded, and which this machine can run. */
 export const waitingJobs = (db: QueueDb, scope: BatchScope) =>
@@ -23,9 +26,12 @@ export const waitingJobs = (db: QueueDb, scope: BatchScope) =>
     .where("state", "=", "queued")
     .where("waiting", "=", 0)
     .$if(scope !== undefined, (query) => query.where("batch_id", "in", scope ?? []))
-    .where(({ eb, or }) => or([eb("machine", "is", null), eb("machine", "=", THIS_PROCESS.host)]))
-    .where(({ selectFrom, eb }) =>
-      eb(selectFrom("batches").select("pause").whereRef("batches.id", "=", "batch_id"), "is", null),
+    .where(RUNS_HERE)
+    .where(({ selectFrom, eb, or }) =>
+      or([
+        eb(selectFrom("batches").select("pause").whereRef("batches.id", "=", "batch_id"), "is", null),
+        eb("singled_out_in", "is not", null),
+      ]),
     );
 
 /** Of those, the ones that can start now, oldest first. */
@@ -50,7 +56,7 @@ export async function claimJob(db: QueueDb, id: string, leaseMs: number): Promis
   try {
     const claimed = await db
       .updateTable("jobs")
-      .set((row) => ({ state: "running", ...lease, claims: row("claims", "+", 1) }))
+      .set((row) => ({ state: "running", ...lease, activity: null, claims: row("claims", "+", 1) }))
       .where("id", "=", id)
       .where(unindexed("state"), "=", "queued")
       .where(({ exists }) => exists(readyJobs(db, undefined).clearOrderBy().select("id").where("id", "=", id)))

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { totalsIn } from "../agent/checkpoint.js";
 import type { Journal } from "../journal/journal.js";
+import type { Owner } from "../journal/owner.js";
 import { NO_USAGE, type Outcome, outcomeWithoutRun } from "../recovery/outcome.js";
 import { beginLog } from "./job-run.js";
 import { type BatchScope, type Lease, LeaseLost, NO_LEASE, runningJobs, updateHeld } from "./leases.js";
-import type { Owner } from "./owner.js";
 import { settleJob } from "./settle.js";
 import { queueDb } from "./tables.js";
 

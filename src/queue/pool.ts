@@ -1,12 +1,13 @@
 import { messageOf, UsageError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
-import { isLate, mayGoOn, readBatch } from "./batches.js";
-import { type Delivery, tableDelivery } from "./delivery.js";
+import { isLate, markStopped, mayGoOn, readBatch } from "./batches.js";
+import { type Delivery, type Share, tableDelivery } from "./delivery.js";
 import type { JobHandler } from "./job.js";
 import { type JobEvent, JobRun } from "./job-run.js";
-import { type BatchScope, type Lease, renewLeases, runningJobs, waitingJobs } from "./leases.js";
+import { type Lease, RUNS_HERE, renewLeases, runningJobs, waitingJobs } from "./leases.js";
 import { OrphanWatch } from "./orphans.js";
+import { singledOutJobs } from "./singled-out.js";
 import { type JobRow, type QueueDb, queueDb } from "./tables.js";
 import { Throttle } from "./throttle.js";
 
@@ -14,13 +15,10 @@ export const DEFAULT_LEASE_MS = 30_000;
 /** How soon a cancellation, a dead owner or a due retry is noticed. */
 const TICK_MS = 500;
 
-export interface PoolOptions {
+export interface PoolOptions extends Share {
   journal: Journal;
   /** Does a job of any kind. */
   handler: JobHandler;
-  parallel: number;
-  /** The batches to finish. Without them the pool serves every batch. */
-  scope?: BatchScope;
   /** Wait for new jobs once there are none. */
   stays?: boolean;
   delivery?: Delivery;
@@ -50,11 +48,11 @@ class Pool {
     this.db = queueDb(options.journal);
     this.orphans = new OrphanWatch(options.journal, options.scope);
     this.leaseMs = options.leaseMs ?? DEFAULT_LEASE_MS;
-    this.delivery = options.delivery ?? tableDelivery(this.db, options.scope, this.leaseMs);
+    this.delivery = options.delivery ?? tableDelivery(this.db, options, this.leaseMs);
   }
 
   async run(): Promise<void> {
-    const { signal } = this.options;
+    const { signal, scope, only } = this.options;
     const stop = () => {
       for (const run of this.runs) run.stop();
       this.wake();
@@ -76,6 +74,7 @@ class Pool {
     }
     signal?.removeEventListener("abort", stop);
     if (this.fatal) throw this.fatal.error;
+    if (signal?.aborted && !only) for (const id of scope ?? []) await markStopped(this.db, id, true);
   }
 
   private get tickMs(): number {
@@ -149,6 +148,7 @@ class Pool {
     }
     for (const run of runs) {
       if (!held.has(run.lease.lease_token) || late.has(run.lease.batch_id)) run.stop();
+      else await run.storeActivity();
     }
     for (const [id, { heldForMs }] of this.throttles) {
       if (!this.runs.size && !heldForMs) this.throttles.delete(id);
@@ -158,6 +158,13 @@ class Pool {
 
   private async hasWork(): Promise<boolean> {
     const { db, options } = this;
+    if (options.only) {
+      const left = singledOutJobs(db)
+        .select("id")
+        .where("batch_id", "in", options.scope ?? [])
+        .where(RUNS_HERE);
+      return Boolean(await left.limit(1).executeTakeFirst());
+    }
     // Running jobs are asked for on both sides, because a job can pass from either state to the other in between.
     const isRunning = async () => (await runningJobs(db, options.scope)).length > 0;
     const isWaiting = async () =>

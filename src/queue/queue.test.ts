@@ -9,15 +9,16 @@ import { runAgent } from "../agent/run-agent.js";
 import { defineTool } from "../agent/tool.js";
 import { UsageError } from "../base/errors.js";
 import { openJournal } from "../journal/journal.js";
+import { THIS_PROCESS } from "../journal/owner.js";
 import { scriptedModel } from "../providers/scripted.js";
 import { outcomeWithoutRun } from "../recovery/outcome.js";
-import { addBatch } from "./batches.js";
+import { addBatch, chargeBatch, pauseBatch } from "./batches.js";
 import { bullDelivery } from "./bullmq.js";
 import { cancelJobs, resumeBatches, retryJobs } from "./control.js";
+import { tableDelivery } from "./delivery.js";
 import { payloadOf } from "./job.js";
-import { claimJob } from "./leases.js";
+import { claimJob, NO_LEASE, updateHeld } from "./leases.js";
 import { OrphanWatch } from "./orphans.js";
-import { THIS_PROCESS } from "./owner.js";
 import { runPool } from "./pool.js";
 import { queueDepth, reportBatch } from "./reports.js";
 import { queueDb } from "./tables.js";
@@ -68,6 +69,45 @@ function contract(makeStore, isBull) {
     const expire = () => db.updateTable("jobs").set({ lease_until: 0 }).where("state", "=", "running").execute();
     return { store, journal, db, serve, tasks, statuses, expire };
   }
+
+  it("runs a singled-out job, its steps and its dependants, and wakes nothing else in a paused batch", async () => {
+    const { journal, db, serve, statuses } = await open();
+    const [first, other] = [job("first"), job("other")];
+    const jobs = [first, other, job("after", { needs: [first.id] }), job("both", { needs: [first.id, other.id] })];
+    const batch = await addBatch(journal, jobs);
+    const stop = new AbortController();
+    await serve(async (context) => stop.abort() ?? failure(context), { parallel: 1, signal: stop.signal });
+    await pauseBatch(db, batch, { class: "provider_fatal", message: "a bad key" });
+
+    const ran = [];
+    const works = agent(scriptedModel((request) => (turnOf(request) ? "Done." : step(1))));
+    const handler = async (context) => {
+      ran.push(context.job.task);
+      return { ...(await works(context)), steps: context.job.id === first.id ? [job("step")] : [] };
+    };
+    await retryJobs(journal, ["first"], { only: true });
+    await runPool({ journal, handler, parallel: 4, scope: [batch], only: true });
+    await serve(handler);
+    expect(ran.sort()).toEqual(["after", "first", "step"]);
+    expect(await statuses(batch)).toEqual(["succeeded", "paused", "succeeded", "queued"]);
+  });
+
+  it("gives a singled-out job one of its batch's places, and none of a limit that is spent", async () => {
+    const { journal, db } = await open();
+    const batch = await addBatch(journal, [job("first"), job("second")], { limits: { tokens: 100 } });
+    await cancelJobs(journal, ["first"]);
+    const [own, guest] = [false, true].map((only) => tableDelivery(db, { scope: [batch], only, parallel: 1 }, 30_000));
+    const putBack = (lease) => updateHeld(db, lease, { state: "queued", ...NO_LEASE });
+    const second = await own.take();
+    await retryJobs(journal, ["first"], { only: true });
+    expect(await guest.take()).toBeUndefined();
+    await putBack(second);
+    const [first, ...more] = (await Promise.all([guest.take(), own.take()])).filter(Boolean);
+    expect([first.task, more, await own.take()]).toEqual(["first", [], undefined]);
+
+    await chargeBatch(db, batch, 100);
+    await expect(retryJobs(journal, ["second"], { only: true })).rejects.toThrow("--batch-tokens MORE");
+  });
 
   it("gives each job to one of several pools, and a lane to one job at a time", async () => {
     const { journal, serve, statuses } = await open();

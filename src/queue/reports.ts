@@ -3,7 +3,16 @@ import type { Journal } from "../journal/journal.js";
 import { type Failure, NO_USAGE, type Outcome, type Status } from "../recovery/outcome.js";
 import { totalUsage } from "../recovery/spending.js";
 import type { StoredResult } from "./job.js";
-import { JOB_STATES, type JobRow, type JobState, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
+import {
+  type BatchRow,
+  JOB_STATES,
+  type JobRow,
+  type JobState,
+  type QueueDb,
+  queueDb,
+  UNSUCCESSFUL,
+  unindexed,
+} from "./tables.js";
 
 /** One task of a batch: its job, and the later steps that complete it. */
 export interface TaskReport extends Pick<Outcome, "errors" | "recoveries" | "doubts" | "usage" | "fallback"> {
@@ -30,6 +39,11 @@ export interface BatchReport {
   tasks: TaskReport[];
 }
 
+type ReportedJob = Pick<
+  JobRow,
+  "id" | "run_id" | "batch_id" | "kind" | "task" | "state" | "step_of" | "singled_out_in"
+> & { result?: string | null };
+
 export async function reportBatch(journal: Journal, id: string): Promise<BatchReport> {
   const db = queueDb(journal);
   const batch = await db.selectFrom("batches").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
@@ -42,26 +56,43 @@ export async function reportBatch(journal: Journal, id: string): Promise<BatchRe
     .orderBy("position")
     .orderBy("created_at")
     .execute();
-  const pause: Failure | undefined =
-    batch.pause && rows.some(({ state }) => state === "queued") ? JSON.parse(batch.pause) : undefined;
-  const blockers = await blockersIn(db, id);
+  const pause = pauseOf(batch, rows);
+  return { id, createdAt: batch.created_at, pause, tasks: tasksOf(rows, pause, await blockersIn(db, id)) };
+}
+
+const isHeldByPause = ({ state, singled_out_in }: ReportedJob): boolean => state === "queued" && !singled_out_in;
+
+export const pauseOf = ({ pause }: BatchRow, jobs: ReportedJob[]): Failure | undefined =>
+  pause && jobs.some(isHeldByPause) ? JSON.parse(pause) : undefined;
+
+/** A task that is run again adds its steps again, and an earlier one's failure is then over. Give the oldest first. */
+export function standingJobs<Job extends Pick<JobRow, "id" | "step_of" | "kind" | "state">>(jobs: Job[]): Job[] {
+  const latest = new Map(jobs.map(({ id, step_of, kind }) => [`${step_of} ${kind}`, id]));
+  return jobs.filter(
+    ({ id, step_of, kind, state }) => !step_of || state !== "failed" || latest.get(`${step_of} ${kind}`) === id,
+  );
+}
+
+/** A step must come after its task's own job. */
+export function tasksOf(
+  rows: ReportedJob[],
+  pause: Failure | undefined,
+  blockers?: Map<string, string[]>,
+): TaskReport[] {
   const tasks = new Map<string, TaskReport>();
-  // A task that is run again adds its steps again, and an earlier one's failure is then over.
-  const latest = new Map(rows.map(({ id, step_of, kind }) => [`${step_of} ${kind}`, id]));
-  for (const { result, ...job } of rows) {
-    if (job.step_of && job.state === "failed" && latest.get(`${job.step_of} ${job.kind}`) !== job.id) continue;
+  for (const { result, ...job } of standingJobs(rows)) {
     const own = reportJob(job, result ? JSON.parse(result) : undefined, pause);
     const first = tasks.get(job.step_of ?? "");
     if (first) tasks.set(first.job, withStep(first, own));
-    else tasks.set(job.id, { ...own, blockedBy: blockers.get(job.id) });
+    else tasks.set(job.id, { ...own, blockedBy: blockers?.get(job.id) });
   }
-  return { id, createdAt: batch.created_at, pause, tasks: [...tasks.values()] };
+  return [...tasks.values()];
 }
 
-function reportJob(job: JobRow, result: StoredResult | undefined, pause: Failure | undefined): TaskReport {
+function reportJob(job: ReportedJob, result: StoredResult | undefined, pause: Failure | undefined): TaskReport {
   const { errors = [], recoveries = [], doubts = [], usage = { ...NO_USAGE }, details = {} } = result ?? {};
   const { id, run_id, batch_id, kind, task, state } = job;
-  const isPaused = state === "queued" && pause !== undefined;
+  const isPaused = isHeldByPause(job) && pause !== undefined;
   const status = isPaused ? "paused" : state === "dead" ? "failed" : state;
   const causes = isPaused && !errors.length ? [{ ...pause, turn: usage.turns, count: 1 }] : errors;
   return {
@@ -146,12 +177,11 @@ export async function queueDepth(
   };
 }
 
-export async function unfinishedJobs(journal: Journal, batches: readonly string[]): Promise<number> {
-  const { count } = await queueDb(journal)
+export const unfinishedJobs = (journal: Journal, batches: readonly string[], onlySingledOut = false) =>
+  queueDb(journal)
     .selectFrom("jobs")
-    .select(({ fn }) => fn.countAll<number>().as("count"))
+    .select(["id", "step_of"])
     .where("batch_id", "in", batches)
     .where("state", "in", ["queued", "running"])
-    .executeTakeFirstOrThrow();
-  return count;
-}
+    .$if(onlySingledOut, (jobs) => jobs.where("singled_out_in", "is not", null))
+    .execute();

@@ -1,4 +1,6 @@
+import { clip } from "../base/clip.js";
 import { asObject } from "../base/json.js";
+import { plainLine } from "../base/plain-text.js";
 import type { Journal } from "../journal/journal.js";
 import { redactedJson } from "../journal/redact.js";
 import type { JournalLog } from "../journal/run-log.js";
@@ -8,6 +10,7 @@ import { chargeBatch, insertJobs, pauseBatch } from "./batches.js";
 import { blockDependants, releaseDependants } from "./graph.js";
 import type { BatchSettings, JobResult, NewJob, StoredResult } from "./job.js";
 import { type Lease, NO_LEASE, updateHeld } from "./leases.js";
+import { standingJobs } from "./reports.js";
 import { type JobRow, type JobState, type QueueDb, queueDb, unindexed } from "./tables.js";
 
 const FIRST_RETRY_MS = 2000;
@@ -118,13 +121,37 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
         .set({ result, ...spent })
         .where("job_id", "=", lease.id)
         .execute();
-      const steps = stepsAfter(ended, fate).map((step) => ({ ...step, stepOf: lease.id }));
+      const steps = stepsAfter(ended, fate).map((step) => ({
+        ...step,
+        stepOf: lease.id,
+        singledOutIn: lease.singled_out_in,
+      }));
       await insertJobs(db, journal, lease.batch_id, steps, () => lease.position);
+      if (lease.step_of && fate.state !== "queued") await restateTask(db, lease.step_of);
       if (fate.state === "succeeded") await dropHandedOn(db, lease.batch_id);
       if (fate.pause) await pauseBatch(db, lease.batch_id, JSON.parse(redactedJson(fate.pause, journal.secrets)));
     },
   });
   return JSON.parse(result) as StoredResult;
+}
+
+/** A task whose merge or other later step has failed is `partial` in a report, and so is its run in the review. */
+async function restateTask(db: QueueDb, id: string): Promise<void> {
+  const steps = await db
+    .selectFrom("jobs")
+    .innerJoin("job_bodies", "job_id", "id")
+    .select(["id", "step_of", "kind", "state", "result"])
+    .where("step_of", "=", id)
+    .orderBy("created_at")
+    .execute();
+  const failed = standingJobs(steps).find(({ state }) => ["partial", "failed", "dead"].includes(state));
+  const { errors: [cause] = [] }: Partial<StoredResult> = JSON.parse(failed?.result ?? "{}");
+  const task = db.selectFrom("jobs").select("run_id").where("id", "=", id).where(unindexed("state"), "=", "succeeded");
+  await db
+    .updateTable("runs")
+    .set({ status: failed ? "partial" : "succeeded", cause: cause ? clip(plainLine(cause.message), 400) : null })
+    .where("id", "in", task)
+    .execute();
 }
 
 /** What jobs handed on is verbatim, so it goes once the batch has no job left that could need it. */
@@ -141,7 +168,7 @@ async function moveJob(db: QueueDb, lease: Lease, { state, retryInMs }: Fate, er
   const now = Date.now();
   const retry = retryInMs && { retries: lease.retries + 1, not_before: now + retryInMs };
   const times = state === "queued" ? { queued_at: now, ...retry } : { ended_at: now };
-  await updateHeld(db, lease, { state, errors, ...NO_LEASE, ...times });
+  await updateHeld(db, lease, { state, errors, ...NO_LEASE, ...times, ...(!retry && { singled_out_in: null }) });
   if (state === "succeeded") await releaseDependants(db, lease.id);
   else if (state !== "queued") await blockDependants(db, [lease.id]);
 }

@@ -26,6 +26,8 @@ export interface BatchRow {
   settings: string;
   /** Why nothing of it may run: a `Failure` as JSON. */
   pause: string | null;
+  /** When the process that served it was interrupted, unless another has taken it up since. It holds no job back. */
+  stopped_at: number | null;
   deadline: number | null;
   /** After a rate limit, no request is sent before this. */
   hold_until: number;
@@ -66,6 +68,10 @@ export interface JobRow {
   tokens: number;
   cost: number;
   errors: number;
+  /** What it is doing while it runs, or why it could not be started. */
+  activity: string | null;
+  /** For a job that a person singled out: the batch whose places it shares. A revision's is that of its task. */
+  singled_out_in: string | null;
 }
 
 /** The large parts of a job, as JSON. The first two are verbatim, and go once they are of no more use. */

@@ -1,11 +1,13 @@
 import type { Kysely } from "kysely";
 import type { RunEvent } from "../agent/events.js";
 import type { Call } from "../conversation/messages.js";
+import { livenessOf } from "../journal/owner.js";
 import type { RunRow, Tables } from "../journal/tables.js";
 import { pausedRuns, SILENCE_MS, unendedRuns } from "../journal/unfinished.js";
+import { activityAfter } from "../queue/activity.js";
 import { runningJobs } from "../queue/leases.js";
 import { queueDb } from "../queue/tables.js";
-import type { ReviewScope } from "./scope.js";
+import { entryOf, type ReviewScope } from "./scope.js";
 
 export interface LiveRun extends RunRow {
   turn: number;
@@ -23,7 +25,34 @@ export const silentRuns = (db: Kysely<Tables>, { from, kind, model }: ReviewScop
     .where("active_at", ">=", from - SILENCE_MS)
     .where((is) => is.and({ kind: kind || undefined, model: model || undefined }));
 
-/** Runs without an ending, most recently heard from first, with what each was last doing. */
+type Unended = Pick<RunRow, "id" | "job_id" | "owner" | "active_at">;
+
+/** A job's run is alive while its lease is held. Any other is until its process has gone, or has long been silent. */
+async function liveness(db: Kysely<Tables>, now: number): Promise<(run: Unended) => boolean> {
+  const jobs = await runningJobs(queueDb({ db }), undefined);
+  const leased = new Set(jobs.flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease.run_id)));
+  const gone = new Map<string, boolean>();
+  const hasGone = (owner: string) => entryOf(gone, owner, () => livenessOf(JSON.parse(owner)) === "dead");
+  return ({ id, job_id, owner, active_at }) =>
+    job_id ? leased.has(id) : (active_at ?? 0) >= now - SILENCE_MS && !(owner && hasGone(owner));
+}
+
+export const isAlive = async (db: Kysely<Tables>, run: Unended, now: number): Promise<boolean> =>
+  (await liveness(db, now))(run);
+
+/** Running jobs, and the runs that are no job's and no sub-agent. */
+export async function countUnderWay(db: Kysely<Tables>, now: number): Promise<number> {
+  const runs = await unendedRuns(db)
+    .select(["id", "job_id", "owner", "active_at"])
+    .where("job_id", "is", null)
+    .where("parent_id", "is", null)
+    .where("active_at", ">=", now - SILENCE_MS)
+    .execute();
+  const jobs = await runningJobs(queueDb({ db }), undefined);
+  return runs.filter(await liveness(db, now)).length + jobs.filter(({ isOrphan }) => !isOrphan).length;
+}
+
+/** Runs without an ending, most recently heard from first, with what each was last doing. A job's is shown in its batch. */
 export async function liveRuns(db: Kysely<Tables>, now: number): Promise<LiveRun[]> {
   const rows = await unendedRuns(db)
     .selectAll()
@@ -37,16 +66,15 @@ export async function liveRuns(db: Kysely<Tables>, now: number): Promise<LiveRun
         .limit(1)
         .as("latest"),
     )
+    .where("job_id", "is", null)
     .orderBy("active_at", "desc")
     .limit(MAX_LISTED)
     .execute();
-  const leased = new Set(
-    (await runningJobs(queueDb({ db }), undefined)).flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease.run_id)),
-  );
+  const isAlive = await liveness(db, now);
   return rows.map(({ latest, ...run }) => {
     const event: RunEvent | undefined = latest ? JSON.parse(latest) : undefined;
-    const isAlive = run.job_id ? leased.has(run.id) : (run.active_at ?? 0) >= now - SILENCE_MS;
-    return { ...run, isAlive, turn: event && "turn" in event ? event.turn : 0, doing: doingAfter(event) };
+    const doing = event ? (activityAfter(event) ?? "working") : "starting";
+    return { ...run, isAlive: isAlive(run), turn: event && "turn" in event ? event.turn : 0, doing };
   });
 }
 
@@ -64,12 +92,4 @@ export async function waitingRuns(db: Kysely<Tables>): Promise<WaitingRun[]> {
     .limit(MAX_LISTED)
     .execute();
   return rows.map(({ outcome, ...run }) => ({ ...run, pending: JSON.parse(outcome ?? "{}").pending ?? [] }));
-}
-
-function doingAfter(event: RunEvent | undefined): string {
-  if (!event) return "starting";
-  if (event.type === "call_started") return `running ${event.call.name}`;
-  if (event.type === "failure") return `recovering from ${event.failure.class}`;
-  if (event.type === "request") return "waiting for the model";
-  return event.type === "reply" ? "checking the reply" : "working";
 }

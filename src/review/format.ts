@@ -2,8 +2,18 @@ import type { RunEvent } from "../agent/events.js";
 import { compact, counted, money, whole } from "../base/format.js";
 
 /** Money where the price is known, and tokens where it is not. */
-export const spend = ({ cost, tokens }: { cost: number | null; tokens: number }): string =>
-  cost === null ? `${compact(tokens)} tokens` : money(cost);
+export function spend({
+  cost,
+  tokens,
+  unpricedTokens,
+}: {
+  cost: number | null;
+  tokens: number;
+  unpricedTokens?: number;
+}): string {
+  if (cost === null) return `${compact(tokens)} tokens`;
+  return unpricedTokens ? `${money(cost)} + ${compact(unpricedTokens)} tokens` : money(cost);
+}
 
 const signed = (amount: number, unit: string): string =>
   amount ? `${amount > 0 ? "+" : "-"}${Math.abs(amount)}${unit}` : "no change";

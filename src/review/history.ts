@@ -1,6 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import type { Tables } from "../journal/tables.js";
-import { entryOf, figure, inScope, type ReviewScope } from "./scope.js";
+import { pastFailuresIn } from "./groups.js";
+import { entryOf, figure, inScope, isCounted, type ReviewScope } from "./scope.js";
 import { RECOVERED_COUNT, type Result } from "./tallies.js";
 
 /** A period cut into equal stretches, which begin at round times. */
@@ -23,6 +24,8 @@ export function bucketsFor({ from }: ReviewScope, now: number, most: number): Bu
 
 const bucketOf = ({ start, size }: Buckets) => sql<number>`floor((ended_at - ${start}) / ${size})`.as("bucket");
 
+const bucketAt = (time: number, { start, size }: Buckets): number => Math.floor((time - start) / size);
+
 export async function outcomesOverTime(
   db: Kysely<Tables>,
   scope: ReviewScope,
@@ -35,7 +38,7 @@ export async function outcomesOverTime(
     .select([bucketOf(buckets), figure(RECOVERED_COUNT).as("recovered")])
     .select((["succeeded", "partial", "failed"] as const).map((status) => having(status).as(status)))
     .where(inScope(scope, !fingerprint))
-    .where((is) => is.and({ fingerprint }))
+    .where(fingerprint ? sql<boolean>`fingerprint = ${fingerprint}` : isCounted(scope))
     .groupBy("bucket")
     .execute();
   const bars = Array.from({ length: buckets.count }, () => ({ succeeded: 0, recovered: 0, partial: 0, failed: 0 }));
@@ -44,6 +47,8 @@ export async function outcomesOverTime(
     bar.succeeded += row.succeeded - row.recovered;
     for (const result of ["recovered", "partial", "failed"] as const) bar[result] += row[result];
   }
+  for (const { ended_at, status } of fingerprint ? await pastFailuresIn(db, scope, fingerprint) : [])
+    (bars[Math.min(bucketAt(ended_at, buckets), bars.length - 1)] as Bar)[status]++;
   return bars;
 }
 
@@ -61,7 +66,12 @@ export async function groupsOverTime(
     .groupBy(["bucket", "fingerprint"])
     .execute();
   const trends = new Map<string, number[]>();
-  for (const { fingerprint, bucket, count } of rows) {
+  const past = (await pastFailuresIn(db, scope)).map((row) => ({
+    ...row,
+    bucket: bucketAt(row.ended_at, buckets),
+    count: 1,
+  }));
+  for (const { fingerprint, bucket, count } of [...rows, ...past]) {
     const trend = entryOf(trends, fingerprint ?? "", () => Array<number>(buckets.count).fill(0));
     const at = Math.min(bucket, trend.length - 1);
     trend[at] = (trend[at] ?? 0) + count;

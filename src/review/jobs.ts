@@ -1,8 +1,9 @@
 import type { Kysely } from "kysely";
-import type { RunRow, Tables } from "../journal/tables.js";
+import type { Tables } from "../journal/tables.js";
 import { runningJobs } from "../queue/leases.js";
+import { standingJobs } from "../queue/reports.js";
 import { type JobRow, queueDb } from "../queue/tables.js";
-import type { Failure } from "../recovery/outcome.js";
+import type { Failure, RunError } from "../recovery/outcome.js";
 import { figure } from "./scope.js";
 
 /** A batch with jobs left that nothing is working on. */
@@ -19,20 +20,26 @@ const UNSERVED_MS = 60_000;
 export async function strandedBatches(db: Kysely<Tables>, now: number): Promise<StrandedBatch[]> {
   const queue = queueDb({ db });
   const running = await runningJobs(queue, undefined);
-  const served = new Set(running.flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease.batch_id)));
+  const alive = running.flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease));
+  const served = new Set(alive.map(({ batch_id }) => batch_id));
+  const servedWhole = new Set(alive.flatMap(({ batch_id, singled_out_in }) => (singled_out_in ? [] : batch_id)));
   const orphaned = new Set(running.map(({ lease }) => lease.batch_id));
   const unfinished = await queue
     .selectFrom("jobs")
     .innerJoin("batches", "batches.id", "batch_id")
-    .select(["batches.id", "pause", "batches.created_at as since", "hold_until", figure("count(*)").as("jobs")])
+    .select(["batches.id", "pause", "stopped_at", "batches.created_at as since", "hold_until"])
+    .select([figure("count(*)").as("jobs"), figure("count(singled_out_in)").as("singledOut")])
     .select(figure("max(case when not_before > queued_at then not_before else queued_at end)").as("due"))
     .where("state", "in", ["queued", "running"])
-    .groupBy(["batches.id", "pause", "batches.created_at", "hold_until"])
+    .groupBy(["batches.id", "pause", "stopped_at", "batches.created_at", "hold_until"])
     .execute();
-  return unfinished.flatMap(({ id, jobs, since, pause, due, hold_until }) => {
+  return unfinished.flatMap(({ id, jobs, singledOut, since, pause, stopped_at, due, hold_until }) => {
+    if (servedWhole.has(id)) return [];
+    const stranded = (reason: string, left = jobs) => ({ id, jobs: left, since, reason });
+    const held = jobs - singledOut;
+    if (pause && held) return stranded(`paused: ${(JSON.parse(pause) as Failure).message}`, held);
+    if (stopped_at && held) return stranded("it was stopped", held);
     if (served.has(id)) return [];
-    const stranded = (reason: string) => ({ id, jobs, since, reason });
-    if (pause) return stranded(`paused: ${(JSON.parse(pause) as Failure).message}`);
     if (orphaned.has(id)) return stranded("its process has gone");
     // Behind the jobs of another batch, they are only waiting their turn.
     return !served.size && Math.max(due, hold_until) < now - UNSERVED_MS
@@ -41,11 +48,37 @@ export async function strandedBatches(db: Kysely<Tables>, now: number): Promise<
   });
 }
 
-const RETRYABLE: JobRow["state"][] = ["partial", "failed", "dead", "cancelled"];
+export const isRetryable = ({ state }: JobRow): boolean => ["partial", "failed", "dead", "cancelled"].includes(state);
 
-/** The job that this run belongs to, and whether this is the run that a retry would replace. */
-export async function jobOf(db: Kysely<Tables>, { id, job_id }: RunRow) {
-  const jobs = queueDb({ db }).selectFrom("jobs").select(["id", "state", "run_id"]);
-  const job = job_id ? await jobs.where("id", "=", job_id).executeTakeFirst() : undefined;
-  return job && { ...job, canRetry: job.run_id === id && RETRYABLE.includes(job.state) };
+/** A job among the others of its task. */
+export interface TaskState {
+  job: JobRow;
+  own: JobRow;
+  steps: JobRow[];
+  /** The first that has not succeeded, or else the task's own. */
+  current: JobRow;
+  /** What `current` last ended with. */
+  errors: RunError[];
+  /** `current` is running in a process that has gone. */
+  isInterrupted: boolean;
+}
+
+export async function taskOf(db: Kysely<Tables>, id: string | null): Promise<TaskState | undefined> {
+  const queue = queueDb({ db });
+  const jobs = queue.selectFrom("jobs").selectAll();
+  const job = id === null ? undefined : await jobs.where("id", "=", id).executeTakeFirst();
+  if (!job) return undefined;
+  const own = job.step_of ? await jobs.where("id", "=", job.step_of).executeTakeFirstOrThrow() : job;
+  const steps = standingJobs(
+    await jobs.where("step_of", "=", own.id).orderBy("position").orderBy("created_at").execute(),
+  );
+  const current = [own, ...steps].find(({ state }) => state !== "succeeded") ?? own;
+  const body = await queue
+    .selectFrom("job_bodies")
+    .select("result")
+    .where("job_id", "=", current.id)
+    .executeTakeFirst();
+  const running = await runningJobs(queue, [own.batch_id]);
+  const isInterrupted = running.some(({ lease, isOrphan }) => isOrphan && lease.id === current.id);
+  return { job, own, steps, current, errors: JSON.parse(body?.result ?? "{}").errors ?? [], isInterrupted };
 }

@@ -1,5 +1,6 @@
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { describeEachStore } from "../../test/support/postgres.js";
+import { pageText, servePage } from "../../test/support/review-page.js";
 import {
   BAD_CALL,
   calls,
@@ -24,20 +25,9 @@ import { buildReview } from "./review.js";
 import { listRuns } from "./run-list.js";
 import { hasRisen } from "./signals.js";
 import { turnsOf } from "./turns.js";
-import { serveReview } from "./web/server.js";
 
 const DAY = 86_400_000;
 const reviewOf = ({ db }, filters = {}, now = Date.now() + 1) => buildReview(db, { sinceMs: DAY, ...filters }, now);
-
-/** The words of a page, with one space for each run of markup. */
-async function pageText(journal, path) {
-  const server = await serveReview(
-    { journal, adviceFor: () => "", durationMs: () => DAY },
-    { port: 0, report: expect.unreachable },
-  );
-  onTestFinished(() => server.close());
-  return (await (await fetch(new URL(path, server.url))).text()).replace(/(?:<[^>]*>|\s)+/g, " ");
-}
 
 describeEachStore("the review of scripted runs", (emptyStore) => {
   async function journalWith(...scripts) {
@@ -222,11 +212,9 @@ describeEachStore("the review of scripted runs", (emptyStore) => {
   it("serves every page", async () => {
     const journal = await journalWith("recovered", "stuck");
     const [{ fingerprint, runs }] = (await reviewOf(journal)).groups;
-    const services = { journal, adviceFor: () => "", durationMs: () => DAY };
-    const server = await serveReview(services, { port: 0, report: (error) => expect.unreachable(error) });
+    const url = await servePage(journal);
     const paths = ["", `groups/${fingerprint}`, "runs?q=write", `runs/${runs[0]}`, "live", "remedies", "metrics"];
-    const statuses = await Promise.all(paths.map(async (path) => (await fetch(new URL(path, server.url))).status));
-    await server.close();
+    const statuses = await Promise.all(paths.map(async (path) => (await fetch(new URL(path, url))).status));
     expect(statuses).toEqual(paths.map(() => 200));
   });
 });

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { dayOf } from "../journal/run-ending.js";
+import { NO_MODEL } from "../journal/tables.js";
 
 /** Which runs are looked at. A run belongs to the period in which it ended. */
 export interface ReviewScope {
@@ -39,6 +40,13 @@ export function inScope({ from, to, kind, model }: ReviewScope, byDay = true): R
   ].filter((condition) => typeof condition === "object");
   return sql`${sql.join(conditions, sql` and `)}`;
 }
+
+/** A merge or a pull request that asked no model is a step of its task, whose own run has its result. */
+const IS_BARE_STEP = `(model = '${NO_MODEL}' and kind in ('merge', 'pull_request'))`;
+
+/** For `runs`. Such steps count as runs only when their kind is asked for. */
+export const isCounted = ({ kind }: ReviewScope): RawBuilder<boolean> =>
+  sql.raw(kind ? "1 = 1" : `not ${IS_BARE_STEP}`);
 
 /** A sum or a count. The expression is the program's own, never a user's. */
 export const figure = (expression: string): RawBuilder<number> => sql.raw(expression);

@@ -153,6 +153,7 @@ async function unfinished(db: Kysely<Tables>, scope: ReviewScope, now: number): 
     .selectFrom("jobs")
     .select(count)
     .where("state", "=", "blocked")
+    .where("step_of", "is", null)
     .where(sql<boolean>`coalesce(ended_at, created_at) >= ${scope.from}`)
     .executeTakeFirstOrThrow();
   const batches = await strandedBatches(db, now);

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import { isInterrupted } from "../journal/counters.js";
-import type { Tables } from "../journal/tables.js";
-import { addCosts, entryOf, figure, inScope, type ReviewScope } from "./scope.js";
+import { NO_MODEL, type Tables } from "../journal/tables.js";
+import { addCosts, entryOf, figure, inScope, isCounted, type ReviewScope } from "./scope.js";
 
 /** No run is in two of these: `succeeded` met no failure at all, and `recovered` succeeded after one. */
 export const RESULTS = ["succeeded", "recovered", "partial", "failed"] as const;
@@ -49,6 +49,7 @@ export async function tallyRuns(db: Kysely<Tables>, scope: ReviewScope): Promise
     ])
     .where(inScope(scope))
     .groupBy(["ended_day", "kind", "model", "status"])
+    .having(isCounted(scope))
     .execute();
   const tallies: Tallies = { all: emptyTally(), byKind: new Map(), byModel: new Map() };
   for (const { kind, model, status, runs, recovered, empty, tokens, cost, priced } of rows) {
@@ -56,7 +57,7 @@ export async function tallyRuns(db: Kysely<Tables>, scope: ReviewScope): Promise
     for (const tally of [
       tallies.all,
       entryOf(tallies.byKind, kind, emptyTally),
-      entryOf(tallies.byModel, model, emptyTally),
+      ...(model === NO_MODEL ? [] : [entryOf(tallies.byModel, model, emptyTally)]),
     ]) {
       if (!isInterrupted(status)) tally.runs += runs;
       tally[status] += runs - recovered;

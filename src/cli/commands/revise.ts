@@ -33,7 +33,7 @@ export function define(command: Command): void {
           changed(payload, flags, config),
         );
         config.untrusted?.announce();
-        await finishJobs(journal, [batch], [job], flags);
+        await finishJobs(journal, [batch], [job], { ...flags, only: true });
       });
     });
 }

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { durationMs } from "../../base/duration.js";
 import { messageOf } from "../../base/errors.js";
 import { serveReview } from "../../review/web/server.js";
-import { retryInBackground } from "../background-retry.js";
+import { backgroundActions } from "../background-jobs.js";
 import { adviceFor } from "../describe.js";
 import { interruptSignal } from "../interrupts.js";
 import { printJson, say } from "../output.js";
@@ -24,11 +24,10 @@ export function define(command: Command): void {
         const { port, host } = flags;
         const report = (error: unknown) => say(`unloop: a request failed: ${messageOf(error)}`);
         const config = await storeConfig(flags);
-        // The retry finds an untrusted file by itself. Handed its store, it would take that for the user's own.
+        // A retry finds an untrusted file by itself. Handed its store, it would take that for the user's own.
         const store = foreignStoreFile(flags, config) ? undefined : chooseStore(flags, config);
-        const retry = (jobId: string) => retryInBackground(journal, store, jobId);
         const server = await serveReview(
-          { journal, adviceFor, durationMs, retry },
+          { journal, adviceFor, durationMs, ...backgroundActions(journal, store, report) },
           { port, host, token: process.env.UNLOOP_TOKEN, report },
         );
         const stopped = once(interruptSignal(), "abort");

@@ -6,6 +6,7 @@ import { type ContentPart, isMedia } from "../../conversation/content.js";
 import type { ReplyPart } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
 import { hashIn } from "../../journal/media.js";
+import { isAlive } from "../../review/activity.js";
 import { type Family, familyOf } from "../../review/family.js";
 import { describeCompaction } from "../../review/format.js";
 import { changesModel } from "../../review/turns.js";
@@ -19,16 +20,22 @@ export function define(command: Command): void {
     .option("--full", "do not shorten replies and results")
     .option("--json", "print the run and its events as JSON")
     .action(async (id: string, flags: StoreFlags & { full?: boolean; json?: boolean }) => {
-      const [stored, family] = await withStore(flags, async (journal) => {
+      const [stored, family, isLost] = await withStore(flags, async (journal) => {
         const found = await journal.readRun(id);
-        return [found, await familyOf(journal.db, found.run)] as const;
+        const isLost = found.run.status === "running" && !(await isAlive(journal.db, found.run, Date.now()));
+        return [found, await familyOf(journal.db, found.run), isLost] as const;
       });
-      if (flags.json) printJson({ ...stored, subAgents: family.children });
-      else print(render(stored, family, flags.full ? Infinity : 600));
+      if (flags.json) printJson({ ...stored, subAgents: family.children, isInterrupted: isLost });
+      else print(render(stored, family, isLost, flags.full ? Infinity : 600));
     });
 }
 
-function render({ run, request, outcome, details, events }: StoredRun, { children }: Family, length: number): string {
+function render(
+  { run, request, outcome, details, events }: StoredRun,
+  { children }: Family,
+  isLost: boolean,
+  length: number,
+): string {
   const block = (title: string, text: string) =>
     `  ${title}\n${clipMiddle(text.trimEnd(), length).replace(/^/gm, "    | ")}`;
   const [cause] = outcome?.errors ?? [];
@@ -39,7 +46,8 @@ function render({ run, request, outcome, details, events }: StoredRun, { childre
   const firstModel = changesModel(events) ? run.model : undefined;
   const pending = run.status === "paused" ? (outcome?.pending ?? []) : [];
   return [
-    `Run ${run.id}: ${run.status}`,
+    `Run ${run.id}: ${isLost ? "interrupted" : run.status}`,
+    ...(run.cause && !cause ? [`  its work succeeded, and a later step failed: ${run.cause}`] : []),
     `  ${run.kind}${run.label ? `: ${run.label}` : ""}`,
     `  ${run.provider}:${run.model}, started ${new Date(run.started_at).toISOString()}`,
     ...(outcome ? [`  ${describeUsage(outcome.usage)}, ${(outcome.durationMs / 1000).toFixed(1)} s`] : []),

@@ -46,14 +46,13 @@ const detailsIn = (json: string | null): Partial<Details> => JSON.parse(json ?? 
 
 async function storeRun(db: Kysely<Tables>, run: LoggedRun, isKnown: boolean, secrets: readonly string[]) {
   const { id, source, line, extent, wasted, outcome, prompt, startedAt } = run;
-  const names = { kind: AUDIT, model: modelName(run.model) };
+  const names = { kind: AUDIT, model: modelName(run.model), label: clip(plainLine(prompt), 120) };
   if (isKnown) await db.deleteFrom("events").where("run_id", "=", id).execute();
   else {
-    const label = clip(plainLine(prompt), 120);
     const counts = { turns: 0, input_tokens: 0, output_tokens: 0, recoveries: 0 };
     await db
       .insertInto("runs")
-      .values({ id, ...names, provider: run.agent, label, status: outcome.status, started_at: startedAt, ...counts })
+      .values({ id, ...names, provider: run.agent, status: outcome.status, started_at: startedAt, ...counts })
       .execute();
   }
   const rows = run.events.map((event, seq) => ({

@@ -103,7 +103,7 @@ function groups(review: Review, limit: number): ReportBlock[] {
         ? counted(group.models.length, "model")
         : group.models.map(({ model }) => model).join(", "),
       ago(group.lastSeen, now),
-    ],
+    ].filter(Boolean),
     ids: [`group ${group.fingerprint}`, ...group.runs.slice(0, 1).map((id) => `run ${id}`)],
   });
   const listed = limit === Infinity ? review.groups : review.groups.filter(needsAttention);

@@ -19,11 +19,16 @@ export function access(guard: AccessGuard): MiddlewareHandler {
     const token = bearerToken(request.header("authorization")) ?? getCookie(context, COOKIE);
     const refusal = guard.refusalOf({ ...visitor, token });
     if (refusal?.status === 403) return context.text(`${sentence(refusal.message)}.\n`, 403);
-    if (!refusal || request.path.startsWith("/assets/")) return next();
+    if (request.path === "/sign-in" && request.method !== "POST") return context.redirect("/", 303);
+    const isSigningIn = request.path === "/sign-in";
+    if (!isSigningIn && (!refusal || request.path.startsWith("/assets/"))) return next();
     const { pathname, search } = new URL(request.url);
-    if (request.method !== "POST" || pathname !== "/sign-in")
-      return askForToken(context, `${pathname}${search}`, false);
+    if (request.method !== "POST") return askForToken(context, `${pathname}${search}`, false);
     const form = await request.parseBody();
+    // An action has no page of its own to come back to.
+    if (!isSigningIn) return askForToken(context, localPath(form.back), false, "Nothing was changed. ");
+    // Another tab has signed in meanwhile.
+    if (!refusal) return context.redirect(localPath(form.back), 303);
     const typed = String(form.token).trim();
     if (guard.refusalOf({ ...visitor, token: typed })) return askForToken(context, localPath(form.back), true);
     setCookie(context, COOKIE, typed, {
@@ -35,7 +40,7 @@ export function access(guard: AccessGuard): MiddlewareHandler {
   };
 }
 
-function askForToken(context: Context, back: string, wasWrong: boolean) {
+function askForToken(context: Context, back: string, wasWrong: boolean, remark = "") {
   const form = html`<form class="sign-in" method="post" action="/sign-in">
     <input type="hidden" name="back" value="${back}">
     <input type="password" name="token" aria-label="Access token" placeholder="Access token" autocomplete="current-password" autofocus required>
@@ -44,7 +49,7 @@ function askForToken(context: Context, back: string, wasWrong: boolean) {
   const title = wasWrong ? "That is not the token" : "This server needs its token";
   context.header("WWW-Authenticate", "Bearer");
   return context.html(
-    notice("lock", title, "It is the value of UNLOOP_TOKEN where unloop serve was started.", form),
+    notice("lock", title, `${remark}The token is the value of UNLOOP_TOKEN where unloop serve was started.`, form),
     401,
   );
 }

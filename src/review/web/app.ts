@@ -9,13 +9,13 @@ import type { AccessGuard } from "../../base/access-guard.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { packagePath } from "../../base/own-package.js";
 import { plainLine } from "../../base/plain-text.js";
-import { countUnended } from "../../journal/unfinished.js";
 import { METRICS_CONTENT_TYPE, metricsText } from "../../telemetry/metrics.js";
+import { countUnderWay } from "../activity.js";
 import { sentence } from "../format.js";
-import { findGroup, MARKS, markGroups } from "../groups.js";
-import { jobOf } from "../jobs.js";
 import { exportRun } from "../replay/export-run.js";
-import { access, localPath } from "./access.js";
+import { access } from "./access.js";
+import { actions, idIn } from "./actions.js";
+import { batchPage } from "./batch-page.js";
 import { groupPage } from "./group-page.js";
 import { layout, notice, type Page } from "./layout.js";
 import { livePage } from "./live-page.js";
@@ -44,27 +44,27 @@ const HEADERS = secureHeaders({
 /** The review's pages and `/metrics`. `report` hears of errors that are the server's own. */
 export function reviewApp(services: PageServices, guard: AccessGuard, report: (error: unknown) => void): Hono {
   const { journal } = services;
-  const app = new Hono().use(HEADERS, bodyLimit({ maxSize: 16 * 1024 }), access(guard));
+  const app = new Hono().use(HEADERS, bodyLimit({ maxSize: 256 * 1024 }), access(guard));
   const page = (path: string, render: (view: View, id: string) => Promise<Page>) =>
     app.get(path, async (context) => {
       const view = new View(services, new URL(context.req.url));
       const content = await render(view, idIn(context));
       context.header("Cache-Control", "no-store");
-      return context.html(layout(view, content, (await countUnended(journal.db, view.now)).running));
+      return context.html(layout(view, content, await countUnderWay(journal.db, view.now)));
     });
   page("/", overviewPage);
   page("/groups/:id", groupPage);
   page("/runs", runsPage);
   page("/runs/:id", runPage);
   page("/live", livePage);
+  page("/batches/:id", batchPage);
   page("/remedies", remediesPage);
   app.get("/metrics", async (context) =>
     context.body(await metricsText(journal), 200, { "Content-Type": METRICS_CONTENT_TYPE }),
   );
   app.get("/runs/:id/recording", (context) => download(context, services));
   app.get("/media/:file", (context) => serveMedia(context, journal));
-  app.post("/groups/:id/mark", (context) => mark(context, services));
-  app.post("/runs/:id/retry", (context) => retry(context, services));
+  app.route("/", actions(services));
   for (const name of readdirSync(ASSETS)) {
     const text = readFileSync(join(ASSETS, name), "utf8");
     app.get(`/assets/${name}`, (context) =>
@@ -81,8 +81,6 @@ export function reviewApp(services: PageServices, guard: AccessGuard, report: (e
   });
 }
 
-const idIn = (context: Context): string => plainLine(context.req.param("id") ?? "");
-
 function problem(context: Context, status: 400 | 404 | 500, message: string) {
   const title = { 400: "That cannot be done", 404: "Not found", 500: "Something broke" }[status];
   const home = html`<a class="button" href="/">Back to the review</a>`;
@@ -95,24 +93,4 @@ async function download(context: Context, { journal }: PageServices) {
     "Content-Type": "application/json",
     "Content-Disposition": `attachment; filename="${recording.run.id.replace(/[^\w-]/g, "_")}.json"`,
   });
-}
-
-async function mark(context: Context, { journal, durationMs }: PageServices) {
-  const form = await context.req.parseBody();
-  const chosen = MARKS.find((name) => name === form.mark);
-  const forMs = form.for === undefined ? undefined : durationMs(String(form.for));
-  if (!chosen) throw new UsageError("invalid_mark", `mark must be one of ${MARKS.join(", ")}`);
-  if (form.for !== undefined && !forMs) throw new UsageError("invalid_mark", "for must be a duration, such as 7d");
-  const { fingerprint } = await findGroup(journal.db, idIn(context));
-  await markGroups(journal.db, [fingerprint], chosen, forMs);
-  return context.redirect(localPath(form.back), 303);
-}
-
-async function retry(context: Context, services: PageServices) {
-  const { run } = await services.journal.readRun(idIn(context));
-  const job = await jobOf(services.journal.db, run);
-  if (!job?.canRetry)
-    throw new UsageError("not_retryable", "only the latest run of a job that did not succeed can be retried");
-  await services.retry(job.id);
-  return context.redirect(localPath((await context.req.parseBody()).back), 303);
 }

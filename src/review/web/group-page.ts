@@ -39,14 +39,7 @@ export async function groupPage(view: View, given: string): Promise<Page> {
         panel(`${counted(group.count, "run")} in the last ${period}`, chart, legend(["partial", "failed"])),
         await example(view, runs[0].id),
         remedies.length > 0 && panel("What recovery tried in these runs", remedyTable(remedies)),
-        panel(
-          "Latest runs",
-          runTable(
-            view,
-            runs.map((run) => ({ ...run, cause: null })),
-          ),
-          allRuns,
-        ),
+        panel("Latest runs", runTable(view, runs), allRuns),
       ]
     : html`<section class="panel">${emptyState("check", `No run in the last ${period}`, "Choose a longer period to see its earlier runs.")}</section>`;
   const advice = view.services.adviceFor({ class: row.class, message: row.message, turn: 0, count: row.repeats });
@@ -67,6 +60,7 @@ function groupFacts(view: View, group: Group): Html {
   );
   return facts([
     ["Runs", `${whole(group.count)}, and ${whole(group.previousCount)} the period before`],
+    ["Carried on since", group.carriedOn > 0 && `${counted(group.carriedOn, "run")}, with no turn wasted`],
     ["Wasted", group.tokens > 0 && spend(group)],
     ["Last seen", timeAgo(group.lastSeen, view.now)],
     ["First seen", timeAgo(group.firstSeen, view.now)],

@@ -16,20 +16,23 @@ const KEYS = [
   ["Enter", "Open it"],
   ["r", "Resolve the group"],
   ["m", "Mute the group"],
-  ["u", "Reopen the group"],
+  ["u", "Undo that, or reopen the group"],
   ["b", "Go to the first bad turn"],
+  ["f", "Write feedback"],
   ["/", "Search"],
   ["1 2 3 4", "Review, runs, live, remedies"],
   ["t", "Light or dark"],
 ];
 
-const STYLES = ["base", "controls", "shell", "lists", "summary", "run"];
+const STYLES = ["base", "controls", "shell", "lists", "summary", "run", "diff", "tasks"];
 const PERIODS = ["1h", "24h", "7d", "30d"];
 
 export interface Page {
   title: string;
   section: (typeof SECTIONS)[number][0];
   body: PageContent;
+  /** The address from which it keeps itself up to date. */
+  live?: string | false;
 }
 
 const documentOf = (title: string, body: PageContent): Html => html`<!doctype html>
@@ -40,12 +43,13 @@ const documentOf = (title: string, body: PageContent): Html => html`<!doctype ht
   <title>${plainLine(title)} · unloop</title>
   <link rel="icon" href="/assets/icon.svg">
   ${STYLES.map((name) => html`<link rel="stylesheet" href="/assets/${name}.css">`)}
-  <script src="/assets/page.js"></script>
+  <script src="/assets/theme.js"></script>
+  <script type="module" src="/assets/page.js"></script>
 </head>
 <body>${body}</body>
 </html>`;
 
-export function layout(view: View, { title, section, body }: Page, running: number): Html {
+export function layout(view: View, { title, section, body, live }: Page, running: number): Html {
   const links = SECTIONS.map(
     ([name, path, picture], at) =>
       html`<a href="${view.link(path)}" data-key="${at + 1}" aria-current="${name === section ? "page" : "false"}">
@@ -66,7 +70,7 @@ export function layout(view: View, { title, section, body }: Page, running: numb
         <button id="theme" data-key="t">${icon("theme")}Theme</button>
       </footer>
     </aside>
-    <main id="content">${body}</main>
+    <main id="content" ${live && html`data-live="${live}"`}>${body}</main>
     <div id="keys" popover><h2>Keyboard shortcuts</h2><dl>${keys}</dl></div>`,
   );
 }
@@ -80,7 +84,7 @@ export const pageHeader = (title: PageContent, subtitle: PageContent, controls?:
 
 /** A form that changes some of the page's parameters and keeps the rest. */
 function parameterForm(view: View, changed: string[], controls: PageContent): Html {
-  const kept = [...view.url.searchParams].filter(([name]) => ![...changed, "after"].includes(name));
+  const kept = [...view.url.searchParams].filter(([name]) => ![...changed, "after", "before"].includes(name));
   return html`<form class="filters" action="${view.url.pathname}">
     ${kept.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`)}${controls}</form>`;
 }
@@ -92,6 +96,10 @@ export const searchBox = (view: View, label: string): Html =>
     html`<label class="search">${icon("search")}<input type="search" name="q" value="${view.parameter("q")}"
       placeholder="${label}" aria-label="${label}" data-key="/"></label>`,
   );
+
+export const filterChip = (view: View, name: string): PageContent =>
+  view.parameter(name) &&
+  html` <a class="chip" href="${view.with({ [name]: undefined })}" title="Remove this filter">${name}: ${view.parameter(name)} ×</a>`;
 
 export function periodTabs(view: View): Html {
   const current = view.parameter("since") ?? DEFAULT_PERIOD;

@@ -35,7 +35,7 @@ export async function overviewPage(view: View): Promise<Page> {
   const subtitle = [`${counted(runs, "run")} in the last ${period}`, ...others].join(" · ");
   const chart = outcomeChart(bars, buckets, (from, to) => view.link("/runs", { from, to }));
   const content =
-    runs || cancelled || paused
+    runs || cancelled || paused || review.groups.length
       ? [
           html`<section class="panel summary" aria-label="Outcomes">${tiles(view, review)}${chart}</section>`,
           signals(view, review.signals),
@@ -117,7 +117,7 @@ function signals(view: View, all: Signal[]): PageContent {
       rising_recoveries: view.link("/remedies", { model }),
       empty_results: view.link("/runs", { kind, result: "empty" }),
       unfinished: view.link("/live"),
-      blocked: view.link("/runs", { result: "failed" }),
+      blocked: view.link("/live", { status: "blocked" }),
       unclassified: view.link("/runs", { class: "unclassified" }),
     })[type];
   const lines = all.map(

@@ -26,8 +26,9 @@ export function stamp(time: number | string, form: keyof typeof STAMPS = "full")
 export const timeAgo = (time: number | string, now: number): Html =>
   html`<time datetime="${new Date(time).toISOString()}">${ago(time, now)}</time>`;
 
+/** Its id lets a page that is updated keep the panel, whatever appears above it. */
 export const panel = (title: PageContent, body: PageContent, aside?: PageContent): Html =>
-  html`<section class="panel"><header><h2>${title}</h2>${aside}</header>${body}</section>`;
+  html`<section class="panel" ${typeof title === "string" && html`id="${title.toLowerCase().replace(/\W+/g, "-")}"`}><header><h2>${title}</h2>${aside}</header>${body}</section>`;
 
 export const emptyState = (name: IconName, title: string, help: PageContent): Html =>
   html`<div class="empty">${icon(name)}<h3>${title}</h3><p>${help}</p></div>`;
@@ -41,12 +42,12 @@ export const tabs = (label: string, entries: [text: PageContent, href: string, i
   )}</nav>`;
 
 /** `look` holds classes: `figure` aligns to the right, `main` takes the spare width, `extra` goes on a narrow screen. */
-export type Column<Row> = [head: string, cell: (row: Row) => PageContent, look?: string];
+export type Column<Row> = [head: PageContent, cell: (row: Row) => PageContent, look?: string];
 
-export const table = <Row>(rows: readonly Row[], columns: Column<Row>[]): Html =>
+export const table = <Row>(rows: readonly Row[], columns: Column<Row>[], idOf?: (row: Row) => string): Html =>
   html`<div class="scroll"><table>
     <thead><tr>${columns.map(([head, , look]) => html`<th scope="col" class="${look}">${head}</th>`)}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${columns.map(([, cell, look]) => html`<td class="${look}">${cell(row)}</td>`)}</tr>`)}</tbody>
+    <tbody>${rows.map((row) => html`<tr ${idOf && html`id="${idOf(row)}"`}>${columns.map(([, cell, look]) => html`<td class="${look}">${cell(row)}</td>`)}</tr>`)}</tbody>
   </table></div>`;
 
 export interface PageAction {
@@ -56,11 +57,25 @@ export interface PageAction {
   key?: string;
   look?: string;
   fields?: Record<string, string>;
+  isDisabled?: boolean;
 }
 
 /** A button that changes something, and then returns to `back`. */
-export const actionButton = (path: string, back: string, { label, icon: name, key, look, fields }: PageAction): Html =>
+export const actionButton = (
+  path: string,
+  back: string,
+  { label, icon: name, key, look, fields, isDisabled }: PageAction,
+): Html =>
   html`<form method="post" action="${path}">
     ${Object.entries({ back, ...fields }).map(([field, value]) => html`<input type="hidden" name="${field}" value="${value}">`)}
-    <button class="button ${look}" data-key="${key}" title="${label}${key && ` (${key})`}">${icon(name)}<span>${label}</span></button>
+    <button class="button ${look}" ${isDisabled && "disabled"} data-key="${key}" title="${label}${key && ` (${key})`}">${icon(name)}<span>${label}</span></button>
   </form>`;
+
+/** For what cannot be undone: the button only asks, so a stray click does nothing. */
+export function confirmedButton(path: string, back: string, label: string, question: string): Html {
+  const id = `ask${path.replace(/\W/g, "-")}`;
+  return html`<button class="button" popovertarget="${id}" title="${label}">${icon("stop")}<span>${label}</span></button>
+    <div id="${id}" class="question" popover><p>${question}</p><div class="controls">
+      <button class="button" popovertarget="${id}" popovertargetaction="hide" autofocus>Leave it</button>
+      ${actionButton(path, back, { label: "Yes, cancel", icon: "stop", look: "danger" })}</div></div>`;
+}

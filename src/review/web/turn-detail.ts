@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { RunEvent } from "../../agent/events.js";
 import { clipMiddle } from "../../base/clip.js";
 import { whole } from "../../base/format.js";
-import { own } from "../../base/json.js";
+import { asObject, own, parseJson } from "../../base/json.js";
 import { plainText } from "../../base/plain-text.js";
 import type { Call, Reply } from "../../conversation/messages.js";
 import type { StoredRun } from "../../journal/journal.js";
@@ -24,19 +24,17 @@ export interface TurnContext {
   fullLink?: string;
 }
 
+export type Shortening = Pick<TurnContext, "isFull" | "fullLink">;
+
 type FailureEvent = Extract<RunEvent, { type: "failure" }>;
 
 const SHOWN_CHARACTERS = 3000;
 const MAX_PIPS = 12;
 
-const row = (label: string, content: PageContent, look = ""): Html =>
+export const step = (label: string, content: PageContent, look = ""): Html =>
   html`<div class="step ${look}"><h4>${label}</h4><div>${content}</div></div>`;
 
-export function textBlock(
-  caption: PageContent,
-  text: string,
-  { isFull, fullLink }: Pick<TurnContext, "isFull" | "fullLink"> = {},
-): Html {
+export function textBlock(caption: PageContent, text: string, { isFull, fullLink }: Shortening = {}): Html {
   const shown = isFull ? text : clipMiddle(text, SHOWN_CHARACTERS);
   const more = shown !== text && fullLink && html` · <a href="${fullLink}">show all</a>`;
   return html`<figure class="text">${(caption || more) && html`<figcaption>${caption}${more}</figcaption>`}<pre>${plainText(shown)}</pre></figure>`;
@@ -46,59 +44,77 @@ export function textBlock(
 export const turnDetail = (turn: Turn, context: TurnContext): Html =>
   html`<div class="steps">${turn.events.map((event) => eventRows(event, turn, context))}</div>`;
 
-export const callBlocks = (calls: Call[], context: Pick<TurnContext, "isFull" | "fullLink">): Html[] =>
-  calls.map(({ name, arguments: values }) =>
-    textBlock(html`call <code>${name}</code>`, JSON.stringify(values, null, 2), context),
-  );
+export const callBlocks = (calls: Call[], context: Shortening): PageContent =>
+  calls.map(({ name, arguments: values }) => callBlock(name, JSON.stringify(values, null, 2), context));
+
+const callCaption = (name: string): Html => html`call <code>${name}</code>`;
+
+/** A value of several lines, such as a file's contents, is shown as those lines and not as one JSON string. */
+function callBlock(name: string, json: string, context: Shortening): PageContent {
+  const entries = Object.entries(asObject(parseJson(json)) ?? {});
+  const long = entries.filter(([, value]) => typeof value === "string" && value.includes("\n"));
+  if (!long.length) return textBlock(callCaption(name), json, context);
+  const others = entries.filter((entry) => !long.includes(entry));
+  const short = others.map(([key, value]) => `${key}: ${JSON.stringify(value)}`).join("\n");
+  return [
+    short && textBlock(callCaption(name), short, context),
+    long.map(([key, value]) => textBlock(short ? key : html`${callCaption(name)} · ${key}`, String(value), context)),
+  ];
+}
 
 function eventRows(event: RunEvent, turn: Turn, context: TurnContext): PageContent {
   switch (event.type) {
     case "reply":
-      return row(
+      return step(
         requestOf(turn)?.plan.purpose.kind === "summary" ? "Summary" : "Raw reply",
-        replyBlocks(event.reply, context),
+        replyBlocks(event.reply, turn, context),
       );
     case "fault":
-      return row(
+      return step(
         "Provider",
         textBlock(`${event.fault.kind} after ${span(event.durationMs)}`, event.fault.message, context),
       );
     case "failure":
       return failureRows(event, context);
     case "note":
-      return row("unloop said", textBlock("", event.text, context));
+      return step("unloop said", textBlock("", event.text, context));
     case "model_changed":
-      return row("Model", html`<p><code>${event.provider}:${event.model}</code> took over.</p>`, "recovered");
+      return step("Model", html`<p><code>${event.provider}:${event.model}</code> took over.</p>`, "recovered");
     case "paused": {
       const names = event.pending.map(({ name }, at) => html`${at > 0 && ", "}<code>${name}</code>`);
-      return row("Paused", html`<p>For approval of ${names}.</p>`, "paused");
+      return step("Paused", html`<p>For approval of ${names}.</p>`, "paused");
     }
     case "call_started": {
       const links = context.subAgents?.(event.call.id);
-      return links && row("Sub-agent", links);
+      return links && step("Sub-agent", links);
     }
     case "call_finished": {
       const { name, content, parts, isError, durationMs } = event.result;
       const text = textBlock(`${name} · ${span(durationMs)}`, content, context);
-      return row(isError ? "Tool error" : "Result", [text, mediaList(parts)]);
+      return step(isError ? "Tool error" : "Result", [text, mediaList(parts)], isError ? "partial" : "");
     }
     case "recovery": {
       const { class: name, remedy, message, worked } = event.recovery;
       const how = isFreeRemedy(remedy) ? prose(message) : html`<code>${remedy}</code> worked`;
-      return worked && row("Recovered", html`<p><code>${name}</code>: ${how}</p>`, "recovered");
+      return worked && step("Recovered", html`<p><code>${name}</code>: ${how}</p>`, "recovered");
     }
     case "checked":
-      return !event.failure && row("Check", html`<p>The answer passed.</p>`, "succeeded");
+      return !event.failure && step("Check", html`<p>The answer passed.</p>`, "succeeded");
     case "compacted":
-      return row("Compacted", html`<p>${sentence(describeCompaction(event))}.</p>`);
+      return step("Compacted", html`<p>${sentence(describeCompaction(event))}.</p>`);
     default:
       return "";
   }
 }
 
-function replyBlocks({ parts, finish, finishDetail, usage }: Reply, context: TurnContext): PageContent {
-  const blocks = parts.flatMap((part) => {
-    if (part.type === "call") return [textBlock(html`call <code>${part.name}</code>`, part.raw, context)];
+function replyBlocks({ parts, finish, finishDetail, usage }: Reply, turn: Turn, context: TurnContext): PageContent {
+  // Where something was wrong with a reply, how it was written matters.
+  const isAsSent = turn.events.some(({ type }) => type === "failure");
+  const blocks = parts.flatMap((part): PageContent[] => {
+    if (part.type === "call")
+      return [
+        isAsSent ? textBlock(callCaption(part.name), part.raw, context) : callBlock(part.name, part.raw, context),
+      ];
     return part.type === "opaque" || !part.text.trim()
       ? []
       : [textBlock(part.type === "text" ? "" : part.type, part.text, context)];
@@ -120,9 +136,9 @@ function failureRows(event: FailureEvent, context: TurnContext): PageContent {
     ? html`<p><span class="badge recovered mono">${remedy}</span> ${prose(meaningOf(remedy))}</p>`
     : html`<p>None was left, so the run ended.</p>`;
   return [
-    row("Diagnosis", diagnosis, "failed"),
-    row("Remedy", treatment),
-    row("Budgets left", html`<ul class="budgets">${budgetsAfter(event, context)}</ul>`),
+    step("Diagnosis", diagnosis, "failed"),
+    step("Remedy", treatment),
+    step("Budgets left", html`<ul class="budgets">${budgetsAfter(event, context)}</ul>`),
   ];
 }
 

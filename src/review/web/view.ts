@@ -4,14 +4,19 @@ import type { Journal } from "../../journal/journal.js";
 import type { RunError } from "../../recovery/outcome.js";
 import { type Filters, type ReviewScope, scopeOf } from "../scope.js";
 
+/** Each runs one task, its later steps and its dependants, and resolves once that has begun or is waiting for a place. */
+export interface TaskActions {
+  retry(jobId: string): Promise<void>;
+  /** As `unloop revise`. Resolves with the batch that does it. */
+  revise(jobId: string, feedback: string): Promise<string>;
+}
+
 /** What the pages need from the command that serves them. */
-export interface PageServices {
+export interface PageServices extends TaskActions {
   journal: Journal;
   adviceFor(cause: RunError): string;
   /** Milliseconds in a duration such as `24h`; nothing when it is not one. */
   durationMs(text: string): number | undefined;
-  /** Runs a job again. Resolves once it has begun. */
-  retry(jobId: string): Promise<void>;
 }
 
 type PageQuery = Record<string, string | number | undefined>;
@@ -46,6 +51,11 @@ export class View {
     return this.services.journal.db;
   }
 
+  /** This page's own address. */
+  get here(): string {
+    return this.url.pathname + this.url.search;
+  }
+
   parameter(name: string): string | undefined {
     return plainLine(this.url.searchParams.get(name) ?? "") || undefined;
   }
@@ -70,7 +80,12 @@ export class View {
 
   /** This page from its start, with some parameters changed. */
   with(changes: PageQuery): string {
-    return address(this.url.pathname, { ...Object.fromEntries(this.url.searchParams), after: undefined, ...changes });
+    return address(this.url.pathname, {
+      ...Object.fromEntries(this.url.searchParams),
+      after: undefined,
+      before: undefined,
+      ...changes,
+    });
   }
 }
 
@@ -80,4 +95,6 @@ function address(path: string, parameters: PageQuery): string {
 }
 
 export const runPath = (id: string): string => `/runs/${encodeURIComponent(id)}`;
+export const batchPath = (id: string): string => `/batches/${encodeURIComponent(id)}`;
+export const jobPath = (id: string): string => `/jobs/${encodeURIComponent(id)}`;
 export const groupPath = (fingerprint: string): string => `/groups/${encodeURIComponent(fingerprint)}`;

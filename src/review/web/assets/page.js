@@ -1,14 +1,8 @@
-// Every page works without this script. It adds keys, local times, the choice of theme, and live updates.
+// Every page works without its scripts. They add keys, local times, the choice of theme, busy states and live updates.
+import { adopt, keepUpToDate, showLocalTimes } from "./live.js";
+
 const root = document.documentElement;
 const all = (selector) => [...document.querySelectorAll(selector)];
-const REFRESH_MS = 2000;
-const [DAY, TIME] = [
-  { month: "short", day: "numeric" },
-  { hour: "numeric", minute: "2-digit" },
-];
-const TIME_FORMS = { day: DAY, time: TIME, full: { ...DAY, ...TIME } };
-
-root.dataset.theme = localStorage.getItem("theme") ?? "";
 
 function switchTheme() {
   const isDark = root.dataset.theme
@@ -16,14 +10,6 @@ function switchTheme() {
     : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = isDark ? "light" : "dark";
   localStorage.setItem("theme", root.dataset.theme);
-}
-
-function showLocalTimes() {
-  for (const element of all("time")) {
-    const date = new Date(element.dateTime);
-    element.title = date.toLocaleString();
-    if (element.dataset.form) element.textContent = date.toLocaleString(undefined, TIME_FORMS[element.dataset.form]);
-  }
 }
 
 function moveFocus(step) {
@@ -35,52 +21,69 @@ function moveFocus(step) {
 
 /** A key presses its control in the row that has the focus, or else the one that is in no row. */
 function press(key) {
-  const controls = all("[data-key]").filter((control) => control.dataset.key === key);
+  const controls = all("[data-key]").filter((control) => control.dataset.key === key && control.checkVisibility());
   const row = document.activeElement.closest("tr");
   const control =
     controls.find((candidate) => candidate.closest("tr") === row) ??
     controls.find((candidate) => !candidate.closest("tr"));
-  if (control?.matches("input")) control.focus();
+  if (control?.matches("input, textarea")) control.focus();
   else control?.click();
   return control !== undefined;
 }
 
-async function refresh() {
-  const region = document.querySelector("[data-live]");
-  if (!region) return;
-  const isReading = document.hidden || !getSelection().isCollapsed;
-  try {
-    if (!isReading) await update(region);
-    region.classList.remove("stale");
-  } catch {
-    region.classList.add("stale");
-  }
-  setTimeout(refresh, REFRESH_MS);
+function setBusy(form, isBusy) {
+  form.ariaBusy = isBusy ? "true" : null;
+  form.querySelector("button:not([type=button])").ariaDisabled = isBusy ? "true" : null;
 }
 
-async function update(region) {
-  const response = await fetch(location.href);
+/** The row stays where it is, with a way back, so that a second click cannot land on the next group. */
+async function markInPlace(form, row) {
+  const isUndo = form.closest(".undo") !== null;
+  const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("[data-live]");
-  if (!fresh) return location.reload();
-  for (const turn of fresh.querySelectorAll("details")) turn.open = document.getElementById(turn.id)?.open ?? turn.open;
-  const focused = all("[data-row]").indexOf(document.activeElement);
-  region.replaceChildren(...fresh.childNodes);
-  all("[data-row]")[focused]?.focus({ preventScroll: true });
-  showLocalTimes();
+  adopt(await response.text(), [".groups .tabs"]);
+  row.classList.toggle("marked", !isUndo);
+  row.querySelector(".undo output").value =
+    { resolved: "Resolved", muted: "Muted" }[form.elements.mark.value] ?? "Reopened";
+  for (const button of row.querySelectorAll(".row-actions button")) button.disabled = !isUndo;
+  row.querySelector("[data-row]").focus({ preventScroll: true });
+  setBusy(form, false);
 }
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  setBusy(form, true);
+  const row = form.closest(".groups tr");
+  if (!row) return sessionStorage.setItem("place", JSON.stringify({ address: location.href, top: scrollY }));
+  event.preventDefault();
+  // Sent in the ordinary way, the form gets a page that says what is wrong.
+  markInPlace(form, row).catch(() => form.submit());
+});
+
+addEventListener("pageshow", () => {
+  for (const form of all("form[aria-busy]")) setBusy(form, false);
+});
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
   if (event.key === "j" || event.key === "k") moveFocus(event.key === "j" ? 1 : -1);
   else if (press(event.key)) event.preventDefault();
 });
 
-addEventListener("DOMContentLoaded", () => {
-  showLocalTimes();
-  document.getElementById("theme")?.addEventListener("click", switchTheme);
-  for (const select of all("select")) select.addEventListener("change", () => select.form.submit());
-  const open = location.hash ? undefined : document.querySelector("details[open]");
-  if (open?.getBoundingClientRect().top > innerHeight * 0.6) open.scrollIntoView();
-  setTimeout(refresh, REFRESH_MS);
+addEventListener("click", ({ target }) => {
+  const file = target.closest(".files a");
+  if (file) document.querySelector(file.hash).open = true;
 });
+
+showLocalTimes(document);
+keepUpToDate();
+document.getElementById("theme")?.addEventListener("click", switchTheme);
+for (const select of all("select")) select.addEventListener("change", () => select.form.submit());
+
+const place = JSON.parse(sessionStorage.getItem("place") ?? "{}");
+sessionStorage.removeItem("place");
+const bad = location.hash || document.querySelector(".diff") ? null : document.querySelector(".first-bad[open]");
+if (place.address === location.href) scrollTo(0, place.top);
+else if (bad?.getBoundingClientRect().top > innerHeight * 0.6) bad.scrollIntoView();

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 
-/** The process that holds a lease. */
+/** The process that holds a lease, or is doing a run. */
 export interface Owner {
   host: string;
   /** Within which the pid means this process: one boot of one machine, and one container. */
