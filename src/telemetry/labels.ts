@@ -5,7 +5,7 @@ export const KNOWN_VALUES = {
   kind: ["agent", "coding", "extract", "gateway", "ai-sdk", "audit"],
   status: ["succeeded", "partial", "failed", "cancelled"],
   class: Object.keys(defaultPolicy),
-  remedy: [...Object.keys(REMEDIES), "repair", "rescue"],
+  remedy: [...Object.keys(REMEDIES), "repair", "rescue", "unaided"],
   doubt: [...DOUBT_KINDS] as string[],
   type: ["input", "output", "cache_read", "cache_write"],
 };

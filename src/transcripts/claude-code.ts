@@ -12,7 +12,7 @@ const INJECTED =
   /<(command-(?:name|message|args|contents)|local-command-\w+|bash-(?:input|stdout|stderr|notification)|(?:task|agent)-notification|ide_\w+|[\w-]+-hook|teammate-message|cross-session-message|tick)(?: [^<>]{0,500})?>/g;
 const INTERRUPTION = /^\[Request interrupted by user[^\]]*\]/;
 const NOTICE =
-  /^(?:Caveat: The messages below were generated|This session is being continued from a previous|Base directory for this skill: |\w+ hook feedback:|Unknown (?:slash command|skill): )/;
+  /^(?:<task-notification>|Caveat: The messages below were generated|This session is being continued from a previous|Base directory for this skill: |\w+ hook feedback:|Unknown (?:slash command|skill): )/;
 const PERSONS_REFUSAL =
   /^(?:The user doesn't want to (?:proceed with|take) this|(?:Exit code \d+\s)?\[Request interrupted by user)/;
 const RULES_REFUSAL = /^(?:Claude requested permissions to|Permission (?:to use|for this) .* (?:denied|rejected))/s;
@@ -95,5 +95,7 @@ function apiError(record: JsonObject, text: string): Circumstances {
   if (error === "max_output_tokens" || /exceeded the \d+ output token maximum/.test(text)) return { finish: "length" };
   if (/^API Error: Request was aborted/.test(text)) return { isInterrupted: true };
   const [start = "", status] = /^API Error:? (?:(\d{3}) )?/.exec(text) ?? [];
-  return { fault: faultIn(text.slice(start.length), status ? Number(status) : own(STATUSES, error)) };
+  // With the hour at which a limit ends, no two of them would be in one group.
+  const body = text.slice(start.length).replace(/ · (?:resets |Please run \/login).*/s, "");
+  return { fault: faultIn(body, status ? Number(status) : own(STATUSES, error)) };
 }

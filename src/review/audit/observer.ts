@@ -4,6 +4,7 @@
  */
 
 import type { RunEvent } from "../../agent/events.js";
+import { isObject, parseJson } from "../../base/json.js";
 import type { Reply } from "../../conversation/messages.js";
 import type { CountedOutcome } from "../../journal/counters.js";
 import { diagnose } from "../../recovery/diagnose.js";
@@ -16,7 +17,7 @@ import { Sightings } from "../../recovery/sightings.js";
 import { totalUsage } from "../../recovery/spending.js";
 import type { Action, CheckedCall, Ending, EventBody, Execution, State, Verdict } from "../../recovery/state.js";
 import type { LoggedCall, LoggedTurn, StretchEnd, StretchStart } from "../../transcripts/stretches.js";
-import { onceAnswered, ordersChange } from "./endings.js";
+import { ordersChange, withStandingDoubts } from "./endings.js";
 import { Excerpt } from "./excerpt.js";
 import { Findings, type Waste } from "./findings.js";
 import { usageOf } from "./prices.js";
@@ -72,7 +73,8 @@ export class Observer {
       model: {},
       toolNames: tools.all.map(({ name }) => name),
       canWrite: tools.all.some(({ readOnly }) => !readOnly),
-      task: { asksForChange },
+      // A later message is as often talk about the work as an order.
+      task: { asksForChange: asksForChange && start.isFirst },
       expects: "text",
       checksAnswer: false,
       handsOff: false,
@@ -118,8 +120,10 @@ export class Observer {
     const isWhole = last.finish !== undefined || last.texts.some(({ isCommentary }) => !isCommentary);
     await this.see(last, { isLast: true, isJudged: last.calls.length > 0 || (isWhole && !isInterrupted) });
     if (!this.state.ending) this.advance({ type: "cancelled" });
-    const ending = this.state.ending as Ending;
-    const { wasted, ...verdict } = this.findings.conclude(isAnswered ? onceAnswered(ending, this.state.facts) : ending);
+    const { facts, cycles } = this.state;
+    const around = { prompt: this.start.prompt, facts, madeCalls: cycles.recent.length > 0, isAnswered };
+    const ending = withStandingDoubts(this.state.ending as Ending, around);
+    const { wasted, ...verdict } = this.findings.conclude(ending);
     const outcome = { ...verdict, usage: this.usage, durationMs: this.at, output: ending.output };
     const isClean = !verdict.errors.length && !verdict.recoveries.length;
     return { outcome, wasted, model: this.model, events: this.excerpt.events(isClean) };
@@ -130,12 +134,15 @@ export class Observer {
     const contract = { tools: this.tools.all };
     const verdict = await diagnose({ reply, state: this.state, contract, takenIds: new Set() });
     if (verdict.kind !== "calls") return verdict;
-    // A call that ran well was good enough for its own tool, whatever unloop would have said of it.
-    const ranWell = ({ id }: CheckedCall) => loggedCall(calls, id)?.result?.isError === false;
+    // Arguments that could be read went to their tool, whatever unloop would have said of them.
+    const ran = ({ id }: CheckedCall) => {
+      const { raw = "", result } = loggedCall(calls, id) ?? {};
+      return result?.isError === false || isObject(parseJson(raw));
+    };
     return {
       ...verdict,
       mends: [],
-      calls: verdict.calls.map((call) => (ranWell(call) ? { ...call, rejection: undefined } : call)),
+      calls: verdict.calls.map((call) => (call.rejection && ran(call) ? { ...call, rejection: undefined } : call)),
     };
   }
 

@@ -18,7 +18,8 @@ const POLLS = /^(?:BashOutput|TaskOutput|Monitor|write_stdin|wait(?:_\w+)?|sleep
 /** The agent's notes to itself and its questions change nothing that a person asked for. */
 const OWN_AFFAIRS =
   /^(?:TodoWrite|Task(?:Create|Update|Stop)|Kill(?:Shell|Bash)|(?:Enter|Exit)PlanMode|AskUserQuestion|Skill|update_plan|request_user_input|close_agent)$/;
-const READS = /(?:^|_)(?:read|get|list|ls|glob|grep|search|find|fetch|view|show|query|lookup|describe|check)(?:_|$)/;
+const READS =
+  /(?:^|_)(?:read|get|list|ls|glob|grep|search|find|fetch|view|show|query|lookup|describe|check|ask|resolve|navigate|snapshot|screenshot)(?:_|$)/;
 const WRITES = /(?:^|_)(?:write|create|edit|update|replace|delete|remove|save|send|set|add)(?:_|$)/;
 const MAX_TOOLS = 500;
 
