@@ -6,7 +6,7 @@ export { environmentSecrets };
 
 const TOKENS = [
   /\b(?:sk|rk)[-_][\w-]{20,}/,
-  /\b(?:gh[pousr]_|github_pat_|glpat-|gsk_|hf_|npm_|xai-|xox[abeprs]-)[\w-]{20,}/,
+  /\b(?:gh[pousr]_|github_pat_|glpat-|gsk_|hf_|npm_|pplx-|xai-|xox[abeprs]-)[\w-]{20,}/,
   /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
   /\bAIza[\w-]{35}/,
   /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,

@@ -92,6 +92,7 @@ function remindedOf(content: Json | undefined): Utterance[] {
 
 function apiError(record: JsonObject, text: string): Circumstances {
   const error = tag(record, "error") ?? "";
+  if (/reached its context window limit/.test(text)) return { finish: "window" };
   if (error === "max_output_tokens" || /exceeded the \d+ output token maximum/.test(text)) return { finish: "length" };
   if (/^API Error: Request was aborted/.test(text)) return { isInterrupted: true };
   const [start = "", status] = /^API Error:? (?:(\d{3}) )?/.exec(text) ?? [];

@@ -3,6 +3,9 @@ import { join, resolve } from "node:path";
 
 const EXTENSIONS = /\.(?:jsonl?|ndjson|md|markdown|txt|log)$/i;
 
+/** Claude Code saves long outputs, such as fetched pages, in `tool-results`. A speaker in one is no person. */
+const NO_TRANSCRIPTS = ["node_modules", "tool-results"];
+
 /** One name for a file, however it was reached. */
 export const canonicalPath = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
 
@@ -12,7 +15,8 @@ function filesIn(folder: string, except?: string): string[] {
     .sort((one, other) => (one.name < other.name ? -1 : 1))
     .flatMap((entry) => {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) return path === except || entry.name === "node_modules" ? [] : expand(path, except);
+      if (entry.isDirectory())
+        return path === except || NO_TRANSCRIPTS.includes(entry.name) ? [] : expand(path, except);
       return EXTENSIONS.test(entry.name) ? canonicalPath(path) : [];
     });
 }

@@ -155,7 +155,7 @@ export class Stretches {
     if (replyId) return replyId === turn.replyId;
     // The program's notice of a cut belongs to the reply before it.
     if (finish && !parts.length) return !this.isTurnOver;
-    return !this.isTurnOver && !turn.finish;
+    return !this.isTurnOver && (!turn.finish || turn.finish === "calls");
   }
 
   private answerCall(result: LoggedResult, at: number | undefined): void {

@@ -59,6 +59,7 @@ describe("a stretch", () => {
     ["that leaves a call in the text", [ASK, says('<tool_call>{"name": "Read", "arguments": {"file_path": "a"}}</tool_call>')], "failed leaked_markup"],
     ["that is cut off", [ASK, EDIT, says("The pager", { stop_reason: "max_tokens" })], "failed cut_off"],
     ["that goes on after a cut", [ASK, says("The"), claude.fails("API Error: Claude's response exceeded the 32000 output token maximum."), EDIT, DONE], "succeeded +cut_off"],
+    ["whose thinking stands apart", [ASK, EDIT.slice(0, 1), EDIT, DONE], "succeeded"],
     ["that meets an outage", [ASK, claude.fails('API Error: 529 {"error": {"message": "Overloaded"}}')], "failed provider_transient"],
     ["that a person stops", [ASK, says("Let me read the file."), STOP], "cancelled"],
     ["that a notice carries on", [ASK, says("Shall I proceed?"), user("<task-notification>Done</task-notification>"), EDIT, DONE], "succeeded"],
@@ -190,6 +191,7 @@ test("the command names what is damaged, counts what is no transcript, and print
     "logs/good.jsonl": `{"type": "us\n${logOf([ASK, ...times(9, () => calls("evil\x1b]0;x\x07", {}, "no", true))], Date.now())}`,
     "logs/cut.json": '[\n{"role": "user",\n"content": "cut o',
     "logs/output.txt": '{"items": [1,\n2',
+    "logs/s/tool-results/page.txt": "User: Go.\nAssistant: Which?\n",
     "logs/notes.md": "# Notes\n",
     "logs/old.jsonl": logOf([ASK, DONE]),
   });

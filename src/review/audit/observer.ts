@@ -82,8 +82,7 @@ export class Observer {
     this.advance({ type: "start", facts: { ...NO_FACTS, wrote } });
   }
 
-  /** With `isJudged` false the reply is only counted, because it is not known to be whole. */
-  async see(turn: LoggedTurn, { isLast = false, isJudged = true } = {}): Promise<void> {
+  async see(turn: LoggedTurn, { isLast = false, isInterrupted = false } = {}): Promise<void> {
     const { fault, usage: tokens } = turn;
     const spent = fault ? { ...NO_USAGE, requests: 1 } : usageOf(turn);
     const [number, before] = [this.usage.turns + 1, this.at];
@@ -100,7 +99,10 @@ export class Observer {
     }
     const reply = replyOf(turn);
     this.excerpt.add({ type: "reply", reply, cost: spent.cost, ...timing });
-    let verdict: Verdict = isJudged ? await this.judge(reply, turn) : { kind: "continue" };
+    // A reply that the log may hold only the start of is counted, and not judged.
+    const isWhole = turn.finish !== undefined || turn.texts.some(({ isCommentary }) => !isCommentary);
+    let verdict: Verdict =
+      turn.calls.length || (isWhole && !isInterrupted) ? await this.judge(reply, turn) : { kind: "continue" };
     // The agent's program had it go on, so this was not its last word.
     if (verdict.kind === "answer" && !isLast) verdict = { kind: "continue" };
     const action = this.advance({ type: "reply", verdict, tokens: tokens ?? NO_USAGE });
@@ -117,8 +119,7 @@ export class Observer {
   }
 
   async end({ last, isInterrupted, isAnswered }: StretchEnd): Promise<Observed> {
-    const isWhole = last.finish !== undefined || last.texts.some(({ isCommentary }) => !isCommentary);
-    await this.see(last, { isLast: true, isJudged: last.calls.length > 0 || (isWhole && !isInterrupted) });
+    await this.see(last, { isLast: true, isInterrupted });
     if (!this.state.ending) this.advance({ type: "cancelled" });
     const { facts, cycles } = this.state;
     const around = { prompt: this.start.prompt, facts, madeCalls: cycles.recent.length > 0, isAnswered };
