@@ -50,6 +50,7 @@ describe("a stretch", () => {
     ["that leaves a loop", [ASK, ...times(12, () => BAD_WRITE), EDIT, DONE], "succeeded +no_progress"],
     ["that leaves a run of errors", [ASK, ...times(4, (at) => calls("Bash", { command: `make ${at}` }, `Exit code 2\n${"abcd"[at]}`, true)), EDIT, DONE], "succeeded +tool_errors"],
     ["that ends in a loop", [ASK, ...times(12, () => BAD_WRITE)], "failed no_progress"],
+    ["that only rewords its command", [ASK, ...times(5, (at) => calls("Bash", { command: "pwd", description: `${at}` }, "/p"))], "failed no_progress"],
     ["whose loop a person stops", [ASK, ...times(4, () => MAKE), STOP], "failed no_progress"],
     ["whose loop a person talks it out of", [ASK, ...times(4, () => MAKE), claude.queued("Edit it first."), EDIT, DONE], "partial no_progress"],
     ["whose loop an answer only follows", [ASK, EDIT, ...times(4, () => MAKE), DONE], "partial no_progress"],

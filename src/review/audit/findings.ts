@@ -85,7 +85,8 @@ export class Findings {
       this.open.set(budget, episode);
 
       [this.turn, this.idle] = [NO_USAGE, NO_USAGE];
-      reported.push({ ...notice, remedy: notice.remedy && "unaided", remaining: 0 });
+      const remaining = notice.remedy ? Math.max(0, rowFor(defaultPolicy, first.class).budget - spent) : 0;
+      reported.push({ ...notice, remedy: notice.remedy && "unaided", remaining });
     }
     for (const [budget, episode] of this.open) {
       if (state.open.some((failure) => failure.budget === budget)) continue;

@@ -21,7 +21,7 @@ import { ordersChange, withStandingDoubts } from "./endings.js";
 import { Excerpt } from "./excerpt.js";
 import { Findings, type Waste } from "./findings.js";
 import { usageOf } from "./prices.js";
-import { type KnownTools, targetOf } from "./tools.js";
+import { type KnownTools, targetOf, withoutRemarks } from "./tools.js";
 
 /** How `grep` and `test` say no. */
 const FOUND_NOTHING = /^Exit code 1\s*$/;
@@ -107,9 +107,11 @@ export class Observer {
     if (verdict.kind === "answer" && !isLast) verdict = { kind: "continue" };
     const action = this.advance({ type: "reply", verdict, tokens: tokens ?? NO_USAGE });
     this.reach(turn.endedAt);
-    for (const [at, { name, result }] of turn.calls.entries()) {
-      const shown = result && { id: idAt(at), name, content: result.content, isError: result.isError, durationMs: 0 };
-      if (shown) this.excerpt.add({ type: "call_finished", turn: number, result: shown, at: this.at });
+    for (const [at, call] of turn.calls.entries()) {
+      if (!call.result) continue;
+      const { content, isError } = call.result;
+      const shown = { id: idAt(at), name: call.name, content, isError, durationMs: durationOf(call) };
+      this.excerpt.add({ type: "call_finished", turn: number, result: shown, at: this.at });
     }
     if (action.type === "run_calls") {
       const executions = action.calls.flatMap((call) => this.executionOf(call, turn));
@@ -149,15 +151,21 @@ export class Observer {
 
   /** A call that a person stopped, or whose result the log lacks, says nothing of the agent. */
   private executionOf(call: CheckedCall, { calls }: LoggedTurn): Execution[] {
-    const { at, result } = loggedCall(calls, call.id) ?? {};
+    const logged = loggedCall(calls, call.id);
+    const result = logged?.result;
     if (!result || result.refusedBy === "person") return [];
     const { content, refusedBy } = result;
     const isError = result.isError && !(call.errorsAreResults && FOUND_NOTHING.test(content));
     // The time of any other call is mostly spent waiting for a person's approval.
-    const durationMs = call.errorsAreResults && at && result.at ? result.at - at : 0;
+    const durationMs = call.errorsAreResults ? durationOf(logged) : 0;
     const target = targetOf(call, this.state.facts.failedWrites);
     const { id, name } = call;
-    return [{ call, result: { id, name, content, isError, durationMs, target, refused: refusedBy && true } }];
+    return [
+      {
+        call: withoutRemarks(call),
+        result: { id, name, content, isError, durationMs, target, refused: refusedBy && true },
+      },
+    ];
   }
 
   private advance(event: EventBody): Action {
@@ -175,6 +183,8 @@ export class Observer {
 /** A log's own ids may be absent or repeated. */
 const idAt = (position: number): string => `call_${position}`;
 const loggedCall = (calls: LoggedCall[], id: string): LoggedCall | undefined => calls.find((_, at) => idAt(at) === id);
+
+const durationOf = ({ at, result }: LoggedCall): number => (at && result?.at ? Math.max(0, result.at - at) : 0);
 
 function replyOf({ texts, calls, finish, usage }: LoggedTurn): Reply {
   const made = calls.map(({ name, raw }, at) => ({ type: "call" as const, id: idAt(at), name, raw }));

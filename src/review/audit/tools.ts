@@ -1,7 +1,7 @@
 /** A log does not say what its tools do, so they are known by their names. */
 
 import { posix } from "node:path";
-import { asString } from "../../base/json.js";
+import { asString, without } from "../../base/json.js";
 import type { OfferedTool } from "../../recovery/contract.js";
 import type { CheckedCall, FailedCall } from "../../recovery/state.js";
 import type { Circumstances } from "../../transcripts/entries.js";
@@ -46,6 +46,10 @@ export class KnownTools {
     for (const name of agent ? BUILT_IN[agent] : []) this.meet(name);
   }
 }
+
+/** A looping agent rewords what it says of a command, which makes it no new command. */
+export const withoutRemarks = (call: CheckedCall): CheckedCall =>
+  SHELL.test(call.name) ? { ...call, arguments: without(call.arguments, "description", "justification") } : call;
 
 const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 

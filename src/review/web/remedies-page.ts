@@ -13,6 +13,7 @@ import type { View } from "./view.js";
 
 const MEANINGS: Record<string, string> = {
   ...REMEDIES,
+  unaided: "None: this run is from another agent's log, and the agent was left to itself.",
   repair: "A slip with one meaning was mended without asking the model.",
   rescue: "A call that was left in the text was read and run.",
 };
