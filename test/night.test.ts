@@ -155,7 +155,7 @@ it("hands back work that is too large to commit, and cuts a long diff", async ()
   expect([keeps.status, keeps.branch, existsSync(keeps.workspace)]).toEqual(["failed", undefined, true]);
   expect(tidies).toMatchObject({ status: "succeeded", diffStat: "1 file changed, 500000 insertions(+)" });
   const shown = await batch.start("show", tidies.id, "--json");
-  expect(shown.stdout).toContain("[The rest is on the branch.]");
+  expect(shown.stdout).toMatch(/\[Left out: \d+ added and 0 removed lines/);
   expect(shown.stdout.length).toBeLessThan(300_000);
 });
 

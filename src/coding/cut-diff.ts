@@ -32,5 +32,7 @@ function cutHunks(hunks: string, room: number): string {
     else if (line.startsWith("+")) lost.added++;
     else if (line.startsWith("-")) lost.removed++;
   }
-  return isFull ? `${kept}\n[Left out: ${lost.added} added and ${lost.removed} removed lines.]` : kept;
+  // A diff that was not read to its end says so in its last line.
+  const note = /\n\[.*\]$/.exec(hunks.slice(-200))?.[0] ?? "";
+  return isFull ? `${kept}\n[Left out: ${lost.added} added and ${lost.removed} removed lines.]${note}` : kept;
 }

@@ -29,7 +29,8 @@ function realDiff() {
 }
 
 it("cuts a long diff file by file, and keeps every name and count", () => {
-  const cut = cutPerFile(realDiff(), 4000);
+  const diff = realDiff();
+  const cut = cutPerFile(diff, 4000);
   const files = readDiff(cut);
   expect(cut.length).toBeLessThan(5500);
   expect(files.map(({ path, change, added, removed }) => [path, change, added, removed])).toEqual([
@@ -41,6 +42,9 @@ it("cuts a long diff file by file, and keeps every name and count", () => {
     ['é "q".txt', "new", 1, 0],
   ]);
   expect(files[2].lines[100]).toMatchObject({ text: "+huge 99", after: 100 });
+
+  const unread = `${diff.slice(0, 20_000)}\n[The rest is on the branch.]`;
+  expect(readDiff(cutPerFile(unread, 4000))).toMatchObject([{ path: "big.txt", isIncomplete: true }]);
 });
 
 it("puts no line under another file's name in a diff that an older release cut in the middle", () => {

@@ -22,7 +22,7 @@ export interface FileDiff {
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const FILE_CUT = /^\[Left out: (\d+) added and (\d+) removed lines\.\]$/;
-const END_CUT = "[The rest is left out.]";
+const END_CUT = "[The rest is on the branch.]";
 /** As release 0.1 cut a diff: in the middle, and without regard to files. */
 const MIDDLE_CUT = /^\[\d+ characters left out\]$/;
 
