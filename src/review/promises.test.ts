@@ -1,5 +1,6 @@
 // What docs/review.md promises of marks, periods, pruning, search and tasks, on both stores.
 import { spawnSync } from "node:child_process";
+import { sql } from "kysely";
 import { expect, it } from "vitest";
 import { describeEachStore } from "../../test/support/postgres.js";
 import { pageText } from "../../test/support/review-page.js";
@@ -15,6 +16,7 @@ import {
 } from "../../test/support/runs.js";
 import { newRunId } from "../agent/recorder.js";
 import { runAgent } from "../agent/run-agent.js";
+import { restateTasks } from "../journal/migrations/007-live-tasks.js";
 import { THIS_PROCESS } from "../journal/owner.js";
 import { addBatch } from "../queue/batches.js";
 import { retryJobs } from "../queue/control.js";
@@ -128,6 +130,11 @@ describeEachStore("the review's promises", (emptyStore) => {
     expect(await listRuns(journal.db, { from: 0 }, { text: `${batch} merged` }, 9)).toMatchObject([{ id: task.id }]);
     expect(await pageText(journal, `/runs/${task.id}`)).toMatch(/Partial .*Retry.*its merge failed.*expected 3, got 4/);
     expect(await pageText(journal, "/live?status=blocked")).toMatch(/Blocked docs .*needs parser/);
+
+    const { run } = await journal.readRun(task.id);
+    await journal.db.updateTable("runs").set({ status: "succeeded", cause: null }).where("id", "=", task.id).execute();
+    await sql.raw(restateTasks).execute(journal.db);
+    expect((await journal.readRun(task.id)).run, "as migrated from release 0.1").toEqual(run);
 
     await retryJobs(journal, ["parser"], { only: true });
     await serve();

@@ -7,6 +7,12 @@ import type { Tables } from "../tables.js";
 const FAILED_STEPS = `from jobs as step join jobs as task on task.id = step.step_of
   where step.state in ('partial', 'failed', 'dead') and task.state = 'succeeded'`;
 
+/** Release 0.1 left the run of a task succeeded when its merge failed. */
+export const restateTasks = `update runs set status = 'partial',
+    cause = (select max(failed.cause) from runs as failed
+      where failed.id in (select step.run_id ${FAILED_STEPS} and task.run_id = runs.id))
+    where status = 'succeeded' and id in (select task.run_id ${FAILED_STEPS})`;
+
 export const statements = [
   "alter table batches add column stopped_at double precision",
   "alter table jobs add column activity text",
@@ -25,10 +31,7 @@ export const statements = [
   )`,
   "create index past_failures_by_end on past_failures (ended_at)",
   describeRuns,
-  `update runs set status = 'partial',
-    cause = (select max(failed.cause) from runs as failed
-      where failed.id in (select step.run_id ${FAILED_STEPS} and task.run_id = runs.id))
-    where status = 'succeeded' and id in (select task.run_id ${FAILED_STEPS})`,
+  restateTasks,
 ];
 
 const RUNS_A_QUERY = 500;
