@@ -1,8 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** These kill processes and meet the limits of a machine, which takes a fifth of all the time. */
+const STRESS = ["test/batch-crashes.test.ts", "test/night.test.ts", "src/memory/folder/crash.test.ts"];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
+    ...(mode === "stress"
+      ? { include: STRESS }
+      : { include: ["src/**/*.test.ts", "test/**/*.test.ts"], exclude: STRESS }),
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/environment.ts"],
     testTimeout: 60_000,
@@ -12,4 +17,4 @@ export default defineConfig({
     isolate: false,
     unstubEnvs: true,
   },
-});
+}));
