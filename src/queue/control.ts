@@ -7,12 +7,13 @@ import type { RunError } from "../recovery/outcome.js";
 import { obstacleIn } from "../recovery/resuming.js";
 import type { Limits } from "../recovery/spending.js";
 import { chargeBatch, readBatch, settingsOf, unpauseBatch } from "./batches.js";
-import { findJobs } from "./find-jobs.js";
+import { findBatches, findJobs } from "./find-jobs.js";
 import { blockDependants, unblockDependants } from "./graph.js";
 import type { BatchSettings, Payload } from "./job.js";
 import { type BatchScope, runningJobs } from "./leases.js";
 import { reclaimOrphans } from "./orphans.js";
 import { recentBatches } from "./reports.js";
+import { restateTask } from "./settle.js";
 import { refuseSpentBatch, singleOut } from "./singled-out.js";
 import { inChunks, type JobRow, type QueueDb, queueDb, UNSUCCESSFUL, unindexed } from "./tables.js";
 
@@ -53,7 +54,8 @@ export async function retryJobs(
   names: readonly string[],
   { afresh = false, only = false, ...requeueing }: Requeueing & { afresh?: boolean; only?: boolean } = {},
 ): Promise<{ batches: string[]; jobs: JobRow[] }> {
-  await reclaimOrphans(journal, undefined);
+  // Another batch that has lost its process must go on showing that.
+  await reclaimOrphans(journal, await findBatches(journal, names));
   const [jobs, steps]: [JobRow[], JobRow[]] = [[], []];
   for (const name of names) {
     const found = await findJobs(journal, name);
@@ -160,7 +162,7 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
       .set({ state: "cancelled", ended_at: Date.now(), activity: null, singled_out_in: null })
       .where("id", "in", ids)
       .where(unindexed("state"), "in", ["queued", "blocked"])
-      .returning(["id", "run_id"])
+      .returning(["id", "run_id", "step_of"])
       .execute();
     if (!cancelled.length) return;
     const [ended, runs] = [cancelled.map((job) => job.id), cancelled.map((job) => job.run_id)];
@@ -174,6 +176,7 @@ export async function cancelJobs(journal: Journal, names: readonly string[]): Pr
       .where("ended_at", "is", null)
       .execute();
     await blockDependants(db, ended);
+    for (const { step_of } of cancelled) if (step_of) await restateTask(db, step_of);
   });
   if (batches.length) await reclaimOrphans(journal, batches);
   return jobs;

@@ -135,8 +135,8 @@ export async function settleJob(journal: Journal, log: JournalLog, lease: Lease,
   return JSON.parse(result) as StoredResult;
 }
 
-/** A task whose merge or other later step has failed is `partial` in a report, and so is its run in the review. */
-async function restateTask(db: QueueDb, id: string): Promise<void> {
+/** A task whose merge or other later step has failed is `partial` in a report, or `cancelled` with it, and so is its run in the review. */
+export async function restateTask(db: QueueDb, id: string): Promise<void> {
   const steps = await db
     .selectFrom("jobs")
     .innerJoin("job_bodies", "job_id", "id")
@@ -144,12 +144,13 @@ async function restateTask(db: QueueDb, id: string): Promise<void> {
     .where("step_of", "=", id)
     .orderBy("created_at")
     .execute();
-  const failed = standingJobs(steps).find(({ state }) => ["partial", "failed", "dead"].includes(state));
+  const failed = standingJobs(steps).find(({ state }) => ["partial", "failed", "dead", "cancelled"].includes(state));
+  const status = !failed ? "succeeded" : failed.state === "cancelled" ? "cancelled" : "partial";
   const { errors: [cause] = [] }: Partial<StoredResult> = JSON.parse(failed?.result ?? "{}");
   const task = db.selectFrom("jobs").select("run_id").where("id", "=", id).where(unindexed("state"), "=", "succeeded");
   await db
     .updateTable("runs")
-    .set({ status: failed ? "partial" : "succeeded", cause: cause ? clip(plainLine(cause.message), 400) : null })
+    .set({ status, cause: cause ? clip(plainLine(cause.message), 400) : null })
     .where("id", "in", task)
     .execute();
 }

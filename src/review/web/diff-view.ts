@@ -14,7 +14,9 @@ export function diffPanel(details: JsonObject = {}): PageContent {
   const diff = asString(details.diff);
   if (!diff) return "";
   const files = readDiff(plainText(diff));
-  const named = new Set(files.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
+  const named = new Set(
+    files.flatMap(({ path, renamedFrom }) => [path, renamedFrom].map((name) => name && plainText(name))),
+  );
   for (const path of asArray(details.files).map((name) => plainText(String(name))))
     if (!named.has(path))
       files.push({

@@ -26,14 +26,15 @@ export function resultPanel(
   const [evidence, answer] = [asString(details?.evidence), asString(details?.answer)];
   const [look, meaning] = describeEvidence(details);
   const steps = task?.own.run_id === run.id ? task.steps : [];
+  const interrupted = task?.isInterrupted && task.current.id;
   const rows = [
     evidence &&
       step("Evidence", html`<p><span class="badge ${look}">${sentence(evidence)}</span> ${prose(meaning)}</p>`),
     details?.isReviewed === true && step("Reviewer", html`<p>Approved.</p>`),
-    ...steps.map(({ kind, state, run_id, claims, label, task }) =>
+    ...steps.map(({ id, kind, state, run_id, claims, label, task }) =>
       step(
         sentence(kind.replace("_", " ")),
-        html`<p>${badge(state)} ${claims && state !== "queued" && state !== "running" ? html`<a href="${view.link(runPath(run_id))}">${label ?? task}</a>` : (label ?? task)}</p>`,
+        html`<p>${badge(id === interrupted ? "interrupted" : state)} ${claims && state !== "queued" && state !== "running" ? html`<a href="${view.link(runPath(run_id))}">${label ?? task}</a>` : (label ?? task)}</p>`,
       ),
     ),
     answer && step("Last words", textBlock("", answer, shortening)),
