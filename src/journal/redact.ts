@@ -29,6 +29,11 @@ const IN_URL = /(:\/\/[^\s:/]{0,100}:)[^\s/@]{1,200}(?:@[^\s/@"'<>,\\]{0,200}){0
 const IN_LOOSE_URL =
   /(:\/\/(?<!file:\/\/)[\w.%+-]{0,100}:)(?!\d{1,5}[/?#]|[$%{<[]|port\/)(?:[^\s@"'`<>,\\]|@(?![\w-]{1,60}[.:][\w.:-]{1,200}[/?])){1,200}(?=(?<!\/)@[\w[])/gi;
 const IN_CURL = /(\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])\\?["']?[^\s:"']{0,100}:)(?![$<{])[^\s"'`\\]{1,200}/g;
+/** For most programs `-p` is a port or a path. MySQL's takes its password with no space, and asks for one otherwise. */
+const AFTER_P =
+  /(\b(?:(?:mysql|mariadb)[\w-]{0,10} (?:[^\n;|&]{0,200}? )?-p|sshpass (?:-[^p\s]\S{0,50} ){0,3}-p ?))(?!\\?["']?[$<{])(?:\\?"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`\\]{1,200})/g;
+/** Any cookie may be a session's, whatever its name. */
+const COOKIES = /(\bcookie\\?["']?: ?\\?["']?[\w.-]{1,100}=)(?![$<{])[^\r\n"'`\\]{1,4096}/gi;
 const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization)$`, "i");
 const MIN_TEXT_LENGTH = 6;
 
@@ -38,7 +43,7 @@ export function redact(text: string, known: readonly string[] = []): string {
   // The longest goes first, or one secret inside another would leave the rest of it to be read.
   const present = known.filter((secret) => text.includes(secret)).sort((one, other) => other.length - one.length);
   const masked = present.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
-  return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL]
+  return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL, AFTER_P, COOKIES]
     .reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), maskNamed(masked))
     .replace(BASIC, (whole, scheme: string, encoded: string) => (isLogin(encoded) ? scheme + MASK : whole));
 }

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type Json, type JsonObject, own } from "../base/json.js";
+import { asArray, asNumber, asObject, asString, type Json, type JsonObject, own } from "../base/json.js";
 import { aboutReply, faultIn } from "./about-reply.js";
 import type { Circumstances, LogLine, Utterance } from "./entries.js";
 import { added, field, narrowedTo, readMessage, said, tag, withoutBlocks } from "./messages.js";
@@ -33,8 +33,12 @@ export function readClaudeCode(record: JsonObject, type: string): LogLine | unde
   const inner = asObject(field(record, "message"));
   if (isMessage ? !inner : MARKS.every((key) => field(record, key) === undefined)) return undefined;
   const line: LogLine = { agent: "claude-code", parts: [] };
+  if (type === "user" && field(record, "isSidechain") !== true && isStopHooks(field(inner, "content")))
+    line.isSentBack = true;
   if (NOT_THE_CONVERSATION.some((key) => field(record, key) === true)) return line;
   line.lineId = asString(field(record, "uuid"));
+  if (tag(record, "subtype") === "api_error")
+    return { ...line, retriedFault: retried(asObject(field(record, "error"))) };
   if (!isMessage || !inner) return { ...line, parts: queuedIn(asObject(field(record, "attachment"))) };
   const message = { role: type, ...inner };
   const parts = readMessage(message);
@@ -88,6 +92,18 @@ function queuedIn(attachment: JsonObject | undefined): Utterance[] {
 function remindedOf(content: Json | undefined): Utterance[] {
   const texts = typeof content === "string" ? [content] : asArray(content).map((block) => asObject(block)?.text);
   return texts.flatMap((text) => aside(wordsIn(QUEUED.exec(asString(text) ?? "")?.[1] ?? "")));
+}
+
+function isStopHooks(content: Json | undefined): boolean {
+  const text = asString(content) ?? asString(asObject(asArray(content)[0])?.text);
+  return text?.startsWith("Stop hook feedback:") === true;
+}
+
+/** With no status, the request never reached the provider. */
+function retried(error: JsonObject | undefined): Circumstances["fault"] {
+  const status = asNumber(error?.status);
+  if (status) return faultIn(error?.error ?? "", status);
+  return { type: "fault", kind: "transient", message: "the provider could not be reached" };
 }
 
 function apiError(record: JsonObject, text: string): Circumstances {

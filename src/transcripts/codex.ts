@@ -51,6 +51,7 @@ function readEvent(event: JsonObject | undefined): Circumstances {
   if (type === "turn_aborted") return { isInterrupted: true };
   const error = type === "error" ? event : type === "task_complete" ? asObject(event?.error) : undefined;
   if (error) return { fault: faultIn(asString(error.message) ?? "") };
+  if (type === "task_complete") return { lacksAnswer: event?.last_agent_message === null };
   const info = type === "token_count" ? asObject(event?.info) : undefined;
   const last = asObject(info?.last_token_usage);
   if (!last) return {};

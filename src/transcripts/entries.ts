@@ -45,6 +45,12 @@ export interface Circumstances {
   /** The session's tokens so far. A usage that leaves it as it was has been reported before. */
   totalTokens?: number;
   fault?: ProviderFault;
+  /** A request failed, and the agent's program was going to send it again. */
+  retriedFault?: ProviderFault;
+  /** A hook did not let the agent stop. */
+  isSentBack?: boolean;
+  /** The agent's program ended the turn, and had no answer to show. */
+  lacksAnswer?: boolean;
   /** A person stopped the agent. */
   isInterrupted?: boolean;
 }

@@ -21,6 +21,8 @@ export interface LoggedTurn extends Pick<Circumstances, "replyId" | "model" | "f
   endedAt?: number;
   /** What a person said before the next turn, without waiting for the agent to stop. */
   asides: string[];
+  /** A hook did not let the agent stop at it. */
+  isSentBack?: boolean;
 }
 
 export interface StretchStart extends Pick<Circumstances, "agent"> {
@@ -66,6 +68,8 @@ export class Stretches {
   private ending = { isInterrupted: false, isAnswered: false, extent: 0 };
   private session: Circumstances & { hidesCalls?: boolean } = {};
   private readonly seenLines = new Set<string>();
+  /** The latest failed request, for as long as no retry has got a reply. */
+  private retry: { fault: LoggedTurn["fault"]; at: number | undefined } | undefined;
   private prompts = 0;
   private line: number | undefined;
 
@@ -81,6 +85,7 @@ export class Stretches {
   }
 
   *end(): Generator<StretchStep> {
+    yield* this.endRetries();
     if (this.turn) yield { type: "end", last: this.turn, ...this.ending };
     [this.turn, this.ending] = [undefined, { isInterrupted: false, isAnswered: false, extent: 0 }];
   }
@@ -97,6 +102,15 @@ export class Stretches {
     session.model = line.model ?? session.model;
     if (UUID.test(line.sessionId ?? "")) session.sessionId ??= line.sessionId;
     if (line.fault || line.finish || line.replyId || line.parts.some(isFromAgent)) yield* this.readReply(line, at);
+    if (line.retriedFault && this.awaitsReply()) this.retry = { fault: line.retriedFault, at };
+    if (line.retriedFault && this.retry && !this.next) this.ending.extent++;
+    if (line.lacksAnswer && this.awaitsReply()) yield* this.readReply({ parts: [], finish: "stop" }, at);
+    if (line.isSentBack && this.turn && !this.next) {
+      [this.turn.isSentBack, this.isTurnOver] = [true, true];
+      this.ending.extent++;
+    }
+    const isPrompt = ({ role, isInjected, isAside }: Utterance) => role === "user" && !isInjected && !isAside;
+    if (line.isInterrupted || line.parts.some(isPrompt)) yield* this.endRetries();
     if (line.usage) this.count(line, line.usage);
     for (const { result } of line.parts) if (result) this.answerCall(result, at);
     if (line.isInterrupted && !this.next)
@@ -105,6 +119,20 @@ export class Stretches {
     if (heard.length) this.isTurnOver = true;
     const words = heard.filter(({ role, isInjected }) => role === "user" && !isInjected);
     if (words.length) this.hear(words, line.lineId, at);
+  }
+
+  /** The agent has been told something, or has had results, and has yet to reply. */
+  private awaitsReply(): boolean {
+    const { turn, next, isTurnOver, ending } = this;
+    return next !== undefined || (turn !== undefined && !turn.fault && isTurnOver && !ending.isInterrupted);
+  }
+
+  /** Retries that never got a reply are how the stretch ended. */
+  private *endRetries(): Generator<StretchStep> {
+    if (!this.retry) return;
+    yield* this.readReply({ parts: [], fault: this.retry.fault }, this.retry.at);
+    // It is no line of the log, and a reply that comes after all must count for more.
+    this.ending.extent--;
   }
 
   private hear(words: Utterance[], lineId = "", at: number | undefined): void {
@@ -127,6 +155,7 @@ export class Stretches {
 
   private *readReply(line: LogLine, at: number | undefined): Generator<StretchStep> {
     const { next } = this;
+    this.retry = undefined;
     if (next) {
       this.ending.isAnswered = true;
       yield* this.end();

@@ -23,7 +23,7 @@ export function define(command: Command): void {
     .option("--since <duration>", "how far back to look (default: from the start)", duration)
     .option("--all", "list every run in which something was found")
     .option("--json", "print every run as JSON")
-    .option("--check", "exit with 1 when anything needs attention")
+    .option("--check", "exit with 1 when anything needs attention, or no log was found")
     .addOption(new Option("--forget", "take these logs' runs out of the journal").conflicts(["since", "check", "all"]))
     .action((paths: string[], flags: AuditFlags) => (flags.forget ? forgetLogs : auditLogs)(paths, flags));
 }
@@ -37,7 +37,10 @@ async function auditLogs(paths: string[], flags: AuditFlags): Promise<void> {
   else process.stdout.write(terminalReport(auditOutline(report, flags.all ?? false), hasColour));
   for (const { source, message, count } of report.damaged)
     say(`unloop: ${source}: ${message}${count > 1 ? `, and ${counted(count - 1, "more problem")}` : ""}`);
-  if (report.damaged.length || (flags.check && report.needsAttention)) process.exitCode = EXIT.failed;
+  // A wrong path would otherwise pass every night.
+  const foundNothing = !report.files.read && !report.files.older;
+  if (flags.check && foundNothing) say(`unloop: no run was found in ${paths.join(", ")}, so nothing was checked`);
+  if (report.damaged.length || (flags.check && (report.needsAttention || foundNothing))) process.exitCode = EXIT.failed;
 }
 
 async function forgetLogs(paths: string[], flags: AuditFlags): Promise<void> {

@@ -5,7 +5,7 @@ import { redact, redactedContent, redactedJson } from "../../journal/redact.js";
 import { readFile, withTextFile } from "../../transcripts/read-file.js";
 import { Stretches, type StretchStart, type StretchStep } from "../../transcripts/stretches.js";
 import type { Waste } from "./findings.js";
-import { type Observed, Observer } from "./observer.js";
+import { BROKE_OFF, type Observed, Observer } from "./observer.js";
 import { KnownTools } from "./tools.js";
 
 /** One stretch of a log as a run, with its secrets masked and its long texts shortened. */
@@ -27,10 +27,13 @@ export interface LogOptions {
   secrets: readonly string[];
   /** Stands for the time of a stretch that has none. */
   modifiedAt: number;
+  now: number;
   onProblem(message: string): void;
 }
 
 const TEXT_LENGTH = 2000;
+/** No call is taken to run, or to wait for approval, for longer than this. */
+const STALE_MS = 3_600_000;
 
 /** The runs of one transcript, in order. Throws if it cannot be read at all. */
 export async function* auditLog(source: string, options: LogOptions): AsyncGenerator<LoggedRun> {
@@ -42,13 +45,17 @@ export async function* auditLog(source: string, options: LogOptions): AsyncGener
     else if (step.type === "turn") await current?.observer.see(step.turn);
     else if (current) {
       const { id, line, agent = "transcript", prompt, at } = current.start;
-      const { model = "unknown", outcome, events, wasted } = await current.observer.end(step);
+      const isStale = options.now - (step.last.endedAt ?? options.modifiedAt) > STALE_MS;
+      const { model = "unknown", outcome, events, wasted } = await current.observer.end(step, isStale);
+      // Silence that has turned a run into a failed one is news, though the log has not grown.
+      const extent =
+        step.extent * 4 + Number(step.isAnswered) * 2 + Number(outcome.errors[0]?.field === BROKE_OFF.field);
       const startedAt = at ?? step.last.endedAt ?? Math.floor(options.modifiedAt);
       const shorten = (text: string) => shortened(text, options.secrets);
       const errors = outcome.errors.map((error) => ({ ...error, detail: error.detail && shorten(error.detail) }));
       const output = typeof outcome.output === "string" ? shorten(outcome.output) : undefined;
       yield {
-        ...{ id, source, line, agent, model, wasted, extent: step.extent * 2 + Number(step.isAnswered) },
+        ...{ id, source, line, agent, model, wasted, extent },
         ...{ prompt: shorten(prompt), startedAt, endedAt: startedAt + outcome.durationMs },
         outcome: JSON.parse(redactedJson({ ...outcome, errors, output }, options.secrets)),
         events: events.map((event) => shortEvent(event, options.secrets)),

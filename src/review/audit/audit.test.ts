@@ -27,7 +27,7 @@ const PATCH_FAILED = "apply_patch verification failed: Failed to find expected l
 async function runsOf(content) {
   const [path, runs] = [join(scratchFolder({ log: content }), "log"), []];
   const onProblem = (message) => expect.fail(message);
-  for await (const run of auditLog(path, { secrets: [], modifiedAt: 1, onProblem })) runs.push(run);
+  for await (const run of auditLog(path, { secrets: [], modifiedAt: 1, now: 1, onProblem })) runs.push(run);
   return runs;
 }
 
@@ -43,7 +43,7 @@ describe("a stretch", () => {
   // biome-ignore format: one case a line
   test.each([
     ["of plain work", [ASK, EDIT, DONE], "succeeded"],
-    ["that edits and tests by turns", [ASK, ...times(6, (at) => [calls("Edit", { file_path: "a", new_string: `${at}` }, "Updated."), MAKE]).flat(), DONE], "succeeded"],
+    ["that edits and tests by turns", [ASK, ...times(6, (at) => [calls("Edit", { file_path: "a", new_string: `${at}` }, "Updated."), MAKE]).flat(), EDIT, DONE], "succeeded"],
     ["that polls", [ASK, EDIT, ...times(9, () => calls("TaskOutput", { id: "a" }, "running")), DONE], "succeeded"],
     ["whose searches find nothing", [ASK, ...times(5, (at) => calls("Bash", { command: `grep ${at}` }, "Exit code 1", true)), EDIT, DONE], "succeeded"],
     ["whose pictures differ", [ASK, EDIT, ...times(9, (at) => calls("look", {}, [{ type: "image", data: `${at}` }])), DONE], "succeeded"],
@@ -53,7 +53,7 @@ describe("a stretch", () => {
     ["that only rewords its command", [ASK, ...times(5, (at) => calls("Bash", { command: "pwd", description: `${at}` }, "/p"))], "failed no_progress"],
     ["whose loop a person stops", [ASK, ...times(4, () => MAKE), STOP], "failed no_progress"],
     ["whose loop a person talks it out of", [ASK, ...times(4, () => MAKE), claude.queued("Edit it first."), EDIT, DONE], "partial no_progress"],
-    ["whose loop an answer only follows", [ASK, EDIT, ...times(4, () => MAKE), DONE], "partial no_progress"],
+    ["whose loop an answer only follows", [ASK, EDIT, ...times(4, () => MAKE), DONE], "partial no_progress unfinished ?failed_call"],
     ["that claims a failed write", [ASK, BAD_WRITE, DONE], "partial unfinished ?failed_call ?unbacked"],
     ["that makes a write good in the shell", [ASK, BAD_WRITE, calls("Bash", { command: "sed -i s/0/1/ pager.ts" }, ""), DONE], "succeeded"],
     ["whose write a person refuses", [ASK, calls("Write", { file_path: "b" }, REFUSAL, true), EDIT, DONE], "succeeded"],

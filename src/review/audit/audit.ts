@@ -3,7 +3,7 @@ import { sep } from "node:path";
 
 import type { Journal } from "../../journal/journal.js";
 import type { Outcome } from "../../recovery/outcome.js";
-import { canonicalPath, findTranscripts } from "../../transcripts/find-transcripts.js";
+import { canonicalPath, findLogs } from "../../transcripts/find-transcripts.js";
 import { NoTranscript, whyUnreadable } from "../../transcripts/read-file.js";
 import { listGroups, needsAttention } from "../groups.js";
 import { scopeBefore, scopeOf } from "../scope.js";
@@ -26,13 +26,16 @@ export interface Audit {
   added: number;
   updated: number;
   /** `passedOver` are no transcripts, or hold no person's message that an agent replied to. `older` were not opened. */
-  files: { read: number; passedOver: number; older: number };
+  files: { read: number; passedOver: number; older: number; subAgents: number };
   /** With the first thing that is wrong with each. Whatever else they hold was read. */
   damaged: { source: string; message: string; count: number }[];
 }
 
 /** Few enough that another process does not wait long for the journal. */
 const RUNS_A_TRANSACTION = 100;
+
+/** As Claude Code names it. */
+const SUB_AGENTS_LOG = /[\\/]agent-[\w-]+\.jsonl$/;
 
 /** Reads the transcripts among `paths`, and adds their runs to the journal. */
 export async function audit(journal: Journal, paths: readonly string[], sinceMs?: number): Promise<Audit> {
@@ -44,7 +47,7 @@ export async function audit(journal: Journal, paths: readonly string[], sinceMs?
     runs: [],
     added: 0,
     updated: 0,
-    files: { read: 0, passedOver: 0, older: 0 },
+    files: { read: 0, passedOver: 0, older: 0, subAgents: 0 },
     damaged: [],
   };
   const found = new Map<string, { run: AuditedRun; extent: number }>();
@@ -53,7 +56,7 @@ export async function audit(journal: Journal, paths: readonly string[], sinceMs?
     const { added, updated } = await storeRuns(journal, waiting.splice(0));
     [report.added, report.updated] = [report.added + added, report.updated + updated];
   };
-  for (const source of findTranscripts(paths)) {
+  for (const source of findLogs(paths)) {
     for await (const run of runsIn(source, from, journal.secrets, report)) {
       if (run.endedAt < from || (found.get(run.id)?.extent ?? -1) >= run.extent) continue;
       found.set(run.id, { run: summaryOf(run), extent: run.extent });
@@ -75,7 +78,7 @@ async function* runsIn(source: string, from: number, secrets: readonly string[],
   try {
     const { mtimeMs: modifiedAt } = await stat(source);
     if (modifiedAt < from) return void files.older++;
-    for await (const run of auditLog(source, { secrets, modifiedAt, onProblem })) {
+    for await (const run of auditLog(source, { secrets, modifiedAt, now: Date.now(), onProblem })) {
       hasRuns = true;
       yield run;
     }
@@ -84,7 +87,7 @@ async function* runsIn(source: string, from: number, secrets: readonly string[],
   }
   if (damage) damaged.push(damage);
   if (hasRuns) files.read++;
-  else if (!damage) files.passedOver++;
+  else if (!damage) files[SUB_AGENTS_LOG.test(source) ? "subAgents" : "passedOver"]++;
 }
 
 function summaryOf({ id, source, line, agent, model, endedAt, wasted, outcome }: LoggedRun): AuditedRun {

@@ -6,6 +6,7 @@
 import type { Doubt } from "../../recovery/outcome.js";
 import type { Ending, Facts } from "../../recovery/state.js";
 import { asksForChange, wordingOf } from "../../recovery/wording.js";
+import type { FailedCommands } from "./failed-commands.js";
 
 /** A longer prompt is mostly pasted pages and templates, whose verbs are no orders. */
 const MAX_ORDER = 600;
@@ -37,11 +38,14 @@ export interface Surroundings {
   madeCalls: boolean;
   /** A person spoke again. */
   isAnswered: boolean;
+  commands: FailedCommands;
 }
 
-export function withStandingDoubts(ending: Ending, { prompt, facts, madeCalls, isAnswered }: Surroundings): Ending {
-  if (!ending.doubts.length) return ending;
+export function withStandingDoubts(ending: Ending, around: Surroundings): Ending {
+  const { prompt, facts, madeCalls, isAnswered, commands } = around;
   const reply = typeof ending.output === "string" ? ending.output : "";
+  const ofCommands = reply ? commands.doubtAbout(reply) : undefined;
+  if (!ending.doubts.length && !ofCommands) return ending;
   const [words, closing] = [wordingOf(ownWords(reply)), reply.slice(-CLOSING_LENGTH)];
   const claims = words.claimsAction || words.claimsEdit;
   const asked = ending.doubts.some(({ kind }) => kind === "asked");
@@ -57,6 +61,7 @@ export function withStandingDoubts(ending: Ending, { prompt, facts, madeCalls, i
     return true;
   };
   const doubts = ending.doubts.filter(stands);
+  if (ofCommands && stands(ofCommands) && !doubts.some(({ kind }) => kind === ofCommands.kind)) doubts.push(ofCommands);
   const errors = ending.errors.filter((error) => error.class !== "unfinished" || doubts.length);
   return { ...ending, doubts, errors, status: errors.length ? ending.status : "succeeded" };
 }

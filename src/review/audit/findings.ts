@@ -7,6 +7,7 @@ import { NO_USAGE, type Outcome, type Recovery, type RunError, type Usage } from
 import { defaultPolicy, rowFor } from "../../recovery/policy.js";
 import { totalUsage } from "../../recovery/spending.js";
 import type { Action, Ending, EventBody, Notice, State } from "../../recovery/state.js";
+import { isWork, onlyLooks } from "./commands.js";
 
 export interface Waste {
   class: string;
@@ -21,8 +22,10 @@ interface Episode {
   isLoop: boolean;
   /** How much of its budget it spent. A sign of circling that may well be work spends none. */
   spent: number;
-  /** Every call of its latest turn failed. */
+  /** Its calls failed, and nothing has mended that. */
   isFailing: boolean;
+  /** They were to do something, so no look around can mend it. */
+  needsWork: boolean;
   /** It went on until a person said something. */
   neededPerson?: boolean;
 }
@@ -56,6 +59,8 @@ export class Findings {
     const round = event.type === "results" ? event.round : [];
     const { repeats, errors, oldResults } = state.streaks;
     if (round.length && !repeats && !errors && !oldResults) this.idle = NO_USAGE;
+    for (const episode of this.open.values())
+      episode.isFailing &&= !round.some((done) => (episode.needsWork ? isWork(done) : !done.result.isError));
     for (const notice of effects) {
       if (notice.type !== "failure") continue;
       const budget = budgetOf(state, notice.failure);
@@ -79,8 +84,10 @@ export class Findings {
         },
         usage: totalUsage([earlier?.usage, charged]),
         isLoop,
-        spent,
-        isFailing,
+        // A new result refills the machine's budget, even one that mends nothing.
+        spent: earlier?.isFailing ? Math.max(earlier.spent, spent) : spent,
+        isFailing: isFailing || earlier?.isFailing === true,
+        needsWork: (earlier?.isFailing && earlier.needsWork) || round.some(({ call }) => !onlyLooks(call)),
       };
       this.open.set(budget, episode);
 
@@ -90,6 +97,7 @@ export class Findings {
     }
     for (const [budget, episode] of this.open) {
       if (state.open.some((failure) => failure.budget === budget)) continue;
+      if (episode.isLoop && episode.isFailing && !state.ending) continue;
       this.open.delete(budget);
       const recovery = this.close(episode, state.ending !== undefined);
       if (recovery) reported.push({ type: "recovery", recovery });
@@ -100,7 +108,8 @@ export class Findings {
   /** Only progress mends a loop. One that a final answer merely followed counts if it was long, or was of errors. */
   private close(episode: Episode, isAtEnd: boolean): Recovery | undefined {
     const isLeft = episode.isLoop && isAtEnd;
-    if (isLeft && !isPastBudget(episode) && !(episode.isFailing && episode.spent)) return undefined;
+    const isOfErrors = episode.isFailing && (episode.spent > 0 || episode.needsWork);
+    if (isLeft && !isPastBudget(episode) && !isOfErrors) return undefined;
     this.charge(episode);
     if (isLeft || episode.neededPerson) return void this.unmended.push(episode);
     const { class: name, message, tool, field, turn } = episode.error;
@@ -111,6 +120,18 @@ export class Findings {
 
   private charge({ error, usage }: Episode): void {
     if (usage.turns) this.wasted.set(error.class, totalUsage([this.wasted.get(error.class), usage]));
+  }
+
+  /** A failure that only the log shows, and that nothing followed. */
+  add(error: RunError): void {
+    this.unmended.push({
+      error,
+      usage: NO_USAGE,
+      isLoop: false,
+      spent: error.count,
+      isFailing: false,
+      needsWork: false,
+    });
   }
 
   /** A run that broke off is `cancelled`, unless a failure was open: that is then what it ended of. */
@@ -130,7 +151,9 @@ export class Findings {
     }));
     return {
       status: hasFailed ? "failed" : episodes.length ? "partial" : status,
-      errors: episodes.map(({ error }) => (error.class === "unfinished" ? { ...error, ...unfinished(doubts) } : error)),
+      errors: episodes.map(({ error }) =>
+        error.class === "unfinished" && doubts.length ? { ...error, ...unfinished(doubts) } : error,
+      ),
       recoveries: this.recoveries,
       doubts,
       wasted,

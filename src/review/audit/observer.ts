@@ -8,6 +8,7 @@ import { isObject, parseJson } from "../../base/json.js";
 import type { Reply } from "../../conversation/messages.js";
 import type { CountedOutcome } from "../../journal/counters.js";
 import { diagnose } from "../../recovery/diagnose.js";
+import { unfinished } from "../../recovery/ending.js";
 import { NO_FACTS } from "../../recovery/facts.js";
 import { initialState, step } from "../../recovery/machine.js";
 import { NO_USAGE, type Status, type Usage } from "../../recovery/outcome.js";
@@ -15,16 +16,29 @@ import { defaultPolicy, resolvePolicy } from "../../recovery/policy.js";
 import { WORK } from "../../recovery/remedies.js";
 import { Sightings } from "../../recovery/sightings.js";
 import { totalUsage } from "../../recovery/spending.js";
-import type { Action, CheckedCall, Ending, EventBody, Execution, State, Verdict } from "../../recovery/state.js";
+import type { Action, CheckedCall, Ending, EventBody, Execution, Round, State, Verdict } from "../../recovery/state.js";
 import type { LoggedCall, LoggedTurn, StretchEnd, StretchStart } from "../../transcripts/stretches.js";
+import { isWork } from "./commands.js";
+import { EarlierAnswers } from "./earlier-answers.js";
 import { ordersChange, withStandingDoubts } from "./endings.js";
 import { Excerpt } from "./excerpt.js";
+import { FailedCommands } from "./failed-commands.js";
 import { Findings, type Waste } from "./findings.js";
+import { NeedlessEdits } from "./needless-edits.js";
 import { usageOf } from "./prices.js";
 import { type KnownTools, targetOf, withoutRemarks } from "./tools.js";
 
 /** How `grep` and `test` say no. */
 const FOUND_NOTHING = /^Exit code 1\s*$/;
+/** An edit that asks for what is already so. */
+const CHANGES_NOTHING = /^(?:<tool_use_error>)?No changes to make/;
+const FENCED = /```[\s\S]*?(?:```|$)/g;
+const PATCH = /^\*\*\* Begin Patch\s*\n\*\*\* (?:Add|Update|Delete) File: /m;
+export const BROKE_OFF = {
+  class: "unfinished",
+  field: "broke_off",
+  message: "the log stops in the middle of the work",
+};
 const ENDLESS = Number.MAX_SAFE_INTEGER;
 
 /** The agent went on whatever unloop would have done, so no budget stops it. Nothing was mended, and no ending questioned. */
@@ -57,6 +71,9 @@ export class Observer {
   private readonly sightings = new Sightings();
   private readonly findings = new Findings();
   private readonly excerpt = new Excerpt();
+  private readonly commands = new FailedCommands();
+  private readonly edits = new NeedlessEdits();
+  private readonly answers = new EarlierAnswers();
 
   constructor(
     private readonly start: StretchStart,
@@ -103,6 +120,7 @@ export class Observer {
     const isWhole = turn.finish !== undefined || turn.texts.some(({ isCommentary }) => !isCommentary);
     let verdict: Verdict =
       turn.calls.length || (isWhole && !isInterrupted) ? await this.judge(reply, turn) : { kind: "continue" };
+    if (verdict.kind === "answer") verdict = this.answers.see(verdict, this.state, turn.isSentBack === true);
     // The agent's program had it go on, so this was not its last word.
     if (verdict.kind === "answer" && !isLast) verdict = { kind: "continue" };
     const action = this.advance({ type: "reply", verdict, tokens: tokens ?? NO_USAGE });
@@ -115,18 +133,37 @@ export class Observer {
     }
     if (action.type === "run_calls") {
       const executions = action.calls.flatMap((call) => this.executionOf(call, turn));
-      this.advance({ type: "results", round: this.sightings.see(executions) });
+      this.commands.see(executions);
+      if (executions.some(isWork)) this.answers.forget();
+      this.advance({ type: "results", round: this.roundOf(executions) });
     }
-    if (turn.asides.length) this.findings.personSteppedIn();
+    if (!turn.asides.length) return;
+    this.findings.personSteppedIn();
+    this.answers.forget();
   }
 
-  async end({ last, isInterrupted, isAnswered }: StretchEnd): Promise<Observed> {
+  /** With `isStale`, the log has been silent for too long for the agent to be still at work. */
+  async end({ last, isInterrupted, isAnswered }: StretchEnd, isStale: boolean): Promise<Observed> {
     await this.see(last, { isLast: true, isInterrupted });
     if (!this.state.ending) this.advance({ type: "cancelled" });
     const { facts, cycles } = this.state;
-    const around = { prompt: this.start.prompt, facts, madeCalls: cycles.recent.length > 0, isAnswered };
+    const around = {
+      prompt: this.start.prompt,
+      facts,
+      madeCalls: cycles.recent.length > 0,
+      isAnswered,
+      commands: this.commands,
+    };
     const ending = withStandingDoubts(this.state.ending as Ending, around);
+    const place = { turn: this.usage.turns, count: 1 };
+    const objection = this.answers.objection(place.turn);
+    if (objection) this.findings.add(objection);
+    if (ending.doubts.length && !ending.errors.some((error) => error.class === "unfinished"))
+      this.findings.add({ ...unfinished(ending.doubts), ...place });
     const { wasted, ...verdict } = this.findings.conclude(ending);
+    const wasStopped = isInterrupted || isAnswered || last.calls.some(({ result }) => result?.refusedBy === "person");
+    if (verdict.status === "cancelled" && isStale && !wasStopped)
+      [verdict.status, verdict.errors] = ["failed", [{ ...BROKE_OFF, ...place }]];
     const outcome = { ...verdict, usage: this.usage, durationMs: this.at, output: ending.output };
     const isClean = !verdict.errors.length && !verdict.recoveries.length;
     return { outcome, wasted, model: this.model, events: this.excerpt.events(isClean) };
@@ -136,6 +173,11 @@ export class Observer {
     for (const { name } of calls) this.tools.meet(name);
     const contract = { tools: this.tools.all };
     const verdict = await diagnose({ reply, state: this.state, contract, takenIds: new Set() });
+    // No model of unloop's is offered this form of call, so the diagnosis does not know it.
+    if (verdict.kind === "answer" && PATCH.test(String(verdict.output).replace(FENCED, ""))) {
+      const finding = { class: "leaked_markup", message: "a patch was left in the text, and was not applied" };
+      return { kind: "failure", finding, message: verdict.message };
+    }
     if (verdict.kind !== "calls") return verdict;
     // Arguments that could be read went to their tool, whatever unloop would have said of them.
     const ran = ({ id }: CheckedCall) => {
@@ -155,17 +197,26 @@ export class Observer {
     const result = logged?.result;
     if (!result || result.refusedBy === "person") return [];
     const { content, refusedBy } = result;
+    if (result.isError && CHANGES_NOTHING.test(content)) return [];
     const isError = result.isError && !(call.errorsAreResults && FOUND_NOTHING.test(content));
     // The time of any other call is mostly spent waiting for a person's approval.
     const durationMs = call.errorsAreResults ? durationOf(logged) : 0;
     const target = targetOf(call, this.state.facts.failedWrites);
     const { id, name } = call;
-    return [
-      {
-        call: withoutRemarks(call),
-        result: { id, name, content, isError, durationMs, target, refused: refusedBy && true },
-      },
-    ];
+    const execution = {
+      call: withoutRemarks(call),
+      result: { id, name, content, isError, durationMs, target, refused: refusedBy && (true as const) },
+    };
+    return [this.edits.settle(execution, this.state.facts.failedWrites)];
+  }
+
+  /** A failed command is compared as any other error is: a log's name or a process id does not make it a new one. */
+  private roundOf(executions: Execution[]): Round {
+    return executions.flatMap((execution) =>
+      this.sightings
+        .see([{ ...execution, call: { ...execution.call, errorsAreResults: false } }])
+        .map(({ seen }) => ({ ...execution, seen })),
+    );
   }
 
   private advance(event: EventBody): Action {

@@ -16,6 +16,7 @@ export function auditOutline({ runs, files, added, updated }: Audit, isFull: boo
     `${whole(added)} new to the journal`,
     updated && `${whole(updated)} updated`,
     files.passedOver && `${counted(files.passedOver, "file")} with no run passed over`,
+    files.subAgents && `${counted(files.subAgents, "sub-agent log")} not audited`,
     files.older && `${counted(files.older, "older file")} not opened`,
   ];
   const head: ReportBlock[] = [

@@ -5,6 +5,7 @@ import { asString, without } from "../../base/json.js";
 import type { OfferedTool } from "../../recovery/contract.js";
 import type { CheckedCall, FailedCall } from "../../recovery/state.js";
 import type { Circumstances } from "../../transcripts/entries.js";
+import { mayEditFiles } from "./commands.js";
 
 /** So that a call left in the text is known for one, even if its tool has not been used yet. */
 const BUILT_IN: Record<NonNullable<Circumstances["agent"]>, string[]> = {
@@ -15,9 +16,9 @@ const BUILT_IN: Record<NonNullable<Circumstances["agent"]>, string[]> = {
 const SHELL =
   /^(?:bash|powershell|sh|(?:local_|run_)?shell(?:_command|_call)?|exec(?:_command|ute_bash)?|run_command|container\.exec|write_stdin)$/i;
 const POLLS = /^(?:BashOutput|TaskOutput|Monitor|write_stdin|wait(?:_\w+)?|sleep)$/;
-/** The agent's notes to itself and its questions change nothing that a person asked for. */
+/** The agent's notes to itself or its team, and its questions, change nothing that a person asked for. */
 const OWN_AFFAIRS =
-  /^(?:TodoWrite|Task(?:Create|Update|Stop)|Kill(?:Shell|Bash)|(?:Enter|Exit)PlanMode|AskUserQuestion|Skill|update_plan|request_user_input|close_agent)$/;
+  /^(?:TodoWrite|Task(?:Create|Update|Stop)|Team(?:Create|Delete)|SendMessage|Kill(?:Shell|Bash)|(?:Enter|Exit)PlanMode|AskUserQuestion|Skill|update_plan|request_user_input|close_agent)$/;
 const READS =
   /(?:^|_)(?:read|get|list|ls|glob|grep|search|find|fetch|view|show|query|lookup|describe|check|ask|resolve|navigate|snapshot|screenshot)(?:_|$)/;
 const WRITES = /(?:^|_)(?:write|create|edit|update|replace|delete|remove|save|send|set|add)(?:_|$)/;
@@ -55,13 +56,13 @@ const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 
 /**
  * The file that a write is for, by its name alone, since an agent spells one path in several ways. A patch or a
- * command that names the file of a failed write is taken for the next try at it.
+ * command that can edit, and names the file of a failed write is taken for the next try at it.
  */
 export function targetOf(call: CheckedCall, failed: readonly FailedCall[]): string | undefined {
   if (call.readOnly) return undefined;
   const { file_path, notebook_path, path, input } = call.arguments;
   if (call.errorsAreResults) {
-    const command = failed.length ? JSON.stringify(call.arguments) : "";
+    const command = failed.length && mayEditFiles(call) ? JSON.stringify(call.arguments) : "";
     return failed.find(({ target }) => target && command.includes(target))?.target;
   }
   const patched = [...(asString(input) ?? "").matchAll(PATCHED_FILE)].map(([, file]) => file);
