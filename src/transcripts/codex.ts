@@ -26,7 +26,8 @@ const FAILURE =
 export function readCodex(record: JsonObject, type: string): LogLine | undefined {
   const payload = asObject(field(record, "payload"));
   const line: LogLine = { agent: "codex", parts: [] };
-  if (type === "session_meta") return { ...line, sessionId: asString(field(payload, "id")) };
+  if (type === "session_meta")
+    return { ...line, sessionId: asString(field(payload, "id")), isFork: Boolean(field(payload, "forked_from_id")) };
   if (type === "turn_context") return { ...line, model: asString(field(payload, "model")) };
   // Its words only repeat those of a `response_item`.
   if (type === "event_msg") return { ...line, ...readEvent(payload) };

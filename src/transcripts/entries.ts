@@ -37,6 +37,8 @@ export interface Circumstances {
   /** The ids of the session and of this line, which a copy keeps. */
   sessionId?: string;
   lineId?: string;
+  /** The session starts with a copy of another's history. */
+  isFork?: boolean;
   /** The lines of one reply share it, and each repeats the reply's usage. */
   replyId?: string;
   model?: string;

@@ -54,6 +54,8 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const COMMAND = /^\/[\w:-]+(?:\s|$)/;
 /** What was typed during a call is logged as soon as the call returns. Later words found the agent stopped. */
 const ASIDE_MS = 5000;
+/** A fork writes its parent's history again with new times, and marks no end to it. No model replies this quickly. */
+const COPY_MS = 100;
 const NOT_THE_AGENT = ["user", "tool", "runner", "note"];
 
 const isFromAgent = ({ role, isInjected }: Utterance): boolean => !isInjected && !NOT_THE_AGENT.includes(role);
@@ -99,6 +101,7 @@ export class Stretches {
     const { session } = this;
     const at = Date.parse(line.time ?? line.parts[0]?.time ?? "") || undefined;
     session.agent ??= line.agent;
+    session.isFork ||= line.isFork;
     session.model = line.model ?? session.model;
     if (UUID.test(line.sessionId ?? "")) session.sessionId ??= line.sessionId;
     if (line.fault || line.finish || line.replyId || line.parts.some(isFromAgent)) yield* this.readReply(line, at);
@@ -156,6 +159,10 @@ export class Stretches {
   private *readReply(line: LogLine, at: number | undefined): Generator<StretchStep> {
     const { next } = this;
     this.retry = undefined;
+    if (this.session.isFork && !this.turn && at && next?.at && at - next.at < COPY_MS) {
+      this.next = undefined;
+      return;
+    }
     if (next) {
       this.ending.isAnswered = true;
       yield* this.end();

@@ -113,6 +113,18 @@ test("an audit finds logs in agents' folders and behind links, and extraction do
   expect(findTranscripts([logs])).toEqual([logs]);
 });
 
+test("a Codex fork adds only its own runs", async () => {
+  const history = [codex.start(), ...CODEX, codex.says("Done."), codex.user("More."), codex.runs("make", 0, "ok")];
+  const meta = [{ type: "session_meta", payload: { id: "fork", forked_from_id: "s" } }];
+  const forkedAt = START + 60_000;
+  const copy = [meta, ...history].flat().map((line) => logOf([[line]], forkedAt));
+  const fork = copy.join("") + logOf([codex.user("Hello."), codex.says("Hello.")], forkedAt + 5);
+  const { logs, run } = await desk({ "a.jsonl": logOf(history, START), "b.jsonl": fork });
+  expect((await run()).runs.map(({ source }) => source)).toEqual(
+    ["a", "a", "b"].map((name) => join(logs, `${name}.jsonl`)),
+  );
+});
+
 test("--check fails when it found nothing to check", async () => {
   const home = scratchFolder({ "logs/notes.md": "# Notes\n" });
   const { stderr, exitCode } = await unloop(["audit", "logs", "--check"], { home, env: { HOME: home } });
