@@ -137,7 +137,7 @@ try {
     const seconds = (performance.now() - began) / 1000;
     if (status !== 0) throw new Error(stderr);
     const [report, used] = [JSON.parse(stdout), JSON.parse(stderr)];
-    const loops = report.runs.filter(({ recoveries }) => recoveries.length).length;
+    const loops = report.runs.filter(({ errors }) => errors.some((error) => error.class === "no_progress")).length;
     if (report.added !== added || loops !== made.loops)
       throw new Error(`it added ${report.added} runs and found ${loops} loops`);
     const cpu = (used.userCPUTime + used.systemCPUTime) / 1e6;
