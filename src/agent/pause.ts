@@ -1,6 +1,7 @@
 import type { Call } from "../conversation/messages.js";
 import { AWAITS_APPROVAL, rejectedCall } from "../recovery/notes.js";
 import type { OutcomeBase } from "../recovery/outcome.js";
+import { forHistory } from "../recovery/rounds.js";
 import type { StoredSightings } from "../recovery/sightings.js";
 import type { TimedResult } from "../recovery/state.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry } from "./checkpoint.js";
@@ -35,9 +36,8 @@ export function pausedAt(
 ): Paused {
   const { calls, elapsedMs } = whole.state;
   const answers = calls.map(({ id, name, rejection }) => {
-    const notRun = { content: rejection ? rejectedCall(rejection) : AWAITS_APPROVAL, parts: undefined, isError: true };
-    const { content, parts, isError } = results.find((result) => result.id === id) ?? notRun;
-    return { id, name, content, ...(parts && { parts }), isError };
+    const notRun = { content: rejection ? rejectedCall(rejection) : AWAITS_APPROVAL, isError: true };
+    return forHistory({ ...(results.find((result) => result.id === id) ?? notRun), id, name });
   });
   return {
     ...record,

@@ -2,6 +2,9 @@
 export const clip = (text: string, length: number): string =>
   text.length <= length ? text : `${wholeCharacters(text.slice(0, length))}…`;
 
+/** The start of a list, for a message. */
+export const listed = (names: readonly string[]): string => clip(names.join(", "), 200);
+
 /** The start and the end of a text, with a note of how much is missing between them. */
 export function clipMiddle(text: string, length: number): string {
   if (text.length <= length) return text;

@@ -1,5 +1,5 @@
 /** Says where a workspace, or a commit from it, falls short of what the user's own git would have made. */
-import { clip } from "../base/clip.js";
+import { listed } from "../base/clip.js";
 import type { JobContext } from "../queue/job.js";
 import type { Doubt } from "../recovery/outcome.js";
 import { skippedFilters, unfiltered } from "./filters.js";
@@ -12,8 +12,6 @@ const MAX_REMEMBERED = 1000;
 const NO_LFS = "Git LFS is not set up (see `git lfs install`)";
 const UNSIGNED = "only your checkout asks for signing, and work on a remote goes by each machine's global git config";
 
-const named = (paths: readonly string[]): string => clip(paths.join(", "), 200);
-
 const isUnsigned = ({ repository }: GuardedGit, { isSigned }: Source) => isSigned && !repository.settings.signs;
 
 /** For before the work. */
@@ -23,12 +21,13 @@ export function caveatsOf(git: GuardedGit, source: Source, emptySubmodules: read
   const filters = skippedFilters(git).map((name) =>
     name === "lfs"
       ? `${NO_LFS}, so its files stay pointers, and new ones are committed whole.`
-      : `The git filter ${named([name])} is not run, so its files are checked out as stored, and committed as written.`,
+      : `The git filter ${listed([name])} is not run, so its files are checked out as stored, and committed as written.`,
   );
   return [
     ...filters,
-    pointers.length && `These Git LFS files stay pointers, as ${place} lacks their contents: ${named(pointers)}`,
-    emptySubmodules.length && `These submodules stay empty, as ${place} lacks their commits: ${named(emptySubmodules)}`,
+    pointers.length && `These Git LFS files stay pointers, as ${place} lacks their contents: ${listed(pointers)}`,
+    emptySubmodules.length &&
+      `These submodules stay empty, as ${place} lacks their commits: ${listed(emptySubmodules)}`,
     isUnsigned(git, source) && `Commits are not signed: ${UNSIGNED}.`,
   ].flatMap((caveat) => caveat || []);
 }
@@ -51,14 +50,14 @@ export async function doubtsAbout(git: GuardedGit, source: Source, changes: read
     kind: "unfiltered",
     message:
       name === "lfs"
-        ? `${named(files)} was committed whole, because ${NO_LFS}`
-        : `${named(files)} was committed as written, without the git filter ${named([name])}`,
+        ? `${listed(files)} was committed whole, because ${NO_LFS}`
+        : `${listed(files)} was committed as written, without the git filter ${listed([name])}`,
   }));
   const copied = await copiedSubmodules(git, changes);
   if (copied.length)
     doubts.push({
       kind: "submodule_copied",
-      message: `${named(copied)} was committed as files, and not as a submodule`,
+      message: `${listed(copied)} was committed as files, and not as a submodule`,
     });
   if (changes.length && isUnsigned(git, source))
     doubts.push({ kind: "unsigned", message: `the commit is not signed: ${UNSIGNED}` });

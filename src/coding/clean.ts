@@ -7,7 +7,8 @@ import type { Journal } from "../journal/journal.js";
 import { isShared } from "../journal/postgres.js";
 import { queueDb } from "../queue/tables.js";
 import { Repository } from "./repository.js";
-import { readWorkspaceState, removeWorkspace, Workspace, workspacesIn } from "./workspace.js";
+import { Workspace } from "./workspace.js";
+import { readWorkspaceState, removeWorkspace, workspacesIn } from "./workspace-folder.js";
 
 export interface Cleaning {
   removed: string[];

@@ -9,7 +9,8 @@ import { aboutBlocked, withNotes } from "./command-output.js";
 import { checkDisk } from "./full-disk.js";
 import { WorkspaceShell } from "./sandbox.js";
 import { testsRunIn } from "./tests-run.js";
-import { removeWorkspace, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
+import { removeWorkspace } from "./workspace-folder.js";
 
 const COMMAND_TIMEOUT_MS = 15 * 60_000;
 

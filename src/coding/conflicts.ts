@@ -1,11 +1,11 @@
 /** What the agent that resolves a merge is told, and what counts as a conflict that it has left. */
+
 import { lstatSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { clipMiddle } from "../base/clip.js";
+import { clipMiddle, listed } from "../base/clip.js";
 import { asString } from "../base/json.js";
 import type { Journal } from "../journal/journal.js";
 import type { Failure } from "../recovery/outcome.js";
-import { listed } from "./judge-work.js";
 import { beginsAsPointer } from "./lfs.js";
 import type { Workbench } from "./workbench.js";
 import type { Workspace } from "./workspace.js";

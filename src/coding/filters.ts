@@ -1,8 +1,10 @@
 /** Finds the files that the user's git would pass through a filter, and a workspace's does not. */
-import { lstatSync, readFileSync } from "node:fs";
+
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { GuardedGit } from "./guarded-git.js";
 import type { RepositorySettings } from "./repository-settings.js";
+import { plainFileIn } from "./tools/paths.js";
 
 const MAX_ATTRIBUTES_BYTES = 1024 * 1024;
 
@@ -11,12 +13,9 @@ const isSkipped = (name: string, { filters, lfsStore }: RepositorySettings): boo
   name === "lfs" ? !lfsStore : filters.includes(name);
 
 function attributesIn(tree: string, folder: string): string {
-  const steps = [...folder.split("/"), ".gitattributes"];
-  const isPlain = steps.every((_, at) => {
-    const stats = lstatSync(join(tree, ...steps.slice(0, at + 1)), { throwIfNoEntry: false });
-    return at < steps.length - 1 ? stats?.isDirectory() : stats?.isFile() && stats.size <= MAX_ATTRIBUTES_BYTES;
-  });
-  return isPlain ? readFileSync(join(tree, ...steps), "latin1") : "";
+  const path = `${folder}/.gitattributes`;
+  const stats = plainFileIn(tree, path);
+  return stats && stats.size <= MAX_ATTRIBUTES_BYTES ? readFileSync(join(tree, path), "latin1") : "";
 }
 
 /** The skipped filters that the attributes at the root, or above these files, name. It takes no process. */

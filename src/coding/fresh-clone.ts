@@ -7,7 +7,8 @@ import { messageOf } from "../base/errors.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import { Commands, cacheOf } from "./commands.js";
-import { removeWorkspace, Workspace } from "./workspace.js";
+import { Workspace } from "./workspace.js";
+import { removeWorkspace } from "./workspace-folder.js";
 
 export interface Verification {
   failure?: Failure;

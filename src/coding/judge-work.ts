@@ -1,6 +1,6 @@
 /** Decides whether the work in a workspace may be delivered, and how much its success rests on. */
 
-import { clip } from "../base/clip.js";
+import { clip, listed } from "../base/clip.js";
 import type { Doubt, Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";
 import type { Baseline } from "./baseline.js";
@@ -19,8 +19,6 @@ export interface Allowances {
   conflicts?: readonly string[];
   revision?: Pick<Revision, "byPeople">;
 }
-
-export const listed = (paths: readonly string[]): string => clip(paths.join(", "), 200);
 
 export const EMPTY_DIFF: Failure = {
   class: "empty_diff",

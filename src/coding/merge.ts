@@ -1,3 +1,4 @@
+import { listed } from "../base/clip.js";
 import { asArray, asString } from "../base/json.js";
 import type { JobResult } from "../queue/job.js";
 import { type Outcome, outcomeWithoutRun, withError, withFirstCause } from "../recovery/outcome.js";
@@ -5,10 +6,11 @@ import { type Assignment, prerequisiteCommits } from "./assignment.js";
 import { mergeMessage } from "./commit-text.js";
 import { hasBinaryConflict, objectionToLeft, resolverTask } from "./conflicts.js";
 import { failureOf, JobFailure } from "./failure.js";
-import { listed, WorkJudge } from "./judge-work.js";
+import { WorkJudge } from "./judge-work.js";
 import { Repository } from "./repository.js";
 import { Workbench } from "./workbench.js";
-import { removeWorkspace, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
+import { removeWorkspace } from "./workspace-folder.js";
 
 export interface Merge {
   /** The branch to merge into. It is made if it is absent. */

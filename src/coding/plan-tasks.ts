@@ -12,7 +12,8 @@ import { withOptionalPictures } from "./optional-pictures.js";
 import { Repository } from "./repository.js";
 import type { Source } from "./source.js";
 import { readingTools } from "./tools/coding-tools.js";
-import { removeWorkspace, Workspace, workspacesIn } from "./workspace.js";
+import { Workspace } from "./workspace.js";
+import { removeWorkspace, workspacesIn } from "./workspace-folder.js";
 
 const SYSTEM = `You plan work on a repository for engineers who will each do one task, alone and at the same time, in a fresh clone. You can read the code and cannot change or run it. Nobody can answer questions.
 Read enough to be specific, then split the goal into as few tasks as keeps each one a small change that can be reviewed by itself. One task is often enough.

@@ -1,4 +1,4 @@
-import { clip, clipMiddle } from "../base/clip.js";
+import { clip, clipMiddle, listed } from "../base/clip.js";
 import { type Message, textOf } from "../conversation/messages.js";
 import { isConfirmation } from "../conversation/withdrawn.js";
 import type { JobContext, JobResult } from "../queue/job.js";
@@ -9,14 +9,14 @@ import { branchName, commitMessage } from "./commit-text.js";
 import { cutPerFile } from "./cut-diff.js";
 import { failureOf, JobFailure } from "./failure.js";
 import type { TreeChange } from "./guarded-git.js";
-import { type Allowances, EMPTY_DIFF, listed, WorkJudge } from "./judge-work.js";
+import { type Allowances, EMPTY_DIFF, WorkJudge } from "./judge-work.js";
 import type { Repository } from "./repository.js";
 import { reviewWork } from "./review-work.js";
 import { type Revision, revisionRequest } from "./revision.js";
 import { undeliveredIn } from "./undelivered.js";
 import type { Evidence } from "./workbench.js";
 import { Workbench } from "./workbench.js";
-import { removeWorkspace } from "./workspace.js";
+import { removeWorkspace } from "./workspace-folder.js";
 
 export interface Task extends Pick<Allowances, "allowEmpty" | "allowRemovingTests"> {
   prompt: string;

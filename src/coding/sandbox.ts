@@ -14,7 +14,7 @@ import { SHELL } from "./launch.js";
 import { cacheSettings, copyDownloads, createCache } from "./package-caches.js";
 import type { HostRequest } from "./sandbox-host.js";
 import { type CommandOptions, type Shell, shellIn, type Words } from "./shell.js";
-import { workspacesIn } from "./workspace.js";
+import { workspacesIn } from "./workspace-folder.js";
 
 export interface SandboxSettings {
   /** `auto` uses the sandbox where it works, and warns once where it does not. */

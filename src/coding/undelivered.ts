@@ -1,9 +1,9 @@
 /** Finds what the model wrote and no commit can hold: a file that git ignores, or one inside a submodule. */
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { asString } from "../base/json.js";
 import type { Call } from "../conversation/messages.js";
-import { isInside } from "./tools/paths.js";
+import { isInside, plainFileIn } from "./tools/paths.js";
 import type { Workspace } from "./workspace.js";
 
 const MAX_NAMED = 1000;
@@ -42,13 +42,7 @@ export async function undeliveredIn(
   return workspace.withChangesInSubmodules(missing, isModels);
 }
 
-/** A path that leads through a link or a file is none of its own. */
 function wasWritten(tree: string, path: string, since: number): boolean {
-  const steps = path.split("/");
-  return steps.every((_, at) => {
-    const stats = path.includes("\0")
-      ? undefined
-      : lstatSync(join(tree, ...steps.slice(0, at + 1)), { throwIfNoEntry: false });
-    return at < steps.length - 1 ? stats?.isDirectory() : stats?.isFile() && stats.ctimeMs > since;
-  });
+  const stats = path.includes("\0") ? undefined : plainFileIn(tree, path);
+  return stats !== undefined && stats.ctimeMs > since;
 }

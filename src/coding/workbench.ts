@@ -24,7 +24,8 @@ import { codingPolicy } from "./policy.js";
 import { protectedBy } from "./protect.js";
 import { Repository } from "./repository.js";
 import { codingTools } from "./tools/coding-tools.js";
-import { readWorkspaceState, removeWorkspace, unhideTree, Workspace, workspacesIn } from "./workspace.js";
+import { Workspace } from "./workspace.js";
+import { readWorkspaceState, removeWorkspace, unhideTree, workspacesIn } from "./workspace-folder.js";
 
 export type Evidence = "proven" | "checked" | "none";
 

@@ -1,16 +1,6 @@
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { appendFile, chmod, cp, lstat, readdir, rm } from "node:fs/promises";
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFile, cp, lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { UsageError } from "../base/errors.js";
 import type { Doubt } from "../recovery/outcome.js";
 import { caveatsOf, doubtsAbout } from "./caveats.js";
 import type { ChangedCheck } from "./checks/compare-checks.js";
@@ -19,72 +9,12 @@ import { lendGitDir, writeGitDir } from "./git-dir.js";
 import { GuardedGit, nulList, type TreeChange } from "./guarded-git.js";
 import { objectsAddedBy } from "./lfs.js";
 import type { Repository } from "./repository.js";
-import type { Source } from "./source.js";
 import { checkOut, fetchChanges, fetchForMerge, rememberHidden, showChanged, withHidden } from "./sparse.js";
-import { checkOutSubmodules, type Submodules, withChangesInSubmodules } from "./submodules.js";
+import { checkOutSubmodules, withChangesInSubmodules } from "./submodules.js";
 import { pathInside } from "./tools/paths.js";
+import { HIDDEN_TREE, removeWorkspace, STATE_VERSION, unhideTree, type WorkspaceState } from "./workspace-folder.js";
 
-const STATE_VERSION = 1;
 const MAX_PATCH_BYTES = 12 * 1024 * 1024;
-
-/** What a later process must know of a workspace. The file is written last, so one without it was never used. */
-export interface WorkspaceState {
-  version: number;
-  runId: string;
-  source: Source;
-  /** What the work will be committed on: one commit, or the two sides of a merge. */
-  parents: string[];
-  /** The tree as it was checked out, and as it was after the setup command. */
-  start: string;
-  prepared: string;
-  /** The files that a merge left with conflicts. */
-  conflicts?: string[];
-  /** The last snapshot that was saved, and the branch that it went to. */
-  saved?: { snapshot: string; commit: string; branch: string };
-  /** Files that the model wrote and no commit holds. */
-  undelivered?: string[];
-  submodules?: Submodules;
-  /** Sentences on what the tree lacks that the user's checkout has. */
-  caveats?: string[];
-}
-
-export const workspacesIn = (home: string): string => join(home, "workspaces");
-
-export function readWorkspaceState(folder: string): WorkspaceState | undefined {
-  const path = join(folder, "state.json");
-  const state: WorkspaceState | undefined = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
-  if (!state || state.version <= STATE_VERSION) return state;
-  throw new UsageError("newer_format", `${folder} has format ${state.version}, and needs a newer unloop`);
-}
-
-const HIDDEN_TREE = "hidden";
-
-/** Also for a process that died while the tree was hidden. What was written under its name meanwhile is dropped. */
-export function unhideTree(folder: string): void {
-  if (!existsSync(join(folder, HIDDEN_TREE))) return;
-  rmSync(join(folder, "tree"), { recursive: true, force: true });
-  renameSync(join(folder, HIDDEN_TREE), join(folder, "tree"));
-}
-
-export async function removeWorkspace(folder: string): Promise<void> {
-  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(async (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EACCES") throw error;
-    await makeWritable(folder);
-    await remove();
-  });
-}
-
-/** Go makes the folders of its module cache read-only. A removal that has failed may still be deleting some. */
-async function makeWritable(folder: string): Promise<void> {
-  try {
-    await chmod(folder, 0o700);
-    for (const entry of await readdir(folder, { withFileTypes: true }))
-      if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-  }
-}
 
 /**
  * A checkout for one job. A worktree would share the user's stash and config, and race on their locks.

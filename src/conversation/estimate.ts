@@ -1,6 +1,6 @@
 import { imageMeta } from "image-meta";
-import { type ContentPart, isMedia, type MediaPart } from "./content.js";
-import type { Message } from "./messages.js";
+import { isMedia, type MediaPart } from "./content.js";
+import { type Message, partsIn } from "./messages.js";
 
 export const CHARACTERS_A_TOKEN = 4;
 /** About what a provider charges for a picture of the largest size that it keeps. Larger ones are scaled down. */
@@ -12,11 +12,6 @@ const LEAST_TOKENS_A_PICTURE = 85;
 const TOKENS_A_PAGE = 2250;
 /** For a PDF that keeps its list of pages compressed. */
 const BYTES_A_PAGE = 50_000;
-
-const partsIn = (message: Message): ContentPart[] =>
-  (message.role === "tool" ? message.results : message.role === "user" ? [message] : []).flatMap(
-    ({ parts = [] }) => parts,
-  );
 
 export const mediaIn = (message: Message): number => partsIn(message).filter(isMedia).length;
 

@@ -208,3 +208,9 @@ export const rawCallsIn = (parts: readonly ReplyPart[]): RawCallPart[] => parts.
 /** The history up to what the model is to answer. */
 export const withoutLastReply = (messages: readonly Message[]): readonly Message[] =>
   messages.at(-1)?.role === "assistant" ? messages.slice(0, -1) : messages;
+
+/** The parts of a prompt, or of all the results in a message. */
+export const partsIn = (message: Message): ContentPart[] =>
+  (message.role === "tool" ? message.results : message.role === "user" ? [message] : []).flatMap(
+    ({ parts = [] }) => parts,
+  );

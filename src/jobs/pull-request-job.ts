@@ -3,6 +3,7 @@ import { failureOf } from "../coding/failure.js";
 import { deliver } from "../coding/pull-request.js";
 import { pullRequestBody } from "../coding/pull-request-text.js";
 import { Repository } from "../coding/repository.js";
+import { redactedJson } from "../journal/redact.js";
 import { payloadOf } from "../queue/job.js";
 import { readJob } from "../queue/read-job.js";
 import { outcomeWithoutRun } from "../recovery/outcome.js";
@@ -13,12 +14,13 @@ import type { KindHandler } from "./host.js";
 export const handle: KindHandler = async (context) => {
   const { journal, runId } = context;
   const { source, target, of } = payloadOf<PullRequestPayload>(context, 1);
-  const { job, result, masked } = await readJob<CodingPayload>(journal, of);
+  const { job, result, payload } = await readJob<CodingPayload>(journal, of);
   const { details = {} } = result ?? {};
   const commit = asString(asArray(details.commits)[0]);
   // The task is being run again, and will add a step of its own.
-  if (!result || !masked || !details.branch || !commit || ["queued", "running"].includes(job.state))
+  if (!result || !payload || !details.branch || !commit || ["queued", "running"].includes(job.state))
     return { outcome: outcomeWithoutRun(runId) };
+  const masked: CodingPayload = JSON.parse(redactedJson(payload, journal.secrets));
   const { prompt, revision } = masked.task;
   try {
     context.doing("pushing");

@@ -8,7 +8,7 @@ import type { CheckpointEntry } from "../agent/checkpoint.js";
 import type { RunEvent } from "../agent/events.js";
 import type { RunInfo } from "../agent/recorder.js";
 import { type ContentPart, isMedia, type MediaPart } from "../conversation/content.js";
-import type { Message } from "../conversation/messages.js";
+import { type Message, partsIn } from "../conversation/messages.js";
 import { isShared } from "./postgres.js";
 import type { Tables } from "./tables.js";
 
@@ -32,15 +32,7 @@ function changeMessage(message: Message, change: Change): Message {
   return { ...message, results: message.results.map((result) => changeParts(result, change)) };
 }
 
-export function mediaOf(messages: readonly Message[] = []): MediaPart[] {
-  const found: MediaPart[] = [];
-  for (const message of messages)
-    changeMessage(message, (part) => {
-      found.push(part);
-      return part;
-    });
-  return found;
-}
+export const mediaOf = (messages: readonly Message[] = []): MediaPart[] => messages.flatMap(partsIn).filter(isMedia);
 
 export const changeRequest = (request: Request, change: Change): Request => ({
   ...changeParts(request, change),

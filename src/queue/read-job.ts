@@ -1,5 +1,4 @@
 import type { Journal } from "../journal/journal.js";
-import { redactedJson } from "../journal/redact.js";
 import type { Payload, StoredResult } from "./job.js";
 import { queueDb } from "./tables.js";
 
@@ -14,7 +13,5 @@ export async function readJob<Known extends Payload>(journal: Journal, id: strin
     .where("id", "=", id)
     .executeTakeFirstOrThrow();
   const parsed = <Value>(json: string | null): Value | undefined => (json ? JSON.parse(json) : undefined);
-  const known = parsed<Known>(payload);
-  const masked = known && parsed<Known>(redactedJson(known, journal.secrets));
-  return { job, result: parsed<StoredResult>(result), payload: known, masked };
+  return { job, result: parsed<StoredResult>(result), payload: parsed<Known>(payload) };
 }

@@ -102,7 +102,7 @@ export function abandonCalls(draft: Draft, begun: readonly TimedResult[] = []): 
   append(draft, { role: "tool", results: executions.map(({ result }) => forHistory(result)) });
 }
 
-const forHistory = ({ id, name, content, parts, isError }: TimedResult): ToolResult => ({
+export const forHistory = ({ id, name, content, parts, isError }: ToolResult): ToolResult => ({
   id,
   name,
   content,

@@ -27,10 +27,13 @@ export const silentRuns = (db: Kysely<Tables>, { from, kind, model }: ReviewScop
 
 type Unended = Pick<RunRow, "id" | "job_id" | "owner" | "active_at">;
 
+/** The run of each job whose lease is held. */
+const leasedRuns = async (db: Kysely<Tables>): Promise<string[]> =>
+  (await runningJobs(queueDb({ db }), undefined)).flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease.run_id));
+
 /** A job's run is alive while its lease is held. Any other is until its process has gone, or has long been silent. */
-async function liveness(db: Kysely<Tables>, now: number): Promise<(run: Unended) => boolean> {
-  const jobs = await runningJobs(queueDb({ db }), undefined);
-  const leased = new Set(jobs.flatMap(({ lease, isOrphan }) => (isOrphan ? [] : lease.run_id)));
+function liveness(leasedIds: readonly string[], now: number): (run: Unended) => boolean {
+  const leased = new Set(leasedIds);
   const gone = new Map<string, boolean>();
   const hasGone = (owner: string) => entryOf(gone, owner, () => livenessOf(JSON.parse(owner)) === "dead");
   return ({ id, job_id, owner, active_at }) =>
@@ -38,7 +41,7 @@ async function liveness(db: Kysely<Tables>, now: number): Promise<(run: Unended)
 }
 
 export const isAlive = async (db: Kysely<Tables>, run: Unended, now: number): Promise<boolean> =>
-  (await liveness(db, now))(run);
+  liveness(await leasedRuns(db), now)(run);
 
 /** Running jobs, and the runs that are no job's and no sub-agent. */
 export async function countUnderWay(db: Kysely<Tables>, now: number): Promise<number> {
@@ -48,8 +51,8 @@ export async function countUnderWay(db: Kysely<Tables>, now: number): Promise<nu
     .where("parent_id", "is", null)
     .where("active_at", ">=", now - SILENCE_MS)
     .execute();
-  const jobs = await runningJobs(queueDb({ db }), undefined);
-  return runs.filter(await liveness(db, now)).length + jobs.filter(({ isOrphan }) => !isOrphan).length;
+  const leased = await leasedRuns(db);
+  return runs.filter(liveness(leased, now)).length + leased.length;
 }
 
 /** Runs without an ending, most recently heard from first, with what each was last doing. A job's is shown in its batch. */
@@ -70,7 +73,7 @@ export async function liveRuns(db: Kysely<Tables>, now: number): Promise<LiveRun
     .orderBy("active_at", "desc")
     .limit(MAX_LISTED)
     .execute();
-  const isAlive = await liveness(db, now);
+  const isAlive = liveness(await leasedRuns(db), now);
   return rows.map(({ latest, ...run }) => {
     const event: RunEvent | undefined = latest ? JSON.parse(latest) : undefined;
     const doing = event ? (activityAfter(event) ?? "working") : "starting";

@@ -2,7 +2,13 @@
 
 import { isUtf8 } from "node:buffer";
 import { type ContentPart, isMedia, type MediaPart } from "../conversation/content.js";
-import type { Message, ModelResult, ProviderFault, ToolResult } from "../conversation/messages.js";
+import {
+  type Message,
+  type ModelResult,
+  type ProviderFault,
+  partsIn,
+  type ToolResult,
+} from "../conversation/messages.js";
 import { NotPortable } from "./codec.js";
 
 export const PDF = "application/pdf";
@@ -72,12 +78,7 @@ const SAYS_FAULTY =
 /** A fault that says so, if the server refused the request for its images or files. */
 export function explainMedia(result: ModelResult, messages: readonly Message[], modelId: string): ModelResult {
   if (result.type !== "fault" || result.kind !== "fatal" || result.toolClue) return result;
-  const sent = messages
-    .flatMap((message): { parts?: ContentPart[] }[] =>
-      message.role === "tool" ? message.results : message.role === "user" ? [message] : [],
-    )
-    .flatMap(({ parts = [] }) => parts.map(plainest))
-    .filter(isMedia);
+  const sent = messages.flatMap(partsIn).map(plainest).filter(isMedia);
   // A model's name may hold any of the words, and so may a link to the docs.
   const words = result.message.replace(/https?:\S+|[\w./:-]+/g, (word) =>
     word.startsWith("http") || word.replace(/[.:]+$/, "") === modelId ? "" : word,

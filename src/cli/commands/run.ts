@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { listed } from "../../base/clip.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { counted } from "../../base/format.js";
 import { plainLine } from "../../base/plain-text.js";
 import { shellWord } from "../../base/shell-word.js";
 import { tryGit } from "../../coding/git.js";
-import { listed } from "../../coding/judge-work.js";
 import { Repository } from "../../coding/repository.js";
 import { type Source, uncommittedFiles } from "../../coding/source.js";
 import { readTasksFile, slugOf, type TasksFile } from "../../jobs/tasks-file/read.js";

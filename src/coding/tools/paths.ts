@@ -1,3 +1,4 @@
+import { lstatSync, type Stats } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Shell } from "../shell.js";
@@ -34,6 +35,15 @@ export async function realLocation(path: string, links = 0): Promise<string> {
   if (target === undefined) return join(parent, basename(path));
   if (links >= MAX_LINKS) throw new Error("the path goes through too many links");
   return realLocation(resolve(parent, target), links + 1);
+}
+
+/** The stats of a file in `root`, unless it is a link or the way to it leads through anything but folders. */
+export function plainFileIn(root: string, path: string): Stats | undefined {
+  const steps = path.split("/");
+  const statsAt = (depth: number) => lstatSync(join(root, ...steps.slice(0, depth)), { throwIfNoEntry: false });
+  for (let depth = 1; depth < steps.length; depth++) if (!statsAt(depth)?.isDirectory()) return undefined;
+  const stats = statsAt(steps.length);
+  return stats?.isFile() ? stats : undefined;
 }
 
 /** The real path that a model's path means. `root` must itself be real. */
