@@ -2,7 +2,8 @@
 // Stands in for the GitHub CLI, with the flags that its manual gives to the commands that unloop uses.
 // It keeps its pull requests in the file that GH_STATE names, and looks for branches in the bare repository GH_REMOTE.
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
 const { GH_STATE: path, GH_REMOTE: remote } = process.env;
@@ -20,7 +21,20 @@ function fail(message) {
   process.exit(1);
 }
 
+/** Two tasks deliver at once, and each call rewrites the whole file. */
+async function takeTurn() {
+  const lock = `${path}.lock`;
+  try {
+    mkdirSync(lock);
+  } catch (error) {
+    if (error.code !== "EEXIST") throw error;
+    return setTimeout(10).then(takeTurn);
+  }
+  process.on("exit", () => rmSync(lock, { recursive: true }));
+}
+
 if (group === "--version") process.exit();
+await takeTurn();
 const { values, positionals } = parseArgs({ args, options: { ...FLAGS[command], repo: text }, allowPositionals: true });
 const all = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : [];
 const named = all.find(({ url }) => url === positionals[0]);
