@@ -23,6 +23,10 @@ export interface Memory {
   kind: Kind;
   title: string;
   body: string;
+  /** The folder, name or URL of the project that it belongs to. A memory without one is global. */
+  project?: string;
+  /** When its latest source was said, as an ISO date or time. */
+  said?: string;
   sources: Citation[];
   /** Of the file's bytes. */
   hash: string;
@@ -101,7 +105,9 @@ export function parseMemory(path: string, bytes: Uint8Array): Memory {
   if (!kind) throw new Error(`its kind "${plainLine(named)}" is none of ${KINDS.join(", ")}`);
   const id = idOf(path);
   const title = plainLine(asString(fields.title) || (/^#+ (.+)/.exec(body)?.[1] ?? basename(id)));
-  return { id, path, kind, title, body, sources: citationsIn(fields.sources), hash: hashOf(bytes) };
+  const [project, said] = [fields.project, fields.said].map((value) => plainLine(asString(value) ?? ""));
+  const setting = { ...(project && { project }), ...(said && { said }) };
+  return { id, path, kind, title, body, ...setting, sources: citationsIn(fields.sources), hash: hashOf(bytes) };
 }
 
 interface Content extends Pick<Memory, "kind" | "title" | "body"> {
