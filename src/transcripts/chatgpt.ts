@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, type JsonObject, own } from "../base/json.js";
 import type { TranscriptEntry, Utterance } from "./entries.js";
-import { dated, field, said, tag } from "./messages.js";
+import { dated, field, said, tag, timeOf } from "./messages.js";
 
 const HIDDEN_CONTENT = ["thoughts", "reasoning_recap", "user_editable_context", "model_editable_context"];
 
@@ -25,7 +25,9 @@ export function* readChatGpt(
     id: id && `chatgpt:${id}`,
     name: title || id || position,
     about: title,
+    time: timeOf(conversation),
     hidesCalls: true,
+    isPrivate: field(conversation, "is_do_not_remember") === true,
   };
   for (const node of [...branch].reverse()) {
     const written = asObject(field(node, "message"));

@@ -32,7 +32,7 @@ export function readClaudeCode(record: JsonObject, type: string): LogLine | unde
   const isMessage = type === "user" || type === "assistant";
   const inner = asObject(field(record, "message"));
   if (isMessage ? !inner : MARKS.every((key) => field(record, key) === undefined)) return undefined;
-  const line: LogLine = { agent: "claude-code", parts: [] };
+  const line: LogLine = { agent: "claude-code", project: asString(field(record, "cwd")), parts: [] };
   if (type === "user" && field(record, "isSidechain") !== true && isStopHooks(field(inner, "content")))
     line.isSentBack = true;
   if (NOT_THE_CONVERSATION.some((key) => field(record, key) === true)) return line;

@@ -25,7 +25,7 @@ const FAILURE =
 /** A line of a Codex rollout. Undefined when it is none. */
 export function readCodex(record: JsonObject, type: string): LogLine | undefined {
   const payload = asObject(field(record, "payload"));
-  const line: LogLine = { agent: "codex", parts: [] };
+  const line: LogLine = { agent: "codex", project: asString(field(payload, "cwd")), parts: [] };
   if (type === "session_meta")
     return { ...line, sessionId: asString(field(payload, "id")), isFork: Boolean(field(payload, "forked_from_id")) };
   if (type === "turn_context") return { ...line, model: asString(field(payload, "model")) };

@@ -18,6 +18,8 @@ export interface Utterance {
   role: string;
   text: string;
   time?: string;
+  /** The name that the transcript gives besides the role. */
+  speaker?: string;
   /** The agent's program wrote it, whatever its role says. */
   isInjected?: true;
   isAdded?: true;
@@ -31,7 +33,10 @@ export interface Utterance {
 
 /** What a log records besides words. */
 export interface Circumstances {
+  /** As it was written, which may be in words. It stands for a part that has no time of its own. */
   time?: string;
+  /** The folder in which the agent worked. The first one in a conversation counts. */
+  project?: string;
   /** The program that wrote the log. */
   agent?: "claude-code" | "codex";
   /** The ids of the session and of this line, which a copy keeps. */
@@ -69,6 +74,9 @@ export interface Conversation {
   name?: string;
   /** What the model is told about it. */
   about?: string;
+  /** When it began. */
+  time?: string;
+  project?: string;
 }
 
 /** The start of a line in a log. */
@@ -79,8 +87,8 @@ export interface TranscriptPlace {
 
 /** What a reader makes of a transcript, in order. */
 export type TranscriptEntry =
-  /** With `hidesCalls`, tools may have run that the transcript does not show. */
-  | ({ type: "conversation"; hidesCalls?: true } & Conversation)
+  /** With `hidesCalls`, tools may have run that the transcript does not show. `isPrivate` keeps it from every model. */
+  | ({ type: "conversation"; hidesCalls?: true; isPrivate?: boolean } & Conversation)
   /** A `message` takes the next index, even with nothing in it to show. An `event` takes none. */
   | ({ type: "message" | "event" } & LogLine)
   | ({ type: "place" } & TranscriptPlace)

@@ -122,7 +122,9 @@ export function readMessage(record: JsonObject | undefined): Utterance[] | undef
   const words = blocks.flatMap((block) =>
     isObject(block) ? (readBlock(block, role) ?? said(role, attachmentName(block))) : said(role, asText(block)),
   );
-  return [...words, ...calls.flatMap(called)];
+  const speaker = asString(field(record, "name") ?? field(record, "speaker"));
+  const named = speaker ? words.map((part) => (part.role === role ? { ...part, speaker } : part)) : words;
+  return [...named, ...calls.flatMap(called)];
 }
 
 /** `time` is a date, or seconds or milliseconds since 1970. */
@@ -132,6 +134,18 @@ export function timeIn(time: Json | undefined): string | undefined {
   if (Number.isNaN(date.getTime())) return undefined;
   // A date with no zone would be read in this machine's, so one that is already text stays as it is.
   return typeof time === "string" ? time.slice(0, 40) : date.toISOString();
+}
+
+const TIME_KEYS = ["timestamp", "created_at", "create_time", "created", "start_time", "date_time", "date", "time"];
+
+/** When a message or a conversation says that it began. Words that are no date to a program may be one to a model. */
+export function timeOf(record: JsonObject | undefined): string | undefined {
+  for (const key of TIME_KEYS) {
+    const written = field(record, key);
+    const time = timeIn(written) ?? asString(written)?.trim().slice(0, 60);
+    if (time) return time;
+  }
+  return undefined;
 }
 
 export function dated(parts: Utterance[], written: Json | undefined): Utterance[] {

@@ -4,7 +4,7 @@ import { readChatGpt } from "./chatgpt.js";
 import { readClaudeCode } from "./claude-code.js";
 import { readCodex } from "./codex.js";
 import { message, type TranscriptEntry } from "./entries.js";
-import { dated, field, readBlock, readMessage, tag, timeIn } from "./messages.js";
+import { dated, field, readBlock, readMessage, tag, timeIn, timeOf } from "./messages.js";
 import { readOwnRun } from "./own-run.js";
 
 /** A whole conversation, or a list of them. `position` says where it stands in a file that holds several. */
@@ -18,21 +18,31 @@ function readConversation(value: Json, position: string | undefined): Transcript
   const placeOf = (at: number) => `${position ? `${position}, ` : ""}item ${at}`;
   const items = list.map((item, at) => readRecord(item, placeOf(at)));
   if (list.length && !items.some(Boolean)) return undefined;
-  const entries = items.flatMap((read, at): TranscriptEntry[] => {
+  const entries = items.map((read, at): TranscriptEntry[] => {
     if (read || isBookkeeping(list[at])) return read ?? [];
     // It keeps its index, so that those after it are still cited by their place in the list.
     return [{ type: "problem", message: `${placeOf(at)} is not a message` }, message([])];
   });
   const model = asString(field(record, "model"));
   const setting: TranscriptEntry[] = model ? [{ type: "event", parts: [], model }] : [];
-  return [{ type: "conversation", name: position }, ...setting, ...entries, { type: "conversation" }];
+  const start = { type: "conversation", name: position, time: timeOf(record) } as const;
+  return [start, ...setting, ...oldestFirst(entries).flat(), { type: "conversation" }];
+}
+
+/** An export lists its newest conversation first. Items of any other list keep their order. */
+function oldestFirst(items: TranscriptEntry[][]): TranscriptEntry[][] {
+  if (!items.every(([first]) => first?.type === "conversation" || first?.type === "problem")) return items;
+  const startOf = ([first]: TranscriptEntry[]) => (first?.type === "conversation" && Date.parse(first.time ?? "")) || 0;
+  return items.toSorted((one, other) => startOf(one) - startOf(other));
 }
 
 function readOne(record: JsonObject): TranscriptEntry[] | undefined {
   const parts = readMessage(record) ?? (/call|reasoning/.test(tag(record, "type") ?? "") && readBlock(record, "tool"));
   const written = field(record, "timestamp");
-  if (parts)
-    return [{ type: "message", parts: dated(parts, written ?? field(record, "created_at")), ...aboutReply(record) }];
+  if (parts) {
+    const timed = dated(parts, written ?? field(record, "created_at"));
+    return [{ type: "message", parts: timed, ...aboutReply(record), time: timeOf(record) }];
+  }
   const type = tag(record, "type");
   const line = type === undefined ? undefined : (readCodex(record, type) ?? readClaudeCode(record, type));
   if (!line) return undefined;
