@@ -5,8 +5,8 @@ import { messageOf, UsageError } from "../../base/errors.js";
 import { makeFolders } from "../../journal/home.js";
 import { type FileChange, sameBytes, unifiedDiff } from "./diff.js";
 import { type Author, Ledger, type LedgerEntry } from "./ledger.js";
-import { idOf, KINDS, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";
-import { type Listed, SearchIndex, type Unreadable } from "./search-index.js";
+import { idOf, type Memory, parseMemory, readBytes } from "./memory-file.js";
+import { type Listed, type ListOptions, SearchIndex, type SearchOptions, type Unreadable } from "./search-index.js";
 import { PRIVATE_FOLDER } from "./staging.js";
 
 export interface Change {
@@ -43,16 +43,15 @@ export class MemoryFolder {
     await this.index.refresh();
   }
 
-  async list({ kind, limit = Infinity }: { kind?: Kind; limit?: number } = {}): Promise<Listed[]> {
+  async list(options: ListOptions = {}): Promise<Listed[]> {
     await this.catchUp();
-    const most = Math.min(limit, Number.MAX_SAFE_INTEGER);
-    return (kind ? [kind] : KINDS).flatMap((each) => this.index.list(each, most)).slice(0, most);
+    return this.index.list(options);
   }
 
   /** The best matches for plain words, best first. Nothing in a query is syntax. */
-  async search(query: string, { limit = 10 }: { limit?: number } = {}): Promise<Memory[]> {
+  async search(query: string, options: SearchOptions = {}): Promise<Memory[]> {
     await this.catchUp();
-    return this.index.search(query, limit).flatMap((path) => this.readFile(path) ?? []);
+    return this.index.search(query, options).flatMap((path) => this.readFile(path) ?? []);
   }
 
   /** An id is looked up among the memories, and is never taken as a path. */
@@ -143,7 +142,7 @@ export function openMemory(folder: string, { create = true }: { create?: boolean
     if (!existsSync(join(own, ".gitignore"))) writeFileSync(join(own, ".gitignore"), "*\n");
     ledger = new Ledger(root);
     ledger.finish();
-    return new MemoryFolder(root, ledger, new SearchIndex(root, join(own, "index-1.db")));
+    return new MemoryFolder(root, ledger, new SearchIndex(root));
   } catch (cause) {
     ledger?.database.close();
     throw new UsageError("unusable_memory", `cannot use ${root} for memories: ${messageOf(cause)}`, { cause });

@@ -7,9 +7,15 @@ const MAX_TERMS = 48;
 /** Each of these costs BM25 a pass over all its matches, and says little. */
 const MAX_COMMON_TERMS = 3;
 
-const NEWEST = "select rowid from terms where terms match ? order by rowid desc limit ?";
+/** A condition on `files`. Its parameter, `?1`, is made by `scopeOf`. */
+export const IN_SCOPE = "(?1 is null or project is null or project in (select value from json_each(?1)))";
+export const scopeOf = (projects?: readonly string[]): string | null => (projects ? JSON.stringify(projects) : null);
+
+const MATCHES = `terms where terms match ?2
+  and (?1 is null or exists (select 1 from files where seq = terms.rowid and ${IN_SCOPE}))`;
+const NEWEST = `select rowid from ${MATCHES} order by rowid desc limit ?3`;
 const BEST = `select path from (
-    select rowid, bm25(terms, 3, 1) as score from terms where terms match ? and rowid >= ? order by score limit ?
+    select rowid, bm25(terms, 3, 1) as score from ${MATCHES} and rowid >= ?3 order by score limit ?4
   ) as best join files on files.seq = best.rowid order by score, path`;
 
 const joined = (terms: string[], operator: "AND" | "OR"): string =>
@@ -19,10 +25,11 @@ const joined = (terms: string[], operator: "AND" | "OR"): string =>
  * The paths of the best matches. The rarest terms choose the candidates. Where those are too few, common terms add the
  * most recently changed of their matches.
  */
-export function rank(database: Sqlite, query: string, limit: number): string[] {
-  const newest = (match: string) =>
+export function rank(database: Sqlite, query: string, limit: number, scope: string | null): string[] {
+  const newest = (match: string, within: string | null = null) =>
     database.get<{ count: number; oldest: number | null }>(
       `select count(*) as count, min(rowid) as oldest from (${NEWEST})`,
+      within,
       match,
       MAX_RANKED,
     ) ?? { count: 0, oldest: null };
@@ -43,11 +50,12 @@ export function rank(database: Sqlite, query: string, limit: number): string[] {
   const add = (match: string, from: () => number | null) => {
     const oldest = found.size < limit ? from() : null;
     if (oldest === null) return;
-    for (const { path } of database.all<{ path: string }>(BEST, match, oldest, limit + found.size)) found.add(path);
+    for (const { path } of database.all<{ path: string }>(BEST, scope, match, oldest, limit + found.size))
+      found.add(path);
   };
   if (rare.length) add(`${joined(rare, "OR")} AND ${joined([...rare, ...common], "OR")}`, () => 0);
   for (const match of common.length ? new Set([joined(common, "AND"), joined(common, "OR")]) : []) {
-    add(match, () => newest(match).oldest);
+    add(match, () => newest(match, scope).oldest);
   }
   return [...found].slice(0, limit);
 }

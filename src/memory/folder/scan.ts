@@ -6,11 +6,14 @@ import { kindNamed } from "./memory-file.js";
 const CLOCK_TICK_MS = 2000;
 
 /** Changes whenever the file does, unless it changes twice in one tick of the file system's clock. */
-export function stampOf(root: string, path: string): { stamp: string; isSettled: boolean } | undefined {
+export function stampOf(
+  root: string,
+  path: string,
+): { stamp: string; isSettled: boolean; mtimeMs: number } | undefined {
   const stats = statSync(`${root}/${path}`, { throwIfNoEntry: false });
   if (!stats) return undefined;
   const { size, ino, mtimeMs, ctimeMs } = stats;
-  return { stamp: `${size}:${ino}:${mtimeMs}:${ctimeMs}`, isSettled: Date.now() - ctimeMs > CLOCK_TICK_MS };
+  return { stamp: `${size}:${ino}:${mtimeMs}:${ctimeMs}`, isSettled: Date.now() - ctimeMs > CLOCK_TICK_MS, mtimeMs };
 }
 
 /** The Markdown files in the five folders of the kinds, and every folder that was looked in. Links are not followed. */

@@ -1,15 +1,29 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
 import { plainLine } from "../../base/plain-text.js";
 import type { Sqlite } from "../../journal/sqlite.js";
 import { openVersioned } from "./database.js";
-import { hashOf, idOf, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";
-import { rank } from "./ranking.js";
+import { hashOf, idOf, KINDS, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";
+import { IN_SCOPE, rank, scopeOf } from "./ranking.js";
 import { scan, stampOf } from "./scan.js";
+import { PRIVATE_FOLDER } from "./staging.js";
 import { indexedText } from "./terms.js";
 
-export type Listed = Pick<Memory, "id" | "kind" | "title">;
+export type Listed = Pick<Memory, "id" | "kind" | "title" | "project" | "said">;
+
+export interface SearchOptions {
+  limit?: number;
+  /** Keeps to the memories of these projects, and those that have none. */
+  projects?: readonly string[];
+}
+
+export interface ListOptions extends SearchOptions {
+  kind?: Kind;
+  /** By when each was said, or else when its file was changed. The default order is by kind, then by id. */
+  newestFirst?: boolean;
+}
 
 /** A file that is left out of lists and searches, and why. */
 export interface Unreadable {
@@ -20,7 +34,7 @@ export interface Unreadable {
 const SCHEMA = `
   create table files (
     seq integer primary key autoincrement, path text not null unique, id text not null, stamp text not null,
-    hash text, kind text, title text, problem text
+    hash text, kind text, title text, problem text, project text, said text, said_ms real, mtime_ms real
   );
   create index files_by_id on files (id);
   create index files_by_kind on files (kind, id);
@@ -28,6 +42,14 @@ const SCHEMA = `
     title, body, content = '', contentless_delete = 1,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
   )`;
+
+const LISTED = `select id, kind, title, project, said from files where ${IN_SCOPE}`;
+const BY_ID = `${LISTED} and kind = ?2 order by id limit ?3`;
+const BY_TIME = `${LISTED} and kind = coalesce(?2, kind) order by coalesce(said_ms, mtime_ms) desc, id limit ?3`;
+
+function removeDatabase(path: string): void {
+  for (const suffix of ["", "-wal", "-shm"]) rmSync(`${path}${suffix}`, { force: true });
+}
 
 const FILES_A_TRANSACTION = 500;
 /** Up to this many files, looking at every one is quick enough to do before each search. */
@@ -39,15 +61,14 @@ export class SearchIndex {
   private scanned: { files: number; folders: string[]; stamps: string } | undefined;
   private readonly suspects = new Set<string>();
 
-  constructor(
-    private readonly root: string,
-    path: string,
-  ) {
+  constructor(private readonly root: string) {
+    removeDatabase(join(root, PRIVATE_FOLDER, "index-1.db"));
+    const path = join(root, PRIVATE_FOLDER, "index-2.db");
     try {
       this.database = openVersioned(path, 1, SCHEMA);
     } catch (error) {
       if (!/not a database|malformed/.test(messageOf(error))) throw error;
-      for (const suffix of ["", "-wal", "-shm"]) rmSync(`${path}${suffix}`, { force: true });
+      removeDatabase(path);
       this.database = openVersioned(path, 1, SCHEMA);
     }
   }
@@ -84,19 +105,25 @@ export class SearchIndex {
   }
 
   /** A match that was edited in place is indexed again, and the search repeated. */
-  search(query: string, limit: number): string[] {
-    const found = rank(this.database, query, limit);
+  search(query: string, { limit = 10, projects }: SearchOptions): string[] {
+    const best = () => rank(this.database, query, limit, scopeOf(projects));
+    const found = best();
     const stale = found.filter((path) => this.rowFor(path)?.stamp !== stampOf(this.root, path)?.stamp);
-    return stale.length && this.update(stale) ? rank(this.database, query, limit) : found;
+    return stale.length && this.update(stale) ? best() : found;
   }
 
   pathOf(id: string): string | undefined {
     return this.database.get<{ path: string }>("select path from files where id = ? order by path", id)?.path;
   }
 
-  list(kind: Kind, limit: number): Listed[] {
-    const sql = "select id, kind, title from files where kind = ? order by id limit ?";
-    return this.database.all<Listed>(sql, kind, limit).map((row) => ({ ...row }));
+  list({ kind, limit = Infinity, projects, newestFirst }: ListOptions): Listed[] {
+    const most = Math.min(limit, Number.MAX_SAFE_INTEGER);
+    return (kind || newestFirst ? [kind] : KINDS)
+      .flatMap((each) =>
+        this.database.all<Listed>(newestFirst ? BY_TIME : BY_ID, scopeOf(projects), each ?? null, most),
+      )
+      .slice(0, most)
+      .map(({ project, said, ...rest }) => ({ ...rest, ...(project && { project }), ...(said && { said }) }));
   }
 
   unreadable(): Unreadable[] {
@@ -117,8 +144,8 @@ export class SearchIndex {
   }
 
   private rowFor(path: string) {
-    type Row = { seq: number; stamp: string; hash: string | null };
-    return this.database.get<Row>("select seq, stamp, hash from files where path = ?", path);
+    type Row = { seq: number; stamp: string; hash: string | null; mtime_ms: number | null };
+    return this.database.get<Row>("select seq, stamp, hash, mtime_ms from files where path = ?", path);
   }
 
   /** Says whether the content of any of them had changed. */
@@ -132,12 +159,14 @@ export class SearchIndex {
     const found = stampOf(this.root, path);
     // A file that has only just changed could change again under the same stamp, so it is read again next time.
     const stamp = found?.isSettled ? found.stamp : "";
+    const mtime = found?.mtimeMs ?? null;
     let memory: Memory | undefined;
     let problem: string | undefined;
     try {
       const bytes = readBytes(this.root, path);
       if (bytes && row?.hash === hashOf(bytes)) {
-        if (stamp !== row.stamp) database.run("update files set stamp = ? where seq = ?", stamp, row.seq);
+        if (stamp !== row.stamp || mtime !== row.mtime_ms)
+          database.run("update files set stamp = ?, mtime_ms = ? where seq = ?", stamp, mtime, row.seq);
         return false;
       }
       memory = bytes ? parseMemory(path, bytes) : undefined;
@@ -147,13 +176,18 @@ export class SearchIndex {
     if (row) database.run("delete from files where seq = ?", row.seq);
     if (row?.hash) database.run("delete from terms where rowid = ?", row.seq);
     if (!memory && !problem) return true;
+    const { hash, kind, title, project, said } = memory ?? {};
+    const saidMs = Date.parse(said ?? "") || null;
     const seq = database.run(
-      "insert into files (path, id, stamp, hash, kind, title, problem) values (?, ?, ?, ?, ?, ?, ?)",
-      ...[path, idOf(path), stamp, memory?.hash, memory?.kind, memory?.title, problem].map((value) => value ?? null),
+      `insert into files (path, id, stamp, hash, kind, title, problem, project, said, said_ms, mtime_ms)
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[path, idOf(path), stamp, hash, kind, title, problem, project, said, saidMs, mtime].map(
+        (each) => each ?? null,
+      ),
     );
     if (memory) {
-      const [title, body] = [indexedText(memory.title), indexedText(memory.body)];
-      database.run("insert into terms (rowid, title, body) values (?, ?, ?)", seq, title, body);
+      const texts = [memory.title, memory.body].map(indexedText);
+      database.run("insert into terms (rowid, title, body) values (?, ?, ?)", seq, ...texts);
     }
     return true;
   }

@@ -1,4 +1,4 @@
-import { rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -53,12 +53,15 @@ test("the index follows the files, and is rebuilt when it is damaged", async () 
     ["lesson/other"],
   ]);
   folder.close();
-  writeFileSync(join(root, ".unloop/index-1.db"), "damaged ".repeat(1000));
+  writeFileSync(join(root, ".unloop/index-2.db"), "damaged ".repeat(1000));
   expect(await idsFor(opened(root), "kiwi")).toEqual(["lesson/other"]);
 });
 
 test("a large folder ranks a rare word first, and notices new files and edited matches", async () => {
-  const many = Array.from({ length: 2100 }, (_, at) => [`event/${at}.md`, `Deploy number ${at}.`]);
+  const many = Array.from({ length: 2100 }, (_, at) => [
+    `event/${at}.md`,
+    `---\nproject: shop\n---\nDeploy number ${at}.`,
+  ]);
   const root = scratchFolder({
     ...Object.fromEntries(many),
     "entity/a.md": "Deploy a kiwi.",
@@ -67,10 +70,45 @@ test("a large folder ranks a rare word first, and notices new files and edited m
   const folder = opened(root);
   const found = await idsFor(folder, "deploy kiwi", { limit: 5 });
   expect([found.slice(0, 2).sort(), found.length]).toEqual([["entity/a", "entity/b"], 5]);
+  expect(await idsFor(folder, "deploy", { projects: [] })).toEqual(["entity/a"]);
   writeFiles(root, { "entity/a.md": "Deploy a plum." });
   expect(await idsFor(folder, "kiwi")).toEqual(["entity/b"]);
   writeFiles(root, { "profile/new.md": "Grows figs." });
   expect(await idsFor(folder, "fig")).toEqual(["profile/new"]);
+});
+
+const SCOPED = {
+  "entity/blog.md": "---\nproject: blog\nsaid: 2024-03-01T23:00:00-05:00\n---\nKiwi kiwi kiwi.",
+  "event/shop.md": "---\nproject: shop\nsaid: 2024-03-02\n---\nKiwi, kiwi and more.",
+  "lesson/global.md": "A kiwi is among the many fruits that keep well.",
+  "lesson/vague.md": "---\nsaid: some time ago\n---\nNo fruit.",
+  "profile/empty.md": "",
+};
+
+test.each([
+  [undefined, "entity/blog"],
+  [["other", "shop"], "event/shop"],
+  [["sho", "%"], "lesson/global"],
+  [[], "lesson/global"],
+])("the projects %j are applied before the limit", async (projects, id) => {
+  const folder = opened(scratchFolder(SCOPED));
+  expect(await idsFor(folder, "kiwi", { projects, limit: 1 })).toEqual([id]);
+  expect(await folder.list({ projects, limit: 1 })).toMatchObject([{ id }]);
+});
+
+test("the newest are listed by when they were said, or else by their file's time", async () => {
+  const root = scratchFolder(SCOPED);
+  const folder = opened(root);
+  const touch = (path: string, date: string) => utimesSync(join(root, path), new Date(date), new Date(date));
+  touch("lesson/vague.md", "2020-01-01");
+  expect(await folder.list({ newestFirst: true, limit: 2 })).toStrictEqual([
+    { id: "lesson/global", kind: "lesson", title: "global" },
+    { id: "entity/blog", kind: "entity", title: "blog", project: "blog", said: "2024-03-01T23:00:00-05:00" },
+  ]);
+  touch("lesson/global.md", "2019-01-01");
+  const ids = (await folder.list({ newestFirst: true })).map(({ id }) => id);
+  expect(ids).toEqual(["entity/blog", "event/shop", "lesson/vague", "lesson/global"]);
+  expect(await folder.list({ newestFirst: true, kind: "event" })).toMatchObject([{ id: "event/shop" }]);
 });
 
 test("an edited file reads like a clean one, and a broken one is named", async () => {
