@@ -183,6 +183,16 @@ describe.each(RELEASES)("what %s stored", (version) => {
       expect(await extract(grown)).toEqual(["succeeded", [[1, more.content]]]);
     });
 
+    it("shows what came before a place that the release saved", async () => {
+      const { root, memory } = openStored();
+      const [transcript, model] = [join(root, "log.jsonl"), scriptedModel(() => NOTHING)];
+      appendFileSync(transcript, jsonLines([{ role: "user", content: "And in YAML too." }]));
+      await extractMemories({ model, memory, transcript });
+      expect(model.requests[0].messages[0].text).toContain(
+        '{"earlier":true,"index":2,"role":"user","text":"Make that two spaces."}',
+      );
+    });
+
     it("still has the chunk that failed, though its file has gone", async () => {
       const { root, extract } = openStored();
       const failed = join(root, "failed.json");

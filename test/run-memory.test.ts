@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { setUpBatch, turnOf, write } from "./support/batch.js";
 import { answer, create, filesIn } from "./support/memory.js";
+import { writeFiles } from "./support/scratch.js";
 
 const TASKS = { tasks: [{ id: "export", prompt: "Add the export button" }] };
 const LESSON = answer({ ...create("Export button", "The export button needs a migration first."), kind: "lesson" });
@@ -19,7 +20,11 @@ it("learns from a failed run, and gives the lesson and the search tool to the ne
   expect(JSON.stringify(server.requests.at(-1).history)).toContain("no such table");
   expect(Object.keys(filesIn(join(cwd, "notes")))).toEqual(["lesson/export-button.md"]);
 
+  expect(filesIn(join(cwd, "notes"))["lesson/export-button.md"]).toMatch(/^project: \/.*\nsaid: \d{4}/m);
+
+  writeFiles(cwd, { "notes/preference/merged.md": "---\n<<<<<<< HEAD\ntitle: A\n=======\n---\nText" });
   const next = await run("--memory", "notes");
+  expect(next.stderr).toContain("cannot read the memory preference/merged.md");
   expect([next.exitCode, next.tasks.export.steps]).toEqual([0, undefined]);
   expect(server.requests.at(-1).history[0].content).toContain("needs a migration first");
   expect(toolsOf(server.requests.at(-1))).toContain("search_memory");
@@ -38,7 +43,9 @@ it("reports a task whose lesson was lost as partial, and retries only the extrac
   expect(server.requests.filter(isCoding)).toHaveLength(2);
 });
 
-it("refuses --learn without a folder", async () => {
-  const { exitCode, stderr } = await (await setUpBatch(TASKS, [])).run("--learn");
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("--memory")]);
+it("refuses --learn without a folder, and a folder that is not there", async () => {
+  const { run } = await setUpBatch(TASKS, []);
+  const [learn, mistyped] = await Promise.all([run("--learn"), run("--memory", "ntoes")]);
+  expect([learn.exitCode, learn.stderr]).toEqual([2, expect.stringContaining("--memory")]);
+  expect([mistyped.exitCode, mistyped.stderr]).toEqual([2, expect.stringMatching(/ntoes.*does not exist/)]);
 });

@@ -19,7 +19,7 @@ export const COMMANDS: CommandEntry[] = [
 
   // Memory
   ["extract", "keep what is worth remembering from chat transcripts", () => import("./commands/extract.js")],
-  ["memory", "list, search and show memories, and undo an extraction", () => import("./commands/memory.js")],
+  ["memory", "recall, serve, search and undo memories", () => import("./commands/memory.js")],
 
   // Review
   ["review", "the daily review: what failed, why, and what only looks fine", () => import("./commands/review.js")],

@@ -9,12 +9,12 @@ import { pullRequestRemote } from "../coding/pull-request.js";
 import { type ModelChoice, storableModel } from "../jobs/model-choice.js";
 import { planJobs, type Staff } from "../jobs/plan-batch.js";
 import type { MemoryUse } from "../jobs/task-memory.js";
-import { openMemory } from "../memory/folder/memory-folder.js";
 import { DEFAULT_RETRIES } from "../queue/batches.js";
 import type { BatchSettings, NewJob } from "../queue/job.js";
 import type { Config } from "./config.js";
 import { modelsForJob } from "./create-model.js";
 import { mcpSourceOf } from "./mcp-servers.js";
+import { checkMemoryFolder } from "./memory-folder.js";
 import { chooseModel, namedModel, withFallbacks } from "./model-choice.js";
 import { say } from "./output.js";
 import { workplaceFor } from "./plan-workplace.js";
@@ -96,6 +96,6 @@ export async function planRun(order: Order): Promise<{ jobs: NewJob[]; settings:
 function memoryUseOf({ memory, learn = false }: RunFlags): MemoryUse | undefined {
   if (memory === undefined && learn) throw new UsageError("usage", "--learn needs a folder: add --memory FOLDER");
   if (memory === undefined) return undefined;
-  openMemory(memory).close();
+  checkMemoryFolder(memory, learn);
   return { folder: resolve(memory), learns: learn };
 }

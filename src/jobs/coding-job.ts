@@ -65,7 +65,9 @@ export const handle: KindHandler = async (given, host) => {
     throw new UsageError("newer_format", `job ${context.job.id} uses "${unknown}", which needs a newer unloop`);
   const reviewer = payload.reviewer && (await host.modelsFor(payload.reviewer));
   const history = await historyFor(context, payload.task);
-  const memory = use && (await openTaskMemory(use, payload.task.prompt));
+  const project = payload.workplace.source.location;
+  const memory = use && (await openTaskMemory(use, payload.task.prompt, project));
+  for (const warning of memory?.warnings ?? []) context.warn(warning);
   let servers: McpConnection | undefined;
   const toolsIn = async (workspace: string) => {
     servers = mcp && (await startServers(context, () => host.mcpServers(mcp, workspace)));
@@ -73,7 +75,8 @@ export const handle: KindHandler = async (given, host) => {
   };
   try {
     const result = await runTask({ ...assignment, reviewer, toolsIn, system: memory?.system }, payload.task, history);
-    const lesson = use?.learns && result.outcome.usage.turns ? [lessonOf(context, use, payload.model)] : [];
+    const lesson =
+      use?.learns && result.outcome.usage.turns ? [lessonOf(context, use, { model: payload.model, project })] : [];
     return { ...result, keptPayload: payload, steps: [...pullRequestStep(context, payload, result), ...lesson] };
   } finally {
     memory?.close();

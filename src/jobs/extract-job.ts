@@ -1,4 +1,5 @@
-import { clip } from "../base/clip.js";
+import { clip, listed } from "../base/clip.js";
+import { counted } from "../base/format.js";
 import { plainLine } from "../base/plain-text.js";
 import { detailsOf, type ExtractOptions, extractUnrecorded } from "../memory/extraction/extract-memories.js";
 import type { Extraction } from "../memory/extraction/tally.js";
@@ -7,30 +8,33 @@ import type { KindHandler } from "./host.js";
 import type { ModelChoice } from "./model-choice.js";
 import { storableModel } from "./model-choice.js";
 
-type SharedOptions = "limits" | "policy" | "instructions" | "chunkSize" | "dryRun" | "again" | "skipBroken";
+type Switches = "dryRun" | "again" | "skipBroken";
+type SharedOptions = "limits" | "policy" | "instructions" | "chunkSize" | "exclude" | "project" | Switches;
 
 export interface ExtractJobSettings extends Pick<ExtractOptions, SharedOptions> {
   model: ModelChoice;
   /** An absolute path. */
   memory: string;
+  /** Milliseconds since 1970. */
+  since?: number;
 }
 
 /** A file's absolute path, or a run in the journal. */
 type TranscriptSource = { file: string } | { run: string };
 
 interface ExtractPayload extends ExtractJobSettings {
-  /** 2 adds settings of the model that an older release would pass over, such as which key its server gets. */
-  version: 2;
+  /** Each adds what an older release would pass over. 2: settings of the model, such as its key. 3: what to leave out. */
+  version: 3;
   source: TranscriptSource;
 }
 
 export function extractJob(task: string, source: TranscriptSource, settings: ExtractJobSettings): NewJob {
-  const payload: ExtractPayload = { ...settings, version: 2, source, model: storableModel(settings.model) };
+  const payload: ExtractPayload = { ...settings, version: 3, source, model: storableModel(settings.model) };
   return { kind: "extract", task, payload };
 }
 
 export const handle: KindHandler = async (context, host) => {
-  const { version, source, model: choice, ...settings } = payloadOf<ExtractPayload>(context, 2);
+  const { version, source, model: choice, ...settings } = payloadOf<ExtractPayload>(context, 3);
   const { journal } = context;
   const transcript =
     "file" in source ? source.file : { name: `run:${source.run}`, content: await journal.readRun(source.run) };
@@ -38,13 +42,14 @@ export const handle: KindHandler = async (context, host) => {
   const wiring = context.agent(model, fallbacks);
   const outcome = await extractUnrecorded({ ...settings, ...wiring, transcript, secrets: journal.secrets });
   const details = detailsOf(outcome);
+  for (const warning of details.warnings ?? []) context.warn(warning);
   // A queue's report leaves a diff out, but the diff is all that a dry run is for.
   const preview = settings.dryRun && { dryRun: true, preview: details.diff };
   const summary = `${summarise(outcome.output)}${settings.dryRun ? " (dry run)" : ""}`;
   return { outcome: { ...outcome, output: undefined }, details: { ...details, ...preview, summary } };
 };
 
-function summarise({ result, changes, reason, waiting }: Extraction): string {
+function summarise({ result, changes, reason, waiting, leftOut, outdated }: Extraction): string {
   const counts = (["create", "update", "delete"] as const).flatMap((op) => {
     const { length } = changes.filter((change) => change.op === op);
     return length ? `${length} ${op}d` : [];
@@ -54,5 +59,10 @@ function summarise({ result, changes, reason, waiting }: Extraction): string {
     nothing_new: "nothing new",
   };
   const said = phrases[result] ?? (counts.join(", ") || "nothing saved");
-  return waiting ? `${said}; the last line is still being written` : said;
+  const notes = [
+    leftOut && `${counted(leftOut, "conversation")} left out`,
+    outdated && `a newer statement stands in ${plainLine(listed(outdated))}`,
+    waiting && "the last line is still being written",
+  ];
+  return [said, ...notes.filter(Boolean)].join("; ");
 }

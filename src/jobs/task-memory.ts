@@ -1,8 +1,7 @@
 import { openMemory } from "../memory/folder/memory-folder.js";
 import { recall } from "../memory/recall.js";
 import type { JobContext, NewJob } from "../queue/job.js";
-import { extractJob } from "./extract-job.js";
-import type { ModelChoice } from "./model-choice.js";
+import { type ExtractJobSettings, extractJob } from "./extract-job.js";
 
 /** A memory folder that a coding task is given. */
 export interface MemoryUse {
@@ -12,10 +11,10 @@ export interface MemoryUse {
 }
 
 /** The memories that bear on a task, as text for its system prompt and as tools. */
-export async function openTaskMemory(use: MemoryUse, prompt: string) {
-  const folder = openMemory(use.folder);
+export async function openTaskMemory(use: MemoryUse, prompt: string, project: string) {
+  const folder = openMemory(use.folder, { create: false });
   try {
-    return { ...(await recall(folder, prompt)), close: () => folder.close() };
+    return { ...(await recall(folder, prompt, { project })), close: () => folder.close() };
   } catch (error) {
     folder.close();
     throw error;
@@ -23,7 +22,11 @@ export async function openTaskMemory(use: MemoryUse, prompt: string) {
 }
 
 /** In one lane, each extraction meets what those before it have taught. */
-export const lessonOf = ({ job, runId }: JobContext, { folder: memory }: MemoryUse, model: ModelChoice): NewJob => ({
-  ...extractJob(job.task, { run: runId }, { model, memory }),
+export const lessonOf = (
+  { job, runId }: JobContext,
+  { folder: memory }: MemoryUse,
+  settings: Pick<ExtractJobSettings, "model" | "project">,
+): NewJob => ({
+  ...extractJob(job.task, { run: runId }, { ...settings, memory }),
   lane: JSON.stringify([memory]),
 });

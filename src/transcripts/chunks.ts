@@ -9,10 +9,10 @@
 import { createHash } from "node:crypto";
 import { clip, clipMiddle } from "../base/clip.js";
 import { redact } from "../journal/redact.js";
-import type { Conversation, TranscriptEntry, TranscriptPlace, Utterance } from "./entries.js";
+import type { Conversation, LogLine, TranscriptEntry, TranscriptPlace, Utterance } from "./entries.js";
 
 /** A message, or a part of a long one, with its secrets masked. */
-export interface ChunkPiece extends Pick<Utterance, "role" | "text" | "time"> {
+export interface ChunkPiece extends Pick<Utterance, "role" | "speaker" | "text" | "time"> {
   index: number;
   digest: string;
   /** It carries on the text of the piece before. */
@@ -26,6 +26,8 @@ export interface Bookmark extends TranscriptPlace {
 
 export interface Chunk {
   conversation: Conversation;
+  /** The end of what has been read already, without which a "yes" would mean nothing. */
+  before: ChunkPiece[];
   pieces: ChunkPiece[];
 }
 
@@ -34,6 +36,9 @@ export const CHUNK_BYTES = { least: 2000, usual: 48_000, most: 200_000 };
 const PIECE_LENGTH = 2000;
 const TOOL_TEXT_LENGTH = 1500;
 const FRAME_BYTES = 64;
+const MAX_BEFORE_BYTES = 4000;
+/** What these return is memory already, and would be learned again. An MCP client puts a prefix on their names. */
+const RECALLING_TOOL = /(?:search|read)_memory$/;
 
 const sizeOf = ({ text }: ChunkPiece): number => Buffer.byteLength(text) + FRAME_BYTES;
 const digestOf = (...values: unknown[]): string =>
@@ -51,6 +56,22 @@ export function takeChunk<Item extends ChunkPiece>(pieces: Item[], size: number)
   return pieces.splice(0);
 }
 
+/** What a chunk of `size` is shown of the `pieces` before it: the last, and the latest of those that are no tool's. */
+export function tailOf(pieces: ChunkPiece[], size: number): ChunkPiece[] {
+  const tail: ChunkPiece[] = [];
+  let room = Math.min(MAX_BEFORE_BYTES, size / 4);
+  for (const piece of pieces.toReversed()) {
+    if (tail.length && piece.role.startsWith("tool")) continue;
+    const share = piece.role.startsWith("tool") ? room / 4 : room;
+    if (share < 2 * FRAME_BYTES) break;
+    const length = Math.floor((piece.text.length * (share - FRAME_BYTES)) / (sizeOf(piece) - FRAME_BYTES));
+    const end = length < piece.text.length && `…${piece.text.slice(-length).replace(/^[\udc00-\udfff]/, "")}`;
+    tail.unshift(end ? { ...piece, text: end, continues: false } : piece);
+    room -= Math.min(share, sizeOf(piece));
+  }
+  return tail;
+}
+
 function slicesOf(text: string): string[] {
   const slices: string[] = [];
   for (let from = 0; from < text.length; ) {
@@ -66,7 +87,11 @@ export interface ChunkerOptions {
   size: number;
   secrets: readonly string[];
   endsChunk(digest: string): boolean;
+  /** One name for a project, whichever of its folders the agent was in. */
+  projectAt(folder: string): string;
   from?: Bookmark;
+  /** Some of the entries before `from`, the last ones among them. */
+  leadIn?: TranscriptEntry[];
 }
 
 export class Chunker {
@@ -75,26 +100,38 @@ export class Chunker {
   private digest: string;
   private pending: (ChunkPiece & { bookmark?: Bookmark })[] = [];
   private pendingBytes = 0;
+  private before: ChunkPiece[] = [];
+  private readonly recallingCalls = new Set<string | undefined>();
   /** The last place in the log that has nothing pending before it. */
   bookmark: Bookmark | undefined;
 
   constructor(private readonly options: ChunkerOptions) {
-    this.index = options.from?.index ?? 0;
-    this.digest = options.from?.digest ?? digestOf(options.transcript);
+    const { from, leadIn, ...rest } = options;
+    this.index = from?.index ?? 0;
+    this.digest = from?.digest ?? digestOf(options.transcript);
+    if (!leadIn) return;
+    const earlier = new Chunker({ ...rest, endsChunk: () => true });
+    for (const entry of leadIn) if ("parts" in entry || entry.type === "conversation") Array.from(earlier.add(entry));
+    this.conversation = earlier.conversation;
+    this.recallingCalls = earlier.recallingCalls;
+    this.before = earlier.before.map((piece) => ({ ...piece, index: piece.index + this.index - earlier.index }));
   }
 
   *add(entry: Exclude<TranscriptEntry, { type: "problem" | "half_written_line" }>): Generator<Chunk> {
-    if ("parts" in entry)
-      return yield* this.addParts(entry.parts, entry.type === "message" ? this.index++ : Math.max(0, this.index - 1));
+    if ("parts" in entry) {
+      this.enter(entry.project);
+      return yield* this.addParts(entry, entry.type === "message" ? this.index++ : Math.max(0, this.index - 1));
+    }
     if (entry.type === "place") {
       const bookmark = { offset: entry.offset, line: entry.line, index: this.index, digest: this.digest };
       (this.pending.at(-1) ?? this).bookmark = bookmark;
       return;
     }
     yield* this.flush();
-    const { id, name, about } = entry;
-    this.conversation = { id, name: name && this.label(name), about: about && this.label(about) };
-    [this.index, this.digest] = [0, digestOf(id ?? this.options.transcript)];
+    const [name, about, time] = [entry.name, entry.about, entry.time].map((text) => text && this.label(text));
+    this.conversation = { id: entry.id, name, about, time };
+    this.enter(entry.project);
+    [this.index, this.digest, this.before] = [0, digestOf(entry.id ?? this.options.transcript), []];
   }
 
   *flush(downTo = 0): Generator<Chunk> {
@@ -103,8 +140,19 @@ export class Chunker {
       this.pendingBytes -= taken.reduce((sum, piece) => sum + sizeOf(piece), 0);
       this.bookmark = taken.findLast((piece) => piece.bookmark)?.bookmark ?? this.bookmark;
       const pieces = taken.map(({ bookmark, ...piece }) => piece);
-      yield { conversation: this.conversation, pieces };
+      const { conversation, before } = this;
+      this.pass(pieces);
+      yield { conversation, before, pieces };
     }
+  }
+
+  private pass(pieces: ChunkPiece[]): void {
+    this.before = tailOf([...this.before, ...pieces], this.options.size);
+  }
+
+  private enter(folder: string | undefined): void {
+    if (!folder || this.conversation.project) return;
+    this.conversation = { ...this.conversation, project: this.label(this.options.projectAt(folder)) };
   }
 
   private label(text: string): string {
@@ -112,11 +160,13 @@ export class Chunker {
   }
 
   /** An event's parts are cited with the message before them. */
-  private *addParts(parts: Utterance[], index: number): Generator<Chunk> {
+  private *addParts({ parts, time: lineTime }: LogLine, index: number): Generator<Chunk> {
     const chained = parts.filter(({ isAdded }) => !isAdded).map(({ role, text, time }) => ({ role, text, time }));
     if (chained.length) this.digest = digestOf(this.digest, chained);
     let part = 0;
-    for (const { role, text, time, isAdded, isInjected } of parts) {
+    for (const { role, speaker, text, time, isAdded, isInjected, call, result } of parts) {
+      if (call?.id && RECALLING_TOOL.test(call.name)) this.recallingCalls.add(call.id);
+      const isShown = !isInjected && !this.recallingCalls.delete(result?.id);
       const name = isAdded ? digestOf(this.digest, role, text, time) : `${this.digest}.${part++}`;
       // Masked before it is cut, since half a secret would not be known for one.
       const masked = redact(text, this.options.secrets);
@@ -126,16 +176,20 @@ export class Chunker {
           index,
           digest: `${name}.${slice}`,
           role: clip(role, 50),
+          speaker: speaker && this.label(speaker),
           text: words,
-          time,
+          time: time ?? (lineTime && this.label(lineTime)),
           continues: slice > 0,
         };
-        if (!isInjected) {
+        if (isShown) {
           this.pending.push(piece);
           this.pendingBytes += sizeOf(piece);
         }
         // A chunk of an earlier release may have ended in a piece that is no longer shown.
-        if (this.options.endsChunk(piece.digest)) [this.pending, this.pendingBytes] = [[], 0];
+        if (this.options.endsChunk(piece.digest)) {
+          this.pass(this.pending.map(({ bookmark, ...passed }) => passed));
+          [this.pending, this.pendingBytes] = [[], 0];
+        }
         // An earlier extraction may have used larger chunks, so as much as the largest is held back.
         yield* this.flush(CHUNK_BYTES.most);
       }

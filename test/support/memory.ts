@@ -58,3 +58,10 @@ export function extraction(files = { "chat.json": JSON.stringify(CHAT) }) {
   }
   return { root, memory, transcript, extract };
 }
+
+export const claudeLine = (type, content, rest = {}) => ({
+  type,
+  sessionId: "s1",
+  message: { role: type, content },
+  ...rest,
+});

@@ -1,7 +1,17 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { modelFlags, unloop } from "../../../test/support/cli.js";
-import { answer, CHAT, create, filesIn, jsonLines, messagesIn, NOTHING } from "../../../test/support/memory.js";
+import {
+  answer,
+  CHAT,
+  claudeLine,
+  create,
+  filesIn,
+  jsonLines,
+  messagesIn,
+  NOTHING,
+} from "../../../test/support/memory.js";
 import { startModelServer } from "../../../test/support/model-server.js";
 import { scratchFolder } from "../../../test/support/scratch.js";
 import { openJournal } from "../../journal/journal.js";
@@ -12,6 +22,7 @@ async function setUp(script, files = { "chat.json": JSON.stringify(CHAT) }) {
   const root = scratchFolder(files);
   const [home, memory, server] = [join(root, "home"), join(root, "memory"), await startModelServer(script)];
   const command = (...words) => unloop(words, { home, cwd: root });
+  const piped = (input, ...words) => unloop(words, { home, cwd: root, input });
   const json = async (...words) => {
     const { exitCode, stdout } = await command(...words, "--json");
     return { exitCode, ...JSON.parse(stdout) };
@@ -19,7 +30,7 @@ async function setUp(script, files = { "chat.json": JSON.stringify(CHAT) }) {
   const flags = ["--memory", "memory", ...modelFlags(server)];
   const journal = await openJournal({ home });
   onTestFinished(() => journal.close());
-  return { root, memory, server, command, json, flags, journal, paths: () => Object.keys(filesIn(memory)) };
+  return { root, memory, server, command, piped, json, flags, journal, paths: () => Object.keys(filesIn(memory)) };
 }
 
 const TABS = answer(create("Tabs", "Indents with tabs."));
@@ -141,4 +152,41 @@ test("a dry run, an extraction, and the memory commands", async () => {
   expect(show.stdout).toBe(`Tabs (preference)\n\nIndents with tabs.\n\nFrom ${join(root, "chat.json")}: messages 0`);
   expect(log.diff).toContain("+++ b/preference/tabs.md");
   expect([(await memory("undo")).undoes, paths()]).toEqual([id, []]);
+});
+
+test("a backfill of an agent's folder is estimated, narrowed and then read", async () => {
+  const session = (cwd, timestamp, content) => jsonLines([claudeLine("user", content, { cwd, timestamp })]);
+  const { memory, command, json, flags, server } = await setUp(() => NOTHING, {
+    "projects/shop/old.jsonl": session("/srv/shop", "2024-01-01T10:00:00Z", "Long ago."),
+    "projects/shop/new.jsonl": session("/srv/shop", "2026-02-01T10:00:00Z", "We deploy on Mondays."),
+    "projects/shop/later-kind-of-file.json": '{ "pinned": true }',
+    "projects/other/b.jsonl": session("/srv/Payroll", "2026-02-02T10:00:00Z", "Salaries."),
+  });
+  const narrowed = ["extract", "projects", "--since", "2026-01-01", "--exclude", "payroll"];
+  const priced = ["--estimate", "--memory", "memory", "--model", "anthropic:claude-sonnet-4-5"];
+  const { chunks, low, high } = await json(...narrowed, ...priced);
+  expect([chunks, low.requests, high.requests, existsSync(memory)]).toEqual([1, 1, 3, false]);
+  expect(low.cost).toBeCloseTo((low.inputTokens * 3 + low.outputTokens * 15) / 1e6, 9);
+
+  const { exitCode, stderr } = await command(...narrowed, ...flags);
+  expect([exitCode, server.requests.length]).toEqual([0, 1]);
+  expect(stderr).toMatch(
+    /new, empty memory folder[\s\S]*later-kind-of-file[\s\S]*--since leaves out 1[\s\S]*payroll leaves out 1/,
+  );
+  const [{ body }] = server.requests;
+  expect(messagesIn(body.messages.at(-1).content)).toMatchObject([{ text: "We deploy on Mondays." }]);
+  expect(JSON.stringify(body).length / 4 / low.inputTokens).toBeCloseTo(1, 0);
+  expect((await json("extract", "projects", ...priced)).chunks).toBe(2);
+});
+
+test("a hook returns before the model answers, and the extraction goes on", async () => {
+  let release = (_) => {};
+  const held = new Promise((resolve) => (release = resolve));
+  const { root, piped, flags, paths, journal } = await setUp(() => held);
+  const input = JSON.stringify({ transcript_path: join(root, "chat.json") });
+  expect([(await piped(input, "extract", "--hook", ...flags)).exitCode, paths()]).toEqual([0, []]);
+  release(TABS);
+  const states = () => queueDb(journal).selectFrom("jobs").select("state").execute();
+  await vi.waitFor(async () => expect(await states()).toEqual([{ state: "succeeded" }]), 30_000);
+  expect(paths()).toEqual(["preference/tabs.md"]);
 });

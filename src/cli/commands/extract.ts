@@ -1,22 +1,36 @@
-import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { resolveLimits } from "../../agent/limits.js";
+import { listed } from "../../base/clip.js";
 import { UsageError } from "../../base/errors.js";
+import { counted } from "../../base/format.js";
 import { asString } from "../../base/json.js";
+import { plainLine } from "../../base/plain-text.js";
 import { type ExtractJobSettings, extractJob } from "../../jobs/extract-job.js";
 import type { Journal } from "../../journal/journal.js";
 import { checkChunkSize } from "../../memory/extraction/extract-memories.js";
-import { openMemory } from "../../memory/folder/memory-folder.js";
+import { checkSelection } from "../../memory/extraction/selection.js";
+import { survey } from "../../memory/extraction/survey.js";
+import { projectOf } from "../../memory/project.js";
 import { addBatch } from "../../queue/batches.js";
 import type { NewJob } from "../../queue/job.js";
-import { canonicalPath, findTranscripts } from "../../transcripts/find-transcripts.js";
+import { canonicalPath } from "../../transcripts/find-transcripts.js";
 import { type Config, loadConfig } from "../config.js";
 import { modelsForJob } from "../create-model.js";
-import { positiveInteger } from "../flag-values.js";
+import { printEstimate } from "../extract-estimate.js";
+import { extractInBackground } from "../extract-hook.js";
+import { pastTime, positiveInteger, repeated } from "../flag-values.js";
 import { printOutcome } from "../job-report.js";
-import { addModelFlags, chooseLimits, chooseModel, type ModelFlags, withFallbacks } from "../model-choice.js";
-import { print } from "../output.js";
+import { checkMemoryFolder } from "../memory-folder.js";
+import {
+  addModelFlags,
+  chooseLimits,
+  chooseModel,
+  type ModelFlags,
+  namedModel,
+  withFallbacks,
+} from "../model-choice.js";
+import { print, say } from "../output.js";
 import {
   addBatchLimitFlags,
   addPoolFlags,
@@ -27,11 +41,13 @@ import {
 } from "../serve-jobs.js";
 import { addStoreFlag, withStore } from "../store.js";
 
-type Switches = "instructions" | "chunkSize" | "dryRun" | "again" | "skipBroken";
+type Switches = "instructions" | "chunkSize" | "dryRun" | "again" | "skipBroken" | "since" | "exclude" | "project";
 
 interface ExtractFlags extends ModelFlags, PoolFlags, BatchLimitFlags, Pick<ExtractJobSettings, Switches> {
   memory: string;
   run?: string[];
+  estimate?: boolean;
+  hook?: boolean;
 }
 
 export function define(command: Command): void {
@@ -40,6 +56,11 @@ export function define(command: Command): void {
     .requiredOption("--memory <folder>", "where the memories are kept")
     .option("--run <id>", "a run in the journal; may be repeated", (id, ids: string[] = []) => [...ids, id])
     .option("--instructions <text>", "what matters here, added to the extractor's own instructions")
+    .option("--project <folder>", "the project of a transcript that names none")
+    .option("--since <when>", "leave out conversations that ended before this, such as 30d or 2026-03-01", pastTime)
+    .option("--exclude <pattern>", "leave out by a word or glob in the path, project or title (repeatable)", repeated)
+    .addOption(new Option("--estimate", "say what it would cost, and call no model").conflicts(["run", "hook"]))
+    .option("--hook", "as an agent's hook: extract the log that stdin names, in the background")
     .option("--dry-run", "print the diff, and store nothing in the folder")
     .option("--again", "read from the start, whatever was read before")
     .option("--skip-broken", "report a chunk or a line that breaks, then pass over it for good")
@@ -50,14 +71,15 @@ export function define(command: Command): void {
 }
 
 async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
-  if (!paths.length && !flags.run) throw new UsageError("missing_transcript", "name a transcript, or a run with --run");
+  if (!paths.length && !flags.run && !flags.hook)
+    throw new UsageError("missing_transcript", "name a transcript, or a run with --run");
   if (paths.includes("")) throw new UsageError("missing_transcript", "a transcript's path is empty");
+  checkSelection(flags);
   const config = loadConfig(flags.config);
+  if (flags.estimate) return estimate(paths, flags, config);
   const settings = await checkedSettings(flags, config);
-  const given = new Map(paths.map((path) => [canonicalPath(path), path]));
-  const files = findTranscripts(paths, flags.memory).map((file) =>
-    extractJob(given.get(file) ?? shortPath(file), { file }, settings),
-  );
+  if (flags.hook) return extractInBackground();
+  const files = [...(await filesAmong(paths, flags))].map(([task, file]) => extractJob(task, { file }, settings));
   const serve = async (journal: Journal) => {
     const jobs = [...files, ...(await runJobs(journal, flags.run ?? [], settings))];
     // One at a time by default, so that each transcript meets what the ones before it taught.
@@ -70,16 +92,39 @@ async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
   await withStore(flags, serve, config);
 }
 
+async function estimate(paths: string[], flags: ExtractFlags, config: Config): Promise<void> {
+  const { memory, instructions, chunkSize, again, since, exclude, json } = flags;
+  const model = namedModel(flags, config) ? chooseModel(flags, config) : undefined;
+  checkMemoryFolder(memory, "dry");
+  const options = { memory, instructions, chunkSize, again, since, exclude, json };
+  await printEstimate(await filesAmong(paths, flags), model, options);
+}
+
+/** The files to extract, by the names that reports give them. It says what it leaves out. */
+async function filesAmong(paths: string[], flags: ExtractFlags): Promise<Map<string, string>> {
+  const { files, passedOver, leftOut } = await survey(paths, flags.memory, flags);
+  const others = passedOver.map(({ file }) => shortPath(file));
+  if (others.length)
+    say(plainLine(`Passed over ${counted(others.length, "file")} with no conversation: ${listed(others)}`));
+  for (const cause of [...(flags.since === undefined ? [] : ["since"]), ...(flags.exclude ?? [])]) {
+    const flag = cause === "since" ? "--since" : `--exclude ${cause}`;
+    say(plainLine(`${flag} leaves out ${counted(leftOut.get(cause) ?? 0, "transcript")}.`));
+  }
+  const given = new Map(paths.map((path) => [canonicalPath(path), path]));
+  return new Map(files.map((file) => [given.get(file) ?? shortPath(file), file]));
+}
+
 /** A mistake that would fail every job is refused before any is added. */
 async function checkedSettings(flags: ExtractFlags, config: Config): Promise<ExtractJobSettings> {
-  const { memory, instructions, chunkSize, dryRun, again, skipBroken } = flags;
+  const { memory, instructions, chunkSize, dryRun, again, skipBroken, since, exclude } = flags;
   const [model, limits] = [withFallbacks(chooseModel(flags, config), flags, config), chooseLimits(flags, config)];
   const { model: first, fallbacks } = await modelsForJob(model);
   for (const given of [limits, batchLimits(flags)]) resolveLimits(given, first, ...fallbacks);
   checkChunkSize(chunkSize);
-  if (!dryRun || !memory.trim() || existsSync(memory)) openMemory(memory).close();
+  checkMemoryFolder(memory, dryRun ? "dry" : true);
   const { policy } = config;
-  return { model, limits, policy, memory: resolve(memory), instructions, chunkSize, dryRun, again, skipBroken };
+  const reading = { project: flags.project && projectOf(flags.project), since, exclude, chunkSize, again, skipBroken };
+  return { model, limits, policy, memory: resolve(memory), instructions, dryRun, ...reading };
 }
 
 async function runJobs(journal: Journal, ids: string[], settings: ExtractJobSettings): Promise<NewJob[]> {

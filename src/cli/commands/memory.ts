@@ -5,7 +5,9 @@ import { plainLine } from "../../base/plain-text.js";
 import { textTable } from "../../base/table.js";
 import { KINDS, type Kind, kindNamed, type Memory } from "../../memory/folder/memory-file.js";
 import { type Change, type MemoryFolder, openMemory } from "../../memory/folder/memory-folder.js";
+import { recall } from "../../memory/recall.js";
 import { positiveInteger } from "../flag-values.js";
+import { checkMemoryFolder } from "../memory-folder.js";
 import { EXIT, print, printJson, say } from "../output.js";
 
 interface MemoryFlags {
@@ -13,6 +15,9 @@ interface MemoryFlags {
   json?: boolean;
   kind?: Kind;
   limit?: number;
+  project?: string;
+  budget?: number;
+  readOnly?: boolean;
 }
 
 interface Shown {
@@ -21,6 +26,8 @@ interface Shown {
 }
 
 type MemoryView = (folder: MemoryFolder, words: string[], flags: MemoryFlags) => Shown | Promise<Shown>;
+
+const PROJECT = "the project at hand (default: the current folder)";
 
 function kind(text: string): Kind {
   const named = kindNamed(text);
@@ -37,6 +44,16 @@ export function define(parent: Command): void {
       .option("--json", "print the result as JSON");
     return command.action(() => present(view, command.args, command.opts<MemoryFlags>()));
   };
+  add("recall [task...]", "print what an agent should know at the start of a session", recallView)
+    .option("--project <folder>", PROJECT)
+    .option("--budget <bytes>", "the size of the text (default: 8000)", positiveInteger);
+  parent
+    .command("mcp")
+    .description("serve the memories to an MCP client, on stdin and stdout")
+    .requiredOption("--memory <folder>", "where the memories are kept")
+    .option("--project <folder>", PROJECT)
+    .option("--read-only", "leave out remember and forget")
+    .action(serve);
   add("list", "list the memories", list).option("--kind <kind>", KINDS.join(", "), kind);
   add("search <words...>", "find memories", search).option("--limit <n>", "how many (default: 10)", positiveInteger);
   add("show <id>", "print one memory", show);
@@ -55,6 +72,23 @@ async function present(view: MemoryView, words: string[], flags: MemoryFlags): P
   }
 }
 
+const warn = (warning: string): void => say(`unloop: ${warning}`);
+
+async function serve({ memory, project = ".", readOnly }: MemoryFlags): Promise<void> {
+  checkMemoryFolder(memory, !readOnly);
+  const { serveMemory } = await import("../../memory/mcp-server.js");
+  const folder = openMemory(memory);
+  process.once("beforeExit", () => folder.close());
+  serveMemory(folder, { project, write: !readOnly }, warn);
+}
+
+/** A warning does not fail it, since an agent drops all that a failed hook printed. */
+const recallView: MemoryView = async (folder, words, { project = ".", budget }) => {
+  const { system, ids, warnings } = await recall(folder, words.join(" "), { project, budget });
+  warnings.forEach(warn);
+  return { json: { text: system, ids, warnings }, lines: [system] };
+};
+
 /** A list that leaves a file out is no success. */
 async function unreadableIn(folder: MemoryFolder) {
   const unreadable = await folder.unreadable();
@@ -65,7 +99,7 @@ async function unreadableIn(folder: MemoryFolder) {
 
 const list: MemoryView = async (folder, _, { kind }) => {
   const memories = await folder.list({ kind });
-  const lines = textTable(memories.map(({ id, title }) => [plainLine(id), title]));
+  const lines = textTable(memories.map(({ id, title, project = "" }) => [plainLine(id), title, project]));
   return { json: { memories, unreadable: await unreadableIn(folder) }, lines };
 };
 
@@ -81,11 +115,14 @@ const show: MemoryView = async (folder, [id = ""]) => {
   return { json: memory, lines: describeMemory(memory) };
 };
 
-function describeMemory({ kind, title, body, sources }: Memory): string[] {
+function describeMemory({ kind, title, body, project, said, sources }: Memory): string[] {
   const cited = sources.map(({ transcript, conversation, messages }) =>
-    plainLine(`From ${[transcript, conversation].filter(Boolean).join(", ")}: messages ${messages.join(", ")}`),
+    plainLine(
+      `From ${[transcript, conversation].filter(Boolean).join(", ")}${messages.length ? ": messages " : ""}${messages.join(", ")}`,
+    ),
   );
-  return [`${title} (${kind})`, "", body, ...(cited.length ? ["", ...cited] : [])];
+  const about = [kind, project && `in ${project}`, said && `said ${said}`].filter(Boolean).join(", ");
+  return [`${title} (${about})`, "", body, ...(cited.length ? ["", ...cited] : [])];
 }
 
 const log: MemoryView = (folder, [run]) => {

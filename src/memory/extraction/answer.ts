@@ -1,18 +1,15 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
-import { KINDS } from "../folder/memory-file.js";
+import { CREATE, DELETE, UPDATE } from "../writing/edits.js";
 
 const MAX_OPERATIONS = 100;
 
-const title = z.string().trim().min(1).max(200);
-const body = z.string().trim().min(1).max(16_000);
-const id = z.string().min(1).max(1000);
 const sources = z.array(z.int().min(0).max(1e9)).min(1).max(200).describe("The index of each message that shows it");
 
 export const OPERATION = z.discriminatedUnion("op", [
-  z.strictObject({ op: z.literal("create"), kind: z.enum(KINDS), title, body, sources }),
-  z.strictObject({ op: z.literal("update"), id, title: title.optional(), body, sources }),
-  z.strictObject({ op: z.literal("delete"), id, sources }),
+  CREATE.extend({ sources }),
+  UPDATE.extend({ sources }),
+  DELETE.extend({ sources }),
 ]);
 export type Operation = z.output<typeof OPERATION>;
 

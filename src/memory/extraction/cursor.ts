@@ -1,11 +1,13 @@
 import type { Sqlite } from "../../journal/sqlite.js";
-import { type Bookmark, type Chunk, type ChunkPiece, takeChunk } from "../../transcripts/chunks.js";
+import { type Bookmark, type Chunk, type ChunkPiece, tailOf, takeChunk } from "../../transcripts/chunks.js";
 import type { Conversation } from "../../transcripts/entries.js";
 
 export type MarkedBookmark = Bookmark & { mark: string };
 
 interface KeptPiece extends ChunkPiece {
   conversation: Conversation;
+  /** The first piece of a chunk has it. */
+  before?: ChunkPiece[];
 }
 
 /**
@@ -34,7 +36,7 @@ export class TranscriptCursor {
   }
 
   /** Call it under the folder's lock, in the transaction that records the chunk's changes. */
-  pass({ conversation, pieces }: Chunk, state: "done" | "kept"): void {
+  pass({ conversation, before, pieces }: Chunk, state: "done" | "kept"): void {
     const { database, transcript } = this;
     database.run(
       "insert or replace into chunk_ends (digest, run) values (?, ?)",
@@ -44,30 +46,39 @@ export class TranscriptCursor {
     for (const piece of pieces) {
       if (state === "done") database.run("delete from kept where digest = ?", piece.digest);
       else {
+        const kept: KeptPiece = { ...piece, conversation, before: piece === pieces[0] ? before : undefined };
         database.run(
           "insert or ignore into kept (digest, transcript, conversation_id, data) values (?, ?, ?, ?)",
-          ...[piece.digest, transcript, conversation.id ?? null, JSON.stringify({ ...piece, conversation })],
+          ...[piece.digest, transcript, conversation.id ?? null, JSON.stringify(kept)],
         );
       }
     }
   }
 
-  /** The chunks kept from this transcript or, given a conversation's id, from that conversation in another file. */
+  /** The chunks kept from this transcript or, given a conversation's id, from that conversation in any file. */
   *kept(size: number, conversationId?: string): Generator<Chunk> {
     if (this.startsAgain) return;
-    const where = conversationId ? "transcript != ? and conversation_id = ?" : "transcript = ?";
-    const values = [this.transcript, ...(conversationId ? [conversationId] : [])];
-    const rows = this.database.all<{ data: string }>(`select data from kept where ${where} order by seq`, ...values);
-    const runs: { conversation: Conversation; pieces: ChunkPiece[] }[] = [];
+    const sql = `select data from kept where ${conversationId ? "conversation_id" : "transcript"} = ? order by seq`;
+    const rows = this.database.all<{ data: string }>(sql, conversationId ?? this.transcript);
+    const runs: Chunk[] = [];
     for (const { data } of rows) {
-      const { conversation, ...piece }: KeptPiece = JSON.parse(data);
+      const { conversation, before = [], ...piece }: KeptPiece = JSON.parse(data);
       const last = runs.at(-1);
       const isSame = JSON.stringify(last?.conversation) === JSON.stringify(conversation);
       if (last && isSame && piece.index >= (last.pieces.at(-1)?.index ?? 0)) last.pieces.push(piece);
-      else runs.push({ conversation, pieces: [piece] });
+      else runs.push({ conversation, before, pieces: [piece] });
     }
-    for (const { conversation, pieces } of runs)
-      while (pieces.length) yield { conversation, pieces: takeChunk(pieces, size) };
+    for (let { conversation, before, pieces: left } of runs) {
+      while (left.length) {
+        const pieces = takeChunk(left, size);
+        yield { conversation, before: tailOf(before, size), pieces };
+        before = [...before, ...pieces];
+      }
+    }
+  }
+
+  dropKept(conversationId: string): void {
+    this.database.run("delete from kept where conversation_id = ?", conversationId);
   }
 
   get bookmark(): MarkedBookmark | undefined {

@@ -6,12 +6,13 @@ import { type Failure, type Outcome, withError } from "../../recovery/outcome.js
 import type { Chunk } from "../../transcripts/chunks.js";
 import type { FileChange } from "../folder/diff.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
-import { relevantMemories } from "../recall.js";
 import { memoryTools } from "../tools.js";
+import { Proposal, type Rejection } from "../writing/proposal.js";
 import { ANSWER, type ExtractionAnswer } from "./answer.js";
 import type { TranscriptCursor } from "./cursor.js";
-import { promptFor } from "./prompt.js";
-import { Proposal, type Rejection } from "./proposal.js";
+import { listsOperations, objectionToReason } from "./empty-answer.js";
+import { Operations } from "./operations.js";
+import { promptFor, relatedMemories } from "./prompt.js";
 
 export interface ChunkJob {
   run: string;
@@ -29,6 +30,8 @@ export interface ChunkResult {
   changes: FileChange[];
   /** The model's, when it found nothing to remember. */
   reason?: string;
+  /** The memories that an older statement was not allowed to change. */
+  outdated?: string[];
   /** What became of the chunk. Nothing when it is still unread, as after a cancellation or a full disk. */
   state?: ChunkState;
 }
@@ -36,11 +39,7 @@ export interface ChunkResult {
 type ChunkState = "done" | "kept";
 type Agent = Omit<AgentOptions, "prompt" | "tools" | "output" | "isEmpty" | "check">;
 
-const UNEXPLAINED: Objection = {
-  class: "unexplained_empty",
-  message: "the answer has no operation and no reason",
-  detail: "Give the operations or, if nothing is worth remembering, say why in `reason`.",
-};
+const REFUSALS = ["invalid_operation", "memory_conflict", "invalid_output"];
 
 /** Failures that say nothing against the chunk itself, and would meet the next one too. */
 const isCircumstance = ({ class: name, field }: Failure): boolean =>
@@ -55,32 +54,33 @@ function objectionTo(rejections: Rejection[]): Failure | undefined {
   const [first] = rejections;
   const lines = rejections.slice(1).map(({ message }) => `Also: ${message}`);
   const rest = "Any other operation is accepted and held. Answer with the corrected ones, or leave out what should go.";
-  return first && { ...first, detail: [...lines, rest].join("\n") };
+  return first && { class: first.class, message: first.message, detail: [...lines, rest].join("\n") };
 }
 
 /** One run of the agent over one chunk, and its commit. */
 export class ChunkExtraction {
   private readonly proposal: Proposal;
+  private readonly operations: Operations;
   private changes: FileChange[] = [];
+  /** A reply listed operations, and has not been followed by a check, so it was not fit for one. */
+  private hasUncheckedList = false;
+  private lastReplyLists = false;
+  /** Set when the model gave up on operations that were refused, and kept none. */
+  private abandoned: Failure | undefined;
 
   constructor(
     private readonly chunk: Chunk,
     private readonly job: ChunkJob,
   ) {
-    const { name: conversation } = chunk.conversation;
-    this.proposal = new Proposal({
-      root: job.folder.path,
-      cited: { transcript: job.transcript, ...(conversation && { conversation }) },
-      lastIndex: chunk.pieces.at(-1)?.index ?? 0,
-      secrets: job.secrets,
-    });
+    const { name: conversation, project } = chunk.conversation;
+    const cited = { transcript: job.transcript, ...(conversation && { conversation }) };
+    this.proposal = new Proposal({ root: job.folder.path, project, secrets: job.secrets });
+    this.operations = new Operations(chunk, cited, this.proposal);
   }
 
   async prompt(): Promise<string> {
     const { folder, size, secrets } = this.job;
-    const spoken = this.chunk.pieces.filter(({ role }) => !role.startsWith("tool"));
-    const words = (spoken.length ? spoken : this.chunk.pieces).map(({ text }) => text).join("\n");
-    const known = await relevantMemories(folder, words, size / 4);
+    const known = await relatedMemories(folder, this.chunk, size / 4);
     for (const memory of known) this.proposal.noteRead(memory);
     return promptFor(this.chunk, known, secrets);
   }
@@ -95,33 +95,65 @@ export class ChunkExtraction {
       output: ANSWER,
       isEmpty: ({ operations }) => !operations.length,
       check: (answer) => this.check(answer),
+      onEvent: (event) => {
+        if (event.type === "reply") {
+          this.hasUncheckedList ||= this.lastReplyLists;
+          this.lastReplyLists = listsOperations(event.reply);
+        }
+        agent.onEvent?.(event);
+      },
     });
     if (outcome.status === "partial" || outcome.status === "failed") return this.salvage(outcome);
-    const isZero = outcome.output && !outcome.output.operations.length && this.proposal.isEmpty;
+    if (this.abandoned) {
+      const unmended = { ...outcome, recoveries: outcome.recoveries.filter((one) => !REFUSALS.includes(one.class)) };
+      return { outcome: withError(unmended, this.abandoned, "partial"), changes: [], state: this.stateOfBroken() };
+    }
+    const outdated = [...this.operations.outdated];
+    const isZero = outcome.output && !outcome.output.operations.length && this.proposal.isEmpty && !outdated.length;
     const reason = isZero ? redact(outcome.output?.reason?.trim() ?? "", secrets) : undefined;
-    return { outcome, changes: this.changes, reason, state: outcome.status === "succeeded" ? "done" : undefined };
+    const state = outcome.status === "succeeded" ? "done" : undefined;
+    return { outcome, changes: this.changes, reason, outdated, state };
   }
 
   /** The commit is the last check, so that even a conflict that only shows under the lock goes back to the model. */
   private check({ operations, reason }: ExtractionAnswer): Objection | undefined {
-    if (!operations.length && !reason?.trim()) return UNEXPLAINED;
+    this.lastReplyLists = false;
+    const unexplained = operations.length ? undefined : objectionToReason(reason);
+    if (unexplained) return unexplained;
     try {
-      const invalid = this.proposal.add(operations);
-      return objectionTo(
-        invalid.length ? invalid : this.commit((conflicts) => (conflicts.length ? undefined : "done")),
-      );
+      const invalid = this.operations.add(operations);
+      if (invalid.length) return objectionTo(invalid);
+      this.abandoned = this.proposal.isEmpty ? this.firstRefusal() : undefined;
+      const state = this.abandoned ? this.stateOfBroken() : "done";
+      const conflicts = this.commit(({ length }) => (length ? undefined : state));
+      this.operations.refused.push(...conflicts);
+      return objectionTo(conflicts);
     } catch (error) {
       return cannotSave(error);
     }
+  }
+
+  private firstRefusal(): Failure | undefined {
+    const malformed: Rejection = { class: "invalid_operation", message: "its operations were not well formed" };
+    // A model that has read the memory which has its title may find that it says the same.
+    const stands = ({ rival }: Rejection) => !rival || !this.proposal.asRead(rival);
+    const refused = this.operations.refused.find(stands) ?? (this.hasUncheckedList ? malformed : undefined);
+    return (
+      refused && { class: refused.class, message: `the model found something, and gave up on it: ${refused.message}` }
+    );
+  }
+
+  private stateOfBroken(errors: Failure[] = []): ChunkState {
+    return this.job.skipBroken && !errors.some(isCircumstance) ? "done" : "kept";
   }
 
   /** After a run that broke: saves the good operations, if there are any, and keeps the chunk for another try. */
   private salvage(broken: Outcome<ExtractionAnswer>): ChunkResult {
     const failed = { ...broken, status: "failed" as const };
     if (broken.errors.some((error) => error.class === "environment")) return { outcome: failed, changes: [] };
-    const state = this.job.skipBroken && !broken.errors.some(isCircumstance) ? "done" : "kept";
+    const state = this.stateOfBroken(broken.errors);
     // An answer that ends a run as partial has not been checked.
-    const rejections = this.proposal.add(broken.output?.operations ?? []);
+    const rejections = this.operations.add(broken.output?.operations ?? []);
     try {
       rejections.push(...this.commit(() => state));
     } catch (error) {
@@ -129,7 +161,7 @@ export class ChunkExtraction {
     }
     const ended: Outcome<ExtractionAnswer> = this.proposal.isEmpty ? failed : { ...broken, status: "partial" };
     const outcome = rejections.reduce<Outcome<ExtractionAnswer>>(
-      (sum, rejection) => withError(sum, rejection, "partial"),
+      (sum, { rival, ...rejection }) => withError(sum, rejection, "partial"),
       ended,
     );
     return { outcome, changes: this.changes, state };

@@ -11,8 +11,9 @@ import { resolvePolicy } from "../../recovery/policy.js";
 import { CHUNK_BYTES } from "../../transcripts/chunks.js";
 import { canonicalPath } from "../../transcripts/find-transcripts.js";
 import { MemoryFolder, openMemory } from "../folder/memory-folder.js";
-import { type ExtractSettings, extractTranscript, type Wiring } from "./extract-transcript.js";
+import { type ExtractSettings, extractTranscript, type Source, type Wiring } from "./extract-transcript.js";
 import { extractionPolicy } from "./policy.js";
+import { checkSelection } from "./selection.js";
 import type { ExtractionOutcome } from "./tally.js";
 
 export interface ExtractOptions extends ExtractSettings {
@@ -34,23 +35,21 @@ export function detailsOf({ output: { diff, ...output } }: ExtractionOutcome) {
 const nameOf = ({ transcript }: Pick<ExtractOptions, "transcript">): string =>
   typeof transcript === "string" ? canonicalPath(transcript) : transcript.name;
 
-function checkOptions({
-  model,
-  fallbacks = [],
-  transcript,
-  chunkSize,
-  limits,
-  policy,
-}: Omit<ExtractOptions, "journal">): void {
+function checkOptions({ model, fallbacks = [], limits, policy, ...reading }: Omit<ExtractOptions, "journal">): void {
   if (typeof model?.send !== "function")
     throw new UsageError("invalid_model", "model must come from a provider, such as anthropic(id)");
   if (!Array.isArray(fallbacks) || fallbacks.some((fallback) => typeof fallback?.send !== "function"))
     throw new UsageError("invalid_model", "fallbacks must be a list of models, such as [anthropic(id)]");
+  checkReading(reading);
+  resolveLimits(limits, model, ...fallbacks);
+  resolvePolicy(extractionPolicy(policy));
+}
+
+export function checkReading({ transcript, chunkSize, ...selection }: Omit<ExtractOptions, "model">): void {
   if (typeof transcript === "string" ? !transcript : !transcript?.name || transcript.content === undefined)
     throw new UsageError("invalid_transcript", "transcript must be a path, or { name, content }");
   checkChunkSize(chunkSize);
-  resolveLimits(limits, model, ...fallbacks);
-  resolvePolicy(extractionPolicy(policy));
+  checkSelection(selection);
 }
 
 export function checkChunkSize(size: number | undefined): void {
@@ -59,20 +58,28 @@ export function checkChunkSize(size: number | undefined): void {
     throw new UsageError("invalid_chunk_size", `the chunk size must be from ${least} to ${most} bytes`);
 }
 
-/** As `extractMemories`, for a caller that begins and ends the journal's run itself. */
-export async function extractUnrecorded(options: Omit<ExtractOptions, "journal"> & Wiring): Promise<ExtractionOutcome> {
-  checkOptions(options);
-  const { transcript, memory, ...rest } = options;
+/** Opens the folder for `use`. A dry run creates none. */
+export async function withSource<Result>(
+  options: Pick<ExtractOptions, "transcript" | "memory" | "dryRun">,
+  use: (source: Source) => Promise<Result>,
+): Promise<Result> {
+  const { transcript, memory, dryRun } = options;
   const source = { name: nameOf(options), content: typeof transcript === "string" ? undefined : transcript.content };
-  if (memory instanceof MemoryFolder) return extractTranscript({ ...rest, ...source, folder: memory });
-  const standIn = options.dryRun && memory && !existsSync(memory) && mkdtempSync(join(tmpdir(), "unloop-dry-run-"));
+  if (memory instanceof MemoryFolder) return use({ ...source, folder: memory });
+  const standIn = dryRun && memory && !existsSync(memory) && mkdtempSync(join(tmpdir(), "unloop-dry-run-"));
   const folder = openMemory(standIn || memory);
   try {
-    return await extractTranscript({ ...rest, ...source, folder });
+    return await use({ ...source, folder });
   } finally {
     folder.close();
     if (standIn) rmSync(standIn, { recursive: true });
   }
+}
+
+/** As `extractMemories`, for a caller that begins and ends the journal's run itself. */
+export async function extractUnrecorded(options: Omit<ExtractOptions, "journal"> & Wiring): Promise<ExtractionOutcome> {
+  checkOptions(options);
+  return withSource(options, (source) => extractTranscript({ ...options, ...source }));
 }
 
 /**

@@ -7,15 +7,21 @@ import { environmentSecrets } from "../../journal/redact.js";
 import { CHUNK_BYTES, type Chunk } from "../../transcripts/chunks.js";
 import { whyUnreadable } from "../../transcripts/read-file.js";
 import type { MemoryFolder } from "../folder/memory-folder.js";
+import { projectOf } from "../project.js";
+import { unreadableIn } from "../warnings.js";
 import { TranscriptCursor } from "./cursor.js";
 import { ChunkExtraction, type ChunkJob } from "./extract-chunk.js";
 import { extractionPolicy } from "./policy.js";
-import { INSTRUCTIONS } from "./prompt.js";
+import { systemPrompt } from "./prompt.js";
+import type { Selection } from "./selection.js";
 import { type ExtractionOutcome, Tally } from "./tally.js";
 import { UnreadChunks } from "./unread-chunks.js";
 
 export interface ExtractSettings
-  extends Pick<AgentOptions, "model" | "fallbacks" | "limits" | "policy" | "signal" | "onEvent"> {
+  extends Selection,
+    Pick<AgentOptions, "model" | "fallbacks" | "limits" | "policy" | "signal" | "onEvent"> {
+  /** The folder, or the URL, of the project, for a transcript that names none. */
+  project?: string;
   /** Added to the extractor's own, to say what matters here. */
   instructions?: string;
   /** Bytes of messages in one request. By default 48,000, or as many as the smallest model's window has tokens. */
@@ -35,10 +41,25 @@ export interface Wiring extends Pick<AgentOptions, "journal" | "onCheckpoint" | 
   id: string;
 }
 
-interface TranscriptOptions extends ExtractSettings, Wiring {
+export interface Source {
   name: string;
   content?: unknown;
   folder: MemoryFolder;
+}
+
+type TranscriptOptions = ExtractSettings & Wiring & Source;
+
+export function jobFor(
+  options: Omit<TranscriptOptions, "model">,
+  models: readonly { traits: { contextWindow?: number } }[],
+): ChunkJob {
+  const { id: run, name: transcript, folder, chunkSize, again = false, dryRun, skipBroken } = options;
+  // A chunk is one message, which no compaction can shorten for a model that takes over.
+  const windows = models.map(({ traits }) => traits.contextWindow ?? Infinity);
+  const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, ...windows));
+  const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
+  const cursor = new TranscriptCursor(folder.ledger.database, transcript, run, again);
+  return { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
 }
 
 export const extractTranscript = (options: TranscriptOptions): Promise<ExtractionOutcome> =>
@@ -49,15 +70,11 @@ class TranscriptExtraction {
   private readonly job: ChunkJob;
   private readonly tally: Tally;
   private log: RunLog | undefined;
+  private warnings: string[] = [];
 
   constructor(private readonly options: TranscriptOptions) {
-    const { id: run, name: transcript, folder, model, chunkSize, again = false, dryRun, skipBroken } = options;
-    // A chunk is one message, which no compaction can shorten for a model that takes over.
-    const windows = [model, ...(options.fallbacks ?? [])].map(({ traits }) => traits.contextWindow ?? Infinity);
-    const size = chunkSize ?? Math.max(CHUNK_BYTES.least, Math.min(CHUNK_BYTES.usual, ...windows));
-    const secrets = [...(options.secrets ?? []).filter(Boolean), ...environmentSecrets()];
-    const cursor = new TranscriptCursor(folder.ledger.database, transcript, run, again);
-    this.job = { run, transcript, folder, cursor, size, secrets, dryRun, skipBroken };
+    const { id: run, folder, model, fallbacks = [] } = options;
+    this.job = jobFor(options, [model, ...fallbacks]);
     const isPriced = model.traits.price !== undefined;
     this.tally = new Tally(
       options.limits ?? {},
@@ -68,8 +85,8 @@ class TranscriptExtraction {
   }
 
   async run(): Promise<ExtractionOutcome> {
-    const { id, name, content, signal, dryRun } = this.options;
-    const unread = new UnreadChunks({ ...this.job, name, content, signal });
+    const { id, name, project, dryRun } = this.options;
+    const unread = new UnreadChunks({ ...this.options, ...this.job, project: project && projectOf(project) });
     const chunks = unread[Symbol.asyncIterator]();
     try {
       let goesOn = true;
@@ -88,7 +105,12 @@ class TranscriptExtraction {
       const { first, count } = unread.problems;
       this.tally.fail({ class: "unreadable_transcript", message: `${name}: ${first}` }, "partial", count);
     }
-    return this.tally.outcome(id, unread.hasHalfWrittenLine);
+    const { hasHalfWrittenLine, leftOut } = unread;
+    return this.tally.outcome(id, {
+      ...(hasHalfWrittenLine && { waiting: true }),
+      ...(leftOut > 0 && { leftOut }),
+      ...(this.warnings.length > 0 && { warnings: this.warnings }),
+    });
   }
 
   /** Nothing when the transcript cannot be read. */
@@ -120,7 +142,7 @@ class TranscriptExtraction {
       model,
       fallbacks,
       signal,
-      system: instructions ? `${INSTRUCTIONS}\n\n${instructions}` : INSTRUCTIONS,
+      system: systemPrompt(instructions),
       limits: tally.limitsLeft(),
       policy: extractionPolicy(policy),
       onEvent: (event) => this.emit(event),
@@ -140,6 +162,7 @@ class TranscriptExtraction {
   private async promptOf(extraction: ChunkExtraction) {
     try {
       if (!this.tally.chunks) await this.job.folder.refresh();
+      this.warnings = await unreadableIn(this.job.folder);
       return await extraction.prompt();
     } catch (error) {
       return { class: "environment", message: `could not search the memories: ${messageOf(error)}` };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { extraction, NOTHING } from "../../../test/support/memory.js";
+import { extraction, messagesIn, NOTHING } from "../../../test/support/memory.js";
 import { scriptedModel } from "../../providers/scripted.js";
 
 const usage = { inputTokens: 1e6, outputTokens: 0 };
@@ -11,7 +11,7 @@ function model(id, traits, script = () => NOTHING) {
 
 /** The first model has no answer to the first of two chunks. */
 async function extractWith(traits) {
-  const stuckOnFirst = ({ messages }) => (messages[0].text.includes("one one") ? "Let me think." : NOTHING);
+  const stuckOnFirst = ({ messages }) => (messagesIn(messages[0].text)[0].index === 0 ? "Let me think." : NOTHING);
   const first = model("small", { price: { input: 1, output: 1 } }, stuckOnFirst);
   const fallbacks = [model("strong", { contextWindow: 2000, ...traits })];
   return extraction({ "chat.json": JSON.stringify(LONG) }).extract(undefined, { model: first, fallbacks });

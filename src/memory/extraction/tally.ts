@@ -28,6 +28,12 @@ export interface Extraction extends ChangeSet {
   chunks: number;
   /** The log ends in a line that is still being written, which the next extraction will read. */
   waiting?: true;
+  /** Conversations that `since` or `exclude` left out, or that their owner marked as not to be remembered. */
+  leftOut?: number;
+  /** The memories that stayed as they were, because the model wanted to change them for an older statement. */
+  outdated?: string[];
+  /** The memories that the model could not be shown, because their files cannot be read. */
+  warnings?: string[];
 }
 
 /** It has an output whatever its status, since a run that broke may have committed earlier chunks. */
@@ -45,6 +51,7 @@ export class Tally {
   private readonly recoveries: Recovery[];
   private readonly doubts: Doubt[] = [];
   private readonly reasons: string[] = [];
+  private readonly outdated = new Set<string>();
   private messages: Message[] = [];
   /** The last one that a chunk ended with. */
   private fallback: Outcome["fallback"];
@@ -91,7 +98,7 @@ export class Tally {
     return { type: "totals", version: step.version, usage: this.plus(step.state.usage), recoveries, goesOn };
   }
 
-  add({ outcome, changes, reason }: ChunkResult): void {
+  add({ outcome, changes, reason, outdated = [] }: ChunkResult): void {
     const { status, errors, recoveries, doubts, usage, messages } = outcome;
     this.fallback = outcome.fallback ?? this.fallback;
     this.chunks++;
@@ -99,6 +106,7 @@ export class Tally {
     this.changes.push(...changes);
     this.doubts.push(...doubts.filter(({ message }) => !this.doubts.some((known) => known.message === message)));
     if (reason) this.reasons.push(reason);
+    for (const id of outdated) this.outdated.add(id);
     this.recoveries.push(...recoveries.map((recovery) => this.shifted(recovery)));
     const placed = errors.map((error) => this.shifted(error));
     this.usage = this.plus(usage);
@@ -118,18 +126,20 @@ export class Tally {
     if (WORST_FIRST.indexOf(status) < WORST_FIRST.indexOf(this.status)) this.status = status;
   }
 
-  outcome(id: string, isWaiting: boolean): ExtractionOutcome {
+  outcome(id: string, notes: Pick<Extraction, "waiting" | "leftOut" | "warnings">): ExtractionOutcome {
     const { status, errors, recoveries, doubts, usage, messages, chunks, reasons, fallback } = this;
     const changed = changeSetOf(netChanges(this.changes));
     const unchanged = chunks && reasons.length === chunks ? "nothing_to_remember" : "nothing_new";
     const result = status !== "succeeded" ? status : changed.changes.length ? "changed" : unchanged;
     const [reason] = reasons;
+    const outdated = [...this.outdated].filter((id) => !changed.changes.some((change) => change.id === id));
     const output: Extraction = {
       result,
       ...changed,
       chunks,
       ...(reason && { reason }),
-      ...(isWaiting && { waiting: true }),
+      ...(outdated.length > 0 && { outdated }),
+      ...notes,
     };
     const durationMs = this.elapsedMs();
     return {

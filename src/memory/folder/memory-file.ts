@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Document, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { LineCounter, parseDocument } from "yaml";
 import { asArray, asObject, asString, type Json, type JsonObject } from "../../base/json.js";
 import { plainLine } from "../../base/plain-text.js";
 import { decodeText } from "../../base/text-file.js";
@@ -32,9 +32,8 @@ export interface Memory {
   hash: string;
 }
 
-const FORMAT = 1;
+export const FORMAT = 1;
 const MAX_FILE_BYTES = 1024 * 1024;
-const MAX_CITATIONS = 100;
 const MAX_SLUG = 60;
 
 export const kindNamed = (name: string): Kind | undefined => KINDS.find((kind) => kind === name.trim().toLowerCase());
@@ -61,7 +60,7 @@ export function readBytes(root: string, path: string): Buffer | null {
   return readFileSync(join(root, path));
 }
 
-function split(bytes: Uint8Array): { frontMatter: string; body: string } {
+export function split(bytes: Uint8Array): { frontMatter: string; body: string } {
   const text = decodeText(bytes).trim();
   if (!text) throw new Error("it is empty");
   const [opening] = /^---[ \t]*(?=\n)/.exec(text) ?? [];
@@ -108,26 +107,4 @@ export function parseMemory(path: string, bytes: Uint8Array): Memory {
   const [project, said] = [fields.project, fields.said].map((value) => plainLine(asString(value) ?? ""));
   const setting = { ...(project && { project }), ...(said && { said }) };
   return { id, path, kind, title, body, ...setting, sources: citationsIn(fields.sources), hash: hashOf(bytes) };
-}
-
-interface Content extends Pick<Memory, "kind" | "title" | "body"> {
-  citation: Citation;
-}
-
-/** A memory's file. The keys and comments that a person added to the `earlier` one are kept. */
-export function renderMemory({ kind, title, body, citation }: Content, earlier?: Uint8Array): Buffer {
-  const parsed = earlier && parseDocument(split(earlier).frontMatter.trimStart());
-  const document: Document = parsed && isMap(parsed.contents) ? parsed : new Document({});
-  const keys = isMap(document.contents) ? document.contents.items.map(({ key }) => key).filter(isScalar) : [];
-  const asWritten = (name: string) => keys.find(({ value }) => String(value).toLowerCase() === name)?.value ?? name;
-  const now = new Date().toISOString();
-  const fields = { format: FORMAT, kind, title, ...(earlier ? { updated: now } : { created: now }) };
-  for (const [name, value] of Object.entries(fields)) document.set(asWritten(name), document.createNode(value));
-  const cited = document.createNode(citation);
-  visit(cited, { Seq: (_, numbers) => void Object.assign(numbers, { flow: true }) });
-  const sources = document.get(asWritten("sources"), true);
-  const all = [...(isSeq(sources) ? sources.items : document.get(asWritten("sources")) ? [sources] : []), cited];
-  document.set(asWritten("sources"), document.createNode(all.slice(-MAX_CITATIONS)));
-  const frontMatter = document.toString({ lineWidth: 0, flowCollectionPadding: false, directives: false });
-  return Buffer.from(`---\n${frontMatter}---\n\n${body}\n`);
 }

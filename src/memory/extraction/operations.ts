@@ -1,0 +1,114 @@
+import { pathOf } from "../../agent/schema-issues.js";
+import { clip } from "../../base/clip.js";
+import type { Chunk, ChunkPiece } from "../../transcripts/chunks.js";
+import { dayOf, isBefore, isoTimeIn, localTimeIn } from "../dates.js";
+import type { Citation, Memory } from "../folder/memory-file.js";
+import type { Proposal, Rejection } from "../writing/proposal.js";
+import { OPERATION, type Operation } from "./answer.js";
+
+/** Any other role is the user, or a speaker's name in a text chat. */
+const NO_PERSON = /^(?:assistant|tool|tool_call|runner|note)$/;
+const ABOUT_THE_USER = ["profile", "preference"];
+const RELATIVE_DAY =
+  /\b(?:yesterday|today|tonight|tomorrow|(?:last|next|this) (?:night|morning|week(?:end)?|month|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|(?:days?|weeks?|months?|years?) ago)\b/i;
+
+/** Holds the operations of a chunk's answers against the messages that they cite, and passes the good ones on. */
+export class Operations {
+  /** After one of these, an empty answer does not mean that there was nothing to remember. */
+  readonly refused: Rejection[] = [];
+  /** The memories that an older statement was not allowed to change. */
+  readonly outdated = new Set<string>();
+  private hasAskedForDates = false;
+  private readonly shown: ChunkPiece[];
+
+  constructor(
+    private readonly chunk: Chunk,
+    private readonly cited: Omit<Citation, "messages">,
+    private readonly proposal: Proposal,
+  ) {
+    this.shown = [...chunk.before, ...chunk.pieces];
+  }
+
+  add(operations: readonly unknown[]): Rejection[] {
+    const targets = new Set<string>();
+    const told = { outdated: new Set(this.outdated), dates: this.hasAskedForDates };
+    return operations.flatMap((written, at): Rejection[] => {
+      const rejection = (problem: string): Rejection => ({
+        class: "invalid_operation",
+        message: clip(`operations[${at}] ${problem}`, 400),
+      });
+      const { data, error } = OPERATION.safeParse(written);
+      const base = data && data.op !== "create" ? this.proposal.asRead(data.id) : undefined;
+      const issues = error?.issues.map(({ path, message }) => `${pathOf(path.map(String))} ${message}`.trim());
+      let problem = data ? this.unfounded(data, base) : `is not valid: ${issues?.join("; ")}`;
+      if (data && !problem) {
+        const older = base && this.olderThan(base, data);
+        if (older) this.outdated.add(base.id);
+        // Nothing is lost when the newer statement stands, so a model that insists does not fail the chunk.
+        if (older) return told.outdated.has(base.id) ? [] : [rejection(older)];
+        problem = (told.dates ? undefined : this.undated(data, base)) ?? this.accept(data, targets);
+      }
+      if (!problem) return [];
+      this.refused.push(rejection(problem));
+      return [rejection(problem)];
+    });
+  }
+
+  private sourcesOf({ sources }: Operation): ChunkPiece[] {
+    return this.shown.filter(({ index }) => sources.includes(index));
+  }
+
+  private timeOf(operation: Operation, read = isoTimeIn): string | undefined {
+    const { time, about } = this.chunk.conversation;
+    const times = this.sourcesOf(operation).flatMap((piece) => read(piece.time) ?? read(time) ?? read(about) ?? []);
+    return times.sort().at(-1);
+  }
+
+  private unfounded(operation: Operation, base: Memory | undefined): string | undefined {
+    const sources = this.sourcesOf(operation);
+    const absent = operation.sources.find((cited) => !sources.some(({ index }) => index === cited));
+    if (absent !== undefined) {
+      const last = this.shown.at(-1)?.index ?? 0;
+      return `cites message ${absent}, ${absent > last ? `and the last one is ${last}` : "which you were not shown"}`;
+    }
+    const kind = (operation.op === "create" ? operation.kind : base?.kind) ?? "";
+    if (!ABOUT_THE_USER.includes(kind) || sources.some((piece) => this.restsOnPerson(piece))) return undefined;
+    return `would ${operation.op} a ${kind}, and cites no message that a person wrote. If no person said it, leave it out`;
+  }
+
+  /** A reply that follows a person at once will do too, since no tool's output has come between. */
+  private restsOnPerson(piece: ChunkPiece): boolean {
+    const isPersons = ({ role }: ChunkPiece) => !NO_PERSON.test(role);
+    const previous = this.shown.filter(({ index }) => index === piece.index - 1);
+    return isPersons(piece) || (piece.role === "assistant" && previous.length > 0 && previous.every(isPersons));
+  }
+
+  /** An older statement may add to a memory, and may take nothing from it. */
+  private olderThan(base: Memory, operation: Operation): string | undefined {
+    const [said, held] = [this.timeOf(operation), isoTimeIn(base.said)];
+    if (!said || !held || !isBefore(said, held)) return undefined;
+    const lines = this.proposal.masked(base.body).split("\n");
+    if (operation.op === "update" && lines.every((line) => operation.body.includes(line.trim()))) return undefined;
+    return `cites messages of ${said}, and ${base.id} holds what was said later, on ${held}. The newer statement wins: leave it out, or keep the whole body and only add to it`;
+  }
+
+  /** Asked once, since "what was done yesterday" may be a habit and no day. */
+  private undated(operation: Operation, base: Memory | undefined): string | undefined {
+    if (operation.op === "delete" || (operation.op === "create" ? operation.kind : base?.kind) === "preference") return;
+    const said = this.timeOf(operation, localTimeIn);
+    const added = operation.body.split("\n").filter((line) => !base?.body.includes(line) && !/\b\d{4}\b/.test(line));
+    const [words] = RELATIVE_DAY.exec(added.join("\n")) ?? [];
+    if (!said || !words) return undefined;
+    this.hasAskedForDates = true;
+    return `says "${words}", which will be wrong when it is read. That was said on ${dayOf(said)}, and the day before was ${dayOf(said, -1)}. Give the date in its place`;
+  }
+
+  private accept(operation: Operation, targets: Set<string>): string | undefined {
+    const messages = [...new Set(operation.sources)].sort((one, other) => one - other);
+    return this.proposal.accept(
+      operation,
+      { citation: { ...this.cited, messages }, said: this.timeOf(operation) },
+      targets,
+    );
+  }
+}
