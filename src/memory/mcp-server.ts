@@ -1,8 +1,8 @@
-import { fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
+import { CLIENT_INFO_META_KEY, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { clip } from "../base/clip.js";
 import { messageOf } from "../base/errors.js";
-import type { JsonObject } from "../base/json.js";
+import { asObject, asString, type Json, type JsonObject } from "../base/json.js";
 import { packageVersion } from "../base/own-package.js";
 import { plainLine } from "../base/plain-text.js";
 import type { MemoryFolder } from "./folder/memory-folder.js";
@@ -13,7 +13,8 @@ const INSTRUCTIONS =
 
 function serverFor(folder: MemoryFolder, options: MemoryToolOptions): McpServer {
   const server = new McpServer({ name: "unloop-memory", version: packageVersion() }, { instructions: INSTRUCTIONS });
-  const source = () => `mcp:${clip(plainLine(server.server.getClientVersion()?.name ?? "client"), 100)}`;
+  let client: string | undefined;
+  const source = () => `mcp:${clip(plainLine(client ?? "client"), 100)}`;
   for (const tool of memoryTools(folder, { ...options, source })) {
     const config = {
       description: tool.description,
@@ -25,6 +26,9 @@ function serverFor(folder: MemoryFolder, options: MemoryToolOptions): McpServer 
       },
     };
     server.registerTool(tool.name, config, async (values, { mcpReq }) => {
+      // A client names itself in each request or, under older versions of the protocol, only once.
+      const named = asObject(asObject(mcpReq.envelope as Json)?.[CLIENT_INFO_META_KEY]);
+      client = asString(named?.name) ?? server.server.getClientVersion()?.name;
       // JSON Schema cannot say all that the tool's own schema does.
       const issues = await tool.validate(values);
       if (issues.length) throw new Error(issues.map(({ path, message }) => `${path} ${message}`).join("; "));

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { opened } from "../../test/support/memory.js";
+import { answer, extraction, opened } from "../../test/support/memory.js";
 import { git, scratchFolder, writeFiles } from "../../test/support/scratch.js";
 import { recall } from "./recall.js";
 
@@ -74,4 +74,12 @@ test("it names an empty folder, and a memory that cannot be read", async () => {
   const { system, warnings, tools } = await recall(opened(root));
   for (const text of [system, warnings[0], await tools[0].run({ query: "me" })])
     expect(text).toContain("profile/me.md");
+});
+
+test("it names an extraction that broke, until that is made good", async () => {
+  const { memory, transcript, extract } = extraction();
+  await extract(() => answer());
+  expect((await recall(opened(memory))).system).toContain(`the extraction of ${transcript} did not finish`);
+  await extract();
+  expect((await recall(opened(memory))).system).not.toContain("did not finish");
 });

@@ -20,3 +20,12 @@ export async function warningsAbout(folder: MemoryFolder): Promise<string[]> {
   const isEmpty = !unreadable.length && !(await folder.list({ limit: 1 })).length;
   return isEmpty ? [`${plainLine(folder.path)} holds no memories`] : unreadable;
 }
+
+/** An extraction that a hook started has nobody to tell that it broke, until the next session begins. */
+export function unfinishedIn(folder: MemoryFolder): string[] {
+  const sql = "select transcript from kept group by transcript order by max(seq) desc";
+  const [latest, ...others] = folder.ledger.database.all<{ transcript: string }>(sql);
+  if (!latest) return [];
+  const names = `${plainLine(latest.transcript)}${others.length ? ` and ${others.length} more` : ""}`;
+  return [`the extraction of ${names} did not finish: see \`unloop status\`, or extract again`];
+}
