@@ -27,5 +27,5 @@ test("the example commits nothing when its run fails", async () => {
 });
 
 test("the manual shows the example as it is", () => {
-  expect(readFileSync("docs/memory.md", "utf8")).toContain(readFileSync(EXAMPLE, "utf8"));
+  expect(readFileSync("docs/extraction.md", "utf8")).toContain(readFileSync(EXAMPLE, "utf8"));
 });
