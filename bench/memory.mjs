@@ -1,4 +1,4 @@
-// node bench/memory.mjs [log] [search]. Run `npm run build` first. The data is generated, and the model is scripted.
+// node bench/memory.mjs [log] [search] [embedder]. Run `npm run build` first. The data is generated, and the model is scripted.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,7 +9,7 @@ import { extractMemories, openMemory } from "../dist/memory/index.js";
 import { scriptedModel } from "../dist/testing/index.js";
 
 const [LOG_BYTES, MAX_RSS_MB] = [200e6, 250];
-const [MEMORIES, MAX_SEARCH_MS, SEARCHES] = [50_000, 20, 200];
+const [MEMORIES, MAX_SEARCH_MS, SEARCHES, DIMENSIONS] = [50_000, 20, 200, 384];
 
 let seed = 1;
 function random() {
@@ -83,13 +83,17 @@ const QUERIES = {
   "four Chinese characters": () => chinese(4),
 };
 
-async function search(folder) {
+function fill(folder) {
   mkdirSync(join(folder, "event"));
   for (let at = 0; at < MEMORIES; at++) {
     const sources = `sources:\n  - transcript: /logs/${at}.jsonl\n    messages: [0, 1]`;
     const body = at % 5 ? words(40) : chinese(60);
     writeFileSync(join(folder, `event/${at}.md`), `---\nkind: event\ntitle: ${words(4)}\n${sources}\n---\n\n${body}\n`);
   }
+}
+
+async function search(folder) {
+  fill(folder);
   const first = openMemory(folder);
   const [buildMs] = await timed(() => first.refresh());
   first.close();
@@ -117,9 +121,38 @@ async function search(folder) {
   memory.close();
 }
 
+/** The embedder takes next to no time, so this is what unloop adds to a model's own cost. */
+async function embedder(folder) {
+  fill(folder);
+  const vector = () => Array.from({ length: DIMENSIONS }, () => random() - 0.5);
+  const options = { embedder: { id: "random", embed: (texts) => texts.map(vector) } };
+  const opening = async (given) => {
+    const memory = openMemory(folder, given);
+    const [ms] = await timed(() => memory.refresh());
+    memory.close();
+    return seconds(ms);
+  };
+  await opening();
+  console.log(
+    `with ${DIMENSIONS} dimensions: stored in ${await opening(options)}; opened in ${await opening(options)}`,
+  );
+  const memory = openMemory(folder, options);
+  await memory.refresh();
+  const times = [];
+  for (let at = 0; at < SEARCHES; at++) times.push((await timed(() => memory.search(words(12))))[0]);
+  const median = times.sort((one, other) => one - other)[SEARCHES / 2];
+  writeFileSync(join(folder, "event/new.md"), words(40));
+  const [changedMs] = await timed(() => memory.search(words(12)));
+  memory.close();
+  const size = statSync(join(folder, ".unloop/vectors-1.db")).size / 1e6;
+  console.log(
+    `  a sentence: median ${median.toFixed(1)} ms; ${seconds(changedMs)} after a file is added; ${size.toFixed(0)} MB on disk`,
+  );
+}
+
 const named = process.argv.slice(2);
 if (named[0] === "--extract") await extractLog(named[1]);
-for (const [name, measure] of Object.entries({ log, search })) {
+for (const [name, measure] of Object.entries({ log, search, embedder })) {
   if (named.length && !named.includes(name)) continue;
   const folder = mkdtempSync(join(tmpdir(), "unloop-bench-"));
   try {

@@ -1,3 +1,4 @@
+export { compatibleEmbedder, type Embedder, type EmbedderOptions } from "../providers/embedder.js";
 export { findTranscripts } from "../transcripts/find-transcripts.js";
 export { type Estimate, type EstimateOptions, estimateExtraction } from "./extraction/estimate.js";
 export { type ExtractOptions, extractMemories } from "./extraction/extract-memories.js";

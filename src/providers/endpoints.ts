@@ -38,8 +38,11 @@ export function openaiEndpoint({ baseURL, query, headers }: ModelOptions): Endpo
 }
 
 /** The server is not OpenAI's, so nothing that the environment holds for OpenAI is sent. */
-export const compatibleEndpoint = ({ baseURL = "", query, headers }: ModelOptions): Endpoint => ({
-  url: urlOf(baseURL, "/chat/completions", query),
+export const compatibleEndpoint = (
+  { baseURL = "", query, headers }: ModelOptions,
+  path = "/chat/completions",
+): Endpoint => ({
+  url: urlOf(baseURL, path, query),
   headers: (key) => layered(bearer(key), headers),
 });
 

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { runtimeFetch } from "#runtime-fetch";
 import { UsageError } from "../base/errors.js";
+import type { ModelResult } from "../conversation/messages.js";
 import type { Codec, Decoder, DecoderListener, EncodedRequest } from "../wires/codec.js";
 import { explainMedia, unsendable } from "../wires/media.js";
 import type { RawResponse } from "../wires/receive.js";
@@ -35,11 +36,7 @@ export function wireModel({ provider, id, traits, options, endpoint, codec }: Wi
       let decoder: Decoder | undefined;
       const isBuffering = () => decoder?.isBuffering ?? true;
       const watching = { signal, stallMs: options.stallMs, maxTokens: request.maxTokens, isBuffering };
-      const result = await unlessStalled(watching, async (signal, progress) => {
-        const { apiKey } = options;
-        const key = typeof apiKey === "function" ? await askForKey(apiKey, signal) : apiKey;
-        if (typeof key === "object" && key) return key;
-        const headers = endpoint.headers(key);
+      const result = await unlessStalled(watching, (signal, progress) => {
         const onProgress: DecoderListener["onProgress"] = (kind, text) => {
           progress();
           if (kind !== "call" && text) onDelta(kind, text);
@@ -47,15 +44,26 @@ export function wireModel({ provider, id, traits, options, endpoint, codec }: Wi
         const reading = codec.decoder({ onProgress }, request.tools);
         decoder = reading;
         const read = (response: RawResponse) => receive(response, reading, applicable);
-        return withoutKeys(
-          await post(endpoint.url, headers, body, signal, options.fetch).then(read, connectionFault),
-          headers,
-        );
+        return postWithKey(endpoint, options, body, signal, read);
       });
       if (result.type === "fault") return explainMedia(result, request.messages, id);
       return nullMeansAbsent ? { ...result, nullMeansAbsent } : result;
     },
   };
+}
+
+/** Gets the key, sends `body`, and keeps the key out of any fault. */
+export async function postWithKey(
+  endpoint: Endpoint,
+  { apiKey, fetch }: ModelOptions,
+  body: Uint8Array,
+  signal: AbortSignal,
+  read: (response: RawResponse) => Promise<ModelResult>,
+): Promise<ModelResult> {
+  const key = typeof apiKey === "function" ? await askForKey(apiKey, signal) : apiKey;
+  if (typeof key === "object" && key) return key;
+  const headers = endpoint.headers(key);
+  return withoutKeys(await post(endpoint.url, headers, body, signal, fetch).then(read, connectionFault), headers);
 }
 
 async function post(

@@ -37,8 +37,8 @@ export const messagesIn = (prompt) =>
     .filter((line) => line.startsWith('{"index"'))
     .map((line) => JSON.parse(line));
 
-export function opened(path) {
-  const folder = openMemory(path);
+export function opened(path, options?) {
+  const folder = openMemory(path, options);
   onTestFinished(() => folder.close());
   return folder;
 }

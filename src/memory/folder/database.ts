@@ -1,4 +1,5 @@
-import { Sqlite } from "../../journal/sqlite.js";
+import { rmSync } from "node:fs";
+import { isDamaged, Sqlite } from "../../journal/sqlite.js";
 
 /**
  * Opens one of a memory folder's databases. `schema` runs when the file is new. It is used synchronously, so that no
@@ -14,5 +15,20 @@ export function openVersioned(path: string, version: number, schema: string): Sq
   } catch (error) {
     database.close();
     throw error;
+  }
+}
+
+export function removeDatabase(path: string): void {
+  for (const suffix of ["", "-wal", "-shm"]) rmSync(`${path}${suffix}`, { force: true });
+}
+
+/** Opens a database that holds nothing of its own. A damaged one is replaced. */
+export function openRebuildable(path: string, schema: string): Sqlite {
+  try {
+    return openVersioned(path, 1, schema);
+  } catch (error) {
+    if (!isDamaged(error)) throw error;
+    removeDatabase(path);
+    return openVersioned(path, 1, schema);
   }
 }

@@ -3,11 +3,22 @@ import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { makeFolders } from "../../journal/home.js";
+import { environmentSecrets } from "../../journal/redact.js";
+import type { Embedder } from "../../providers/embedder.js";
 import { type FileChange, sameBytes, unifiedDiff } from "./diff.js";
+import { checkEmbedder, Embedding } from "./embedding.js";
 import { type Author, Ledger, type LedgerEntry } from "./ledger.js";
-import { idOf, type Memory, parseMemory, readBytes } from "./memory-file.js";
-import { type Listed, type ListOptions, SearchIndex, type SearchOptions, type Unreadable } from "./search-index.js";
+import { idOf, type Memory, readBytes } from "./memory-file.js";
+import {
+  type Listed,
+  type ListOptions,
+  readMemory,
+  SearchIndex,
+  type SearchOptions,
+  type Unreadable,
+} from "./search-index.js";
 import { PRIVATE_FOLDER } from "./staging.js";
+import { VectorIndex } from "./vector-index.js";
 
 export interface Change {
   op: "create" | "update" | "delete";
@@ -35,12 +46,17 @@ export class MemoryFolder {
     /** @internal */
     readonly ledger: Ledger,
     private readonly index: SearchIndex,
+    private readonly vectors?: VectorIndex,
   ) {}
 
-  /** Looks at every file. Only a large folder that is kept open needs this, to find words that were edited in place. */
+  /**
+   * Looks at every file, and embeds what is new. Only a large folder that is kept open needs this, to find words that
+   * were edited in place.
+   */
   async refresh(): Promise<void> {
     this.ledger.finish();
     await this.index.refresh();
+    await this.vectors?.catchUp();
   }
 
   async list(options: ListOptions = {}): Promise<Listed[]> {
@@ -49,16 +65,20 @@ export class MemoryFolder {
   }
 
   /** The best matches for plain words, best first. Nothing in a query is syntax. */
-  async search(query: string, options: SearchOptions = {}): Promise<Memory[]> {
+  async search(query: string, { limit = 10, projects }: SearchOptions = {}): Promise<Memory[]> {
     await this.catchUp();
-    return this.index.search(query, options).flatMap((path) => this.readFile(path) ?? []);
+    const { index, vectors } = this;
+    const found = await (vectors
+      ? vectors.search(query, limit, projects)
+      : index.unlessStale(() => index.byWords(query, limit, projects)));
+    return found.flatMap(({ path }) => readMemory(this.path, path) ?? []);
   }
 
   /** An id is looked up among the memories, and is never taken as a path. */
   async read(id: string): Promise<Memory | undefined> {
     await this.catchUp();
     const path = id.includes("\0") ? undefined : (this.index.pathOf(id) ?? this.index.pathOf(idOf(id)));
-    return path === undefined ? undefined : this.readFile(path);
+    return path === undefined ? undefined : readMemory(this.path, path);
   }
 
   async unreadable(): Promise<Unreadable[]> {
@@ -102,6 +122,7 @@ export class MemoryFolder {
   }
 
   close(): void {
+    this.vectors?.close();
     this.index.close();
     this.ledger.database.close();
   }
@@ -109,15 +130,6 @@ export class MemoryFolder {
   private async catchUp(): Promise<void> {
     this.ledger.finish();
     await this.index.catchUp();
-  }
-
-  private readFile(path: string): Memory | undefined {
-    try {
-      const bytes = readBytes(this.path, path);
-      return bytes ? parseMemory(path, bytes) : undefined;
-    } catch (cause) {
-      throw new UsageError("unreadable_memory", `cannot read ${path}: ${messageOf(cause)}`, { cause });
-    }
   }
 
   private entryFor(start: string): LedgerEntry {
@@ -129,12 +141,23 @@ export class MemoryFolder {
   }
 }
 
+export interface OpenOptions {
+  /** Whether a folder that does not exist is made. It is by default. */
+  create?: boolean;
+  /** With one, search goes by meaning as well as by words. */
+  embedder?: Embedder;
+  /** Masked in what the embedder is given, beside those known by their shape. By default, the environment's. */
+  secrets?: readonly string[];
+}
+
 /** Opens a folder of memories, and completes a commit that a crash interrupted. */
-export function openMemory(folder: string, { create = true }: { create?: boolean } = {}): MemoryFolder {
+export function openMemory(folder: string, { create = true, embedder, secrets }: OpenOptions = {}): MemoryFolder {
   if (typeof folder !== "string" || !folder.trim()) throw new UsageError("unusable_memory", "name a memory folder");
+  if (embedder !== undefined) checkEmbedder(embedder);
   const root = resolve(folder);
   const own = join(root, PRIVATE_FOLDER);
   let ledger: Ledger | undefined;
+  let index: SearchIndex | undefined;
   try {
     const stats = statSync(root, { throwIfNoEntry: false });
     if (stats ? !stats.isDirectory() : !create) throw new Error(stats ? "it is not a folder" : "it does not exist");
@@ -142,8 +165,11 @@ export function openMemory(folder: string, { create = true }: { create?: boolean
     if (!existsSync(join(own, ".gitignore"))) writeFileSync(join(own, ".gitignore"), "*\n");
     ledger = new Ledger(root);
     ledger.finish();
-    return new MemoryFolder(root, ledger, new SearchIndex(root));
+    index = new SearchIndex(root);
+    const embedding = embedder && new Embedding(embedder, secrets ?? environmentSecrets());
+    return new MemoryFolder(root, ledger, index, embedding && new VectorIndex(root, index, embedding));
   } catch (cause) {
+    index?.close();
     ledger?.database.close();
     throw new UsageError("unusable_memory", `cannot use ${root} for memories: ${messageOf(cause)}`, { cause });
   }

@@ -1,12 +1,11 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { messageOf } from "../../base/errors.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { plainLine } from "../../base/plain-text.js";
 import type { Sqlite } from "../../journal/sqlite.js";
-import { openVersioned } from "./database.js";
+import { openRebuildable, removeDatabase } from "./database.js";
 import { hashOf, idOf, KINDS, type Kind, type Memory, parseMemory, readBytes } from "./memory-file.js";
-import { IN_SCOPE, rank, scopeOf } from "./ranking.js";
+import { IN_SCOPE, type Match, rank, scopeOf } from "./ranking.js";
 import { scan, stampOf } from "./scan.js";
 import { PRIVATE_FOLDER } from "./staging.js";
 import { indexedText } from "./terms.js";
@@ -25,6 +24,13 @@ export interface ListOptions extends SearchOptions {
   newestFirst?: boolean;
 }
 
+export interface IndexedText {
+  path: string;
+  project: string | null;
+  /** Of its title and body alone, which a new source or date does not change. */
+  textHash: string;
+}
+
 /** A file that is left out of lists and searches, and why. */
 export interface Unreadable {
   path: string;
@@ -34,7 +40,8 @@ export interface Unreadable {
 const SCHEMA = `
   create table files (
     seq integer primary key autoincrement, path text not null unique, id text not null, stamp text not null,
-    hash text, kind text, title text, problem text, project text, said text, said_ms real, mtime_ms real
+    hash text, text_hash text, kind text, title text, problem text,
+    project text, said text, said_ms real, mtime_ms real
   );
   create index files_by_id on files (id);
   create index files_by_kind on files (kind, id);
@@ -47,8 +54,18 @@ const LISTED = `select id, kind, title, project, said from files where ${IN_SCOP
 const BY_ID = `${LISTED} and kind = ?2 order by id limit ?3`;
 const BY_TIME = `${LISTED} and kind = coalesce(?2, kind) order by coalesce(said_ms, mtime_ms) desc, id limit ?3`;
 
-function removeDatabase(path: string): void {
-  for (const suffix of ["", "-wal", "-shm"]) rmSync(`${path}${suffix}`, { force: true });
+/** A title that was taken from the body's heading is not repeated. */
+const textOf = ({ title, body }: Memory): string =>
+  body.split("\n", 1)[0]?.endsWith(`# ${title}`) ? body : `${title}\n${body}`;
+const textHashOf = (memory: Memory): string => hashOf(Buffer.from(textOf(memory)));
+
+export function readMemory(root: string, path: string): Memory | undefined {
+  try {
+    const bytes = readBytes(root, path);
+    return bytes ? parseMemory(path, bytes) : undefined;
+  } catch (cause) {
+    throw new UsageError("unreadable_memory", `cannot read ${path}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 const FILES_A_TRANSACTION = 500;
@@ -63,14 +80,7 @@ export class SearchIndex {
 
   constructor(private readonly root: string) {
     removeDatabase(join(root, PRIVATE_FOLDER, "index-1.db"));
-    const path = join(root, PRIVATE_FOLDER, "index-2.db");
-    try {
-      this.database = openVersioned(path, 1, SCHEMA);
-    } catch (error) {
-      if (!/not a database|malformed/.test(messageOf(error))) throw error;
-      removeDatabase(path);
-      this.database = openVersioned(path, 1, SCHEMA);
-    }
+    this.database = openRebuildable(join(root, PRIVATE_FOLDER, "index-2.db"), SCHEMA);
   }
 
   /** Looks at every file, and reads those that changed. */
@@ -104,12 +114,34 @@ export class SearchIndex {
     if (this.scanned && wasCurrent) this.scanned.stamps = this.stampsOf(this.scanned.folders);
   }
 
+  byWords(query: string, limit: number, projects?: readonly string[]): Match[] {
+    return rank(this.database, query, Math.min(limit, Number.MAX_SAFE_INTEGER), scopeOf(projects));
+  }
+
   /** A match that was edited in place is indexed again, and the search repeated. */
-  search(query: string, { limit = 10, projects }: SearchOptions): string[] {
-    const best = () => rank(this.database, query, limit, scopeOf(projects));
-    const found = best();
-    const stale = found.filter((path) => this.rowFor(path)?.stamp !== stampOf(this.root, path)?.stamp);
-    return stale.length && this.update(stale) ? best() : found;
+  async unlessStale(search: () => Match[] | Promise<Match[]>): Promise<Match[]> {
+    const found = await search();
+    const stale = found
+      .map(({ path }) => path)
+      .filter((path) => this.rowFor(path)?.stamp !== stampOf(this.root, path)?.stamp);
+    return stale.length && this.update(stale) ? search() : found;
+  }
+
+  /** Changes whenever a file's content does, since a row is then replaced and no `seq` is used twice. */
+  version(): string {
+    const sql = "select (select count(*) from files) as count, (select max(seq) from files) as last";
+    return JSON.stringify(this.database.get(sql));
+  }
+
+  texts(): IndexedText[] {
+    return this.database.all("select path, project, text_hash as textHash from files where kind is not null");
+  }
+
+  /** The texts that these files hold now, by their hash. One that can no longer be read is recorded as unreadable. */
+  read(paths: string[]): Map<string, string> {
+    this.update(paths);
+    const memories = paths.flatMap((path) => (this.rowFor(path)?.hash ? (readMemory(this.root, path) ?? []) : []));
+    return new Map(memories.map((memory) => [textHashOf(memory), textOf(memory)]));
   }
 
   pathOf(id: string): string | undefined {
@@ -178,12 +210,11 @@ export class SearchIndex {
     if (!memory && !problem) return true;
     const { hash, kind, title, project, said } = memory ?? {};
     const saidMs = Date.parse(said ?? "") || null;
+    const values = [path, idOf(path), stamp, hash, memory && textHashOf(memory), kind, title, problem, project, said];
     const seq = database.run(
-      `insert into files (path, id, stamp, hash, kind, title, problem, project, said, said_ms, mtime_ms)
-        values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[path, idOf(path), stamp, hash, kind, title, problem, project, said, saidMs, mtime].map(
-        (each) => each ?? null,
-      ),
+      `insert into files (path, id, stamp, hash, text_hash, kind, title, problem, project, said, said_ms, mtime_ms)
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[...values, saidMs, mtime].map((value) => value ?? null),
     );
     if (memory) {
       const texts = [memory.title, memory.body].map(indexedText);

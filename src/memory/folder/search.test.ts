@@ -24,12 +24,26 @@ test.each([
   ["postgresql", ["entity/office"]],
   ["서울", ["entity/seoul"]],
   ["how do I run the TEST?", ["lesson/migrations"]],
+  ["postgres", ["entity/office"]],
+  ["ran", ["lesson/migrations"]],
+  ["rel", []],
   ["cafe", ["lesson/migrations"]],
   ["migration", ["lesson/migrations", "lesson/other"]],
   ['title:* NEAR("release" -', ["lesson/other"]],
   ["上海", []],
 ])("a search for %s", async (query, ids) => {
   expect(await idsFor(opened(scratchFolder(FILES)), query)).toEqual(ids);
+});
+
+test.each([
+  ["buy", ["Bought a van.", "Sold a van."], [0]],
+  ["win", ["Won't go.", "Won a cup."], [1]],
+  ["found", ["Founded a club.", "Left a club."], [0]],
+  ["auth", ["Authentication.", "Auth is done by a proxy.", "One.", "Two.", "Three."], [1, 0]],
+  ["Ana tea", ["Bo: tea.", "Ana likes hot tea.", "Ana: a.", "Ana: b.", "Ana: c.", "Ana: d."], [1, 0]],
+])("the forms and weights of words in a search for %s", async (query, bodies, best) => {
+  const folder = opened(scratchFolder(Object.fromEntries(bodies.map((body, at) => [`event/${at}.md`, body]))));
+  expect(await idsFor(folder, query, { limit: 2 })).toEqual(best.map((at) => `event/${at}`));
 });
 
 test("any text is a query, and any part of unspaced text finds it", async () => {
