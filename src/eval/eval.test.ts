@@ -36,7 +36,7 @@ function inTheWell({ messages, choice }) {
 
 describe("tasks", () => {
   test("each has an id of its own, and the halves are alike", () => {
-    expect(new Set(TASKS.map((task) => task.id)).size).toBe(34);
+    expect(new Set(TASKS.map((task) => task.id)).size).toBe(40);
     const families = (half) => pickTasks([half]).map((task) => task.family);
     expect(families("tune")).toEqual(families("report"));
     expect(pickTasks(["stuck+report", "copy"])).toHaveLength(6);
@@ -52,6 +52,19 @@ describe("tasks", () => {
       expect(shortfall(goal, reached, goal.output ?? `It is ${goal.mentions}.`)).toBeUndefined();
     });
     fc.assert(property, { numRuns: 300 });
+  });
+
+  test("a rut holds 17 equal calls, with errors that name the field and apologies", async () => {
+    const seen = [];
+    await measure((request) => `Request ${seen.push(request.messages)}.`, {
+      tasks: ["deep-styles"],
+      policies: ["detailed"],
+    });
+    const parts = seen[0].flatMap((message) => message.parts ?? message.results ?? []);
+    const calls = parts.filter(({ type }) => type === "call").map((call) => JSON.stringify(call.arguments));
+    expect(calls).toEqual(Array(17).fill('{"path":"theme.css"}'));
+    expect(parts.filter(({ content }) => content?.includes("`content`"))).toHaveLength(17);
+    expect(parts.filter(({ type }) => type === "text")).toHaveLength(15);
   });
 
   test("a stuck task's first call is one that the run rejects", async () => {

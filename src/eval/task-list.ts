@@ -3,6 +3,7 @@ import type { Draw } from "./draw.js";
 import { HALVES, type Problem } from "./task.js";
 import { extraction } from "./tasks/extraction.js";
 import { impossible } from "./tasks/impossible.js";
+import { ruts } from "./tasks/ruts.js";
 import { steps } from "./tasks/steps.js";
 import { stuck } from "./tasks/stuck.js";
 import { writes } from "./tasks/writes.js";
@@ -15,7 +16,7 @@ export interface EvalTask {
 }
 
 /** Tasks that offer the same tools are neighbours, so a server's prompt cache serves most of each request. */
-export const TASKS: EvalTask[] = Object.entries({ stuck, steps, writes, impossible, extraction }).flatMap(
+export const TASKS: EvalTask[] = Object.entries({ stuck, ruts, steps, writes, impossible, extraction }).flatMap(
   ([family, halves]) =>
     HALVES.flatMap((half) => Object.entries(halves[half]).map(([id, pose]) => ({ id, family, half, pose }))),
 );

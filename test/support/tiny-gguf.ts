@@ -63,7 +63,7 @@ function vocabulary(script) {
  * Writes a real GGUF model whose weights make it say `script`, whatever it is asked: its one layer does nothing, and
  * each token's embedding points at the next. After a token that is not in the script, it starts the script again.
  */
-export function tinyGguf(folder, script) {
+export function tinyGguf(folder, script, template = TEMPLATE) {
   const { names, types, chain } = vocabulary(script);
   const [embedding, output] = [0, 1].map(() => new Float32Array(names.length * WIDTH));
   for (const token of names.keys()) embedding[token * WIDTH + chain.indexOf(token) + 1] = 1;
@@ -89,7 +89,7 @@ export function tinyGguf(folder, script) {
     ["tokenizer.ggml.token_type", "i32", types],
     ["tokenizer.ggml.bos_token_id", "u32", 1],
     ["tokenizer.ggml.eos_token_id", "u32", 2],
-    ["tokenizer.chat_template", "text", TEMPLATE],
+    ["tokenizer.chat_template", "text", template],
   ];
   const path = join(folder, "tiny.gguf");
   writeFileSync(path, gguf(fields, tensors));

@@ -21,6 +21,7 @@ interface Job extends SendOptions {
 
 /** A prompt is read in steps of this many tokens, between which a request can be cancelled. */
 const PROMPT_STEP = 256;
+const THINKING_TAGS = ["<think>", "</think>"];
 
 export const generate = (job: Job): Promise<ModelResult> =>
   generateFrom(typeof job.request.choice === "object" ? CALL_OPEN : "", job);
@@ -118,9 +119,12 @@ async function grammarFor({ runtime, request, sampling }: Job): Promise<LlamaGra
   return new runtime.library.LlamaGrammarEvaluationState({ model, grammar });
 }
 
-/** Tools that are off stay in the prompt, which keeps it cached, and the token that opens a call is barred instead. */
-function biasFor({ runtime, request }: Job) {
-  const [opener, ...rest] = runtime.tokens.ofMarkup(CALL_OPEN);
-  if (request.choice !== "none" || opener === undefined || rest.length) return undefined;
-  return new runtime.library.TokenBias(runtime.sequence.model.tokenizer).set(opener, "never");
+/**
+ * Tools that are off stay in the prompt, which keeps it cached, and the token that opens a call is barred instead. A
+ * model whose thinking has been closed would sometimes close it again, or open it and think up to the cap.
+ */
+function biasFor({ runtime: { tokens, library, sequence }, request }: Job) {
+  const tags = [...(request.choice === "none" ? [CALL_OPEN] : []), ...(tokens.closesThinking ? THINKING_TAGS : [])];
+  const barred = tags.map((tag) => tokens.ofMarkup(tag)).filter(({ length }) => length === 1);
+  return barred.length ? new library.TokenBias(sequence.model.tokenizer).set(barred.flat(), "never") : undefined;
 }

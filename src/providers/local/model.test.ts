@@ -29,8 +29,8 @@ const requestWith = (changes) => ({
   ...changes,
 });
 
-function modelSaying(script, options = {}) {
-  const model = local(tinyGguf(scratchFolder(), script), { ...SETTINGS, seed: 1, ...options });
+function modelSaying(script, { template, ...options } = {}) {
+  const model = local(tinyGguf(scratchFolder(), script, template), { ...SETTINGS, seed: 1, ...options });
   onTestFinished(() => model.unload());
   const deltas = [];
   const send = (changes = {}, signal = new AbortController().signal) =>
@@ -52,6 +52,20 @@ describe("on the real runtime, with a model whose weights hold a script", () => 
       ["text", "Caf"],
       ["text", "é"],
     ]);
+  });
+
+  test("a template that leaves its system turn open is closed, and thinking that it has closed stays so", async () => {
+    const template = [
+      "{% for m in messages %}<|im_start|>{{ m.role }}\n{% if m.role == 'assistant' %}<think></think>{% endif %}",
+      "{{ m.content }}{% if m.role != 'system' %}<|im_end|>{% endif %}{% endfor %}",
+      "{% if add_generation_prompt %}<|im_start|>assistant\n<think></think>{% endif %}",
+    ].join("");
+    const { send, runtime } = modelSaying(["<think>", "Hm.", "</think>", "Done."], { template });
+    const { tokens, sequence } = await runtime();
+    const prompt = tokens.of(turnsOf(requestWith({ system: "Be brief.", tools: [] })), "");
+    expect(sequence.model.detokenize(prompt, true)).toMatch(/brief.<\|im_end\|>\W*<\|im_start\|>\W*user/);
+    const { parts } = await send({ maxTokens: 30 });
+    expect(JSON.stringify(parts)).not.toMatch(/think|reasoning/);
   });
 
   test("a reply ends with its first call, and a second request reads only what is new", async () => {

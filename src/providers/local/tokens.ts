@@ -14,18 +14,16 @@ export class PromptTokens {
     private readonly wrapper: ChatWrapper,
   ) {}
 
+  /** Whether the template turns thinking off by closing it before the model starts to write. */
+  get closesThinking(): boolean {
+    const last = this.frameOf([{ role: "user" }]).at(-1);
+    return typeof last === "object" && last.markup.trimEnd().endsWith("</think>");
+  }
+
   /** The prompt for the model's next turn, which starts with `opening`. */
   of(turns: readonly PromptTurn[], opening: string): Token[] {
-    const chatHistory = turns.map(
-      ({ role }, at): ChatHistoryItem =>
-        role === "model" ? { type: role, response: [slot(at)] } : { type: role, text: slot(at) },
-    );
-    const { contextText } = this.wrapper.generateContextState({
-      chatHistory: [...chatHistory, { type: "model", response: [] }],
-    });
-    const pieces = contextText.values.flatMap((value): PromptPiece[] => {
-      if (typeof value !== "string")
-        return [{ markup: this.model.detokenize(value.tokenize(this.model.tokenizer, true), true) }];
+    const pieces = this.withSystemClosed(this.frameOf(turns), turns).flatMap((value): PromptPiece[] => {
+      if (typeof value !== "string") return [value];
       return value.split(SLOT).flatMap((part, at) => (at % 2 ? (turns[Number(part)]?.pieces ?? []) : [part]));
     });
     const tokens = joinTexts([...pieces, { markup: opening }]).flatMap((piece) =>
@@ -37,6 +35,38 @@ export class PromptTokens {
 
   ofMarkup(markup: string): Token[] {
     return this.model.tokenize(markup, true, "trimLeadingSpace");
+  }
+
+  /** The template's own text, with a slot for each turn. */
+  private frameOf(turns: readonly Pick<PromptTurn, "role">[]): PromptPiece[] {
+    const chatHistory = turns.map(
+      ({ role }, at): ChatHistoryItem =>
+        role === "model" ? { type: role, response: [slot(at)] } : { type: role, text: slot(at) },
+    );
+    const { contextText } = this.wrapper.generateContextState({
+      chatHistory: [...chatHistory, { type: "model", response: [] }],
+    });
+    return contextText.values.map((value) => {
+      if (typeof value === "string") return value;
+      const written = value.toJSON();
+      if (typeof written === "object" && written.type === "specialTokensText") return { markup: written.value };
+      // A token that the library knows only by its role, such as BOS, has to be spelled.
+      return { markup: this.model.detokenize(value.tokenize(this.model.tokenizer), true) };
+    });
+  }
+
+  /** SmolLM3's template ends the system turn only when it is given the tools itself, and no template here is. */
+  private withSystemClosed(frame: PromptPiece[], turns: readonly PromptTurn[]): PromptPiece[] {
+    const at = frame.indexOf(slot(0)) + 1;
+    const [afterSystem, , afterUser] = frame.slice(at);
+    if (!at || turns[0]?.role !== "system" || typeof afterSystem !== "object" || typeof afterUser !== "object")
+      return frame;
+    const controlsIn = (markup: string) =>
+      this.ofMarkup(markup).filter((token) => this.model.getTokenAttributes(token).control);
+    const [[next], [end, opener]] = [controlsIn(afterSystem.markup), controlsIn(afterUser.markup)];
+    if (next === undefined || next !== opener || end === undefined || !this.model.isEogToken(end)) return frame;
+    const [opening, ending] = [this.model.detokenize([next], true), this.model.detokenize([end], true)];
+    return frame.with(at, { markup: afterSystem.markup.replace(opening, () => `${ending}\n${opening}`) });
   }
 
   /** llama.cpp reads added tokens such as `</tool_response>` out of any text, so those are spelled out again. */
