@@ -1,5 +1,8 @@
 // Other agents use a memory folder. The MCP client and the AI SDK are real, and the model is scripted.
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join, resolve } from "node:path";
+import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { generateText, stepCountIs } from "ai";
@@ -67,4 +70,25 @@ it("an AI SDK app gets the same tools", async () => {
   expect(server.requests[0].body.tools[2].function.parameters.required).toEqual(["kind", "title", "body"]);
   expect(server.requests[1].body.messages.at(-1).content).toMatch(/body/);
   expect(await folder.search("pnpm")).toMatchObject([PNPM]);
+});
+
+it("a hook's recall can search by meaning, with a scripted embedder", async () => {
+  const keys = new Set();
+  const server = createServer(async (request, response) => {
+    keys.add(request.headers.authorization);
+    const data = (await json(request)).input.map((text) => ({
+      embedding: /tea|beverage/.test(text) ? [1, 0] : [0, 1],
+    }));
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ data }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  const home = scratchFolder({ "notes/event/a.md": "Had green tea.", "notes/event/b.md": "Moved house." });
+  const embedder = ["--embedder", "scripted", "--embedder-url", `http://127.0.0.1:${server.address().port}/v1`];
+  const env = { UNLOOP_EMBEDDER_API_KEY: "dummy" };
+  const { stdout } = await unloop(["memory", "recall", "beverage", "--memory", "notes", "--json", ...embedder], {
+    home,
+    env,
+  });
+  expect([JSON.parse(stdout).ids, [...keys]]).toEqual([["event/a"], ["Bearer dummy"]]);
 });

@@ -6,6 +6,7 @@ import { textTable } from "../../base/table.js";
 import { KINDS, type Kind, kindNamed, type Memory } from "../../memory/folder/memory-file.js";
 import { type Change, type MemoryFolder, openMemory } from "../../memory/folder/memory-folder.js";
 import { recall } from "../../memory/recall.js";
+import { compatibleEmbedder } from "../../providers/embedder.js";
 import { positiveInteger } from "../flag-values.js";
 import { checkMemoryFolder } from "../memory-folder.js";
 import { EXIT, print, printJson, say } from "../output.js";
@@ -18,6 +19,8 @@ interface MemoryFlags {
   project?: string;
   budget?: number;
   readOnly?: boolean;
+  embedder?: string;
+  embedderUrl?: string;
 }
 
 interface Shown {
@@ -35,6 +38,18 @@ function kind(text: string): Kind {
   return named;
 }
 
+const addEmbedderFlags = (command: Command): Command =>
+  command
+    .option("--embedder <model>", "an embedding model, to search by meaning too")
+    .option("--embedder-url <url>", "its server, such as http://localhost:11434/v1 (key: UNLOOP_EMBEDDER_API_KEY)");
+
+function folderFor({ memory, embedder: model, embedderUrl: baseURL }: MemoryFlags): MemoryFolder {
+  if (model === undefined && baseURL === undefined) return openMemory(memory, { create: false });
+  if (!model || !baseURL) throw new UsageError("usage", "give both --embedder and --embedder-url, or neither");
+  const apiKey = process.env.UNLOOP_EMBEDDER_API_KEY?.trim() || undefined;
+  return openMemory(memory, { create: false, embedder: compatibleEmbedder(model, { baseURL, apiKey }) });
+}
+
 export function define(parent: Command): void {
   const add = (usage: string, summary: string, view: MemoryView) => {
     const command = parent
@@ -44,25 +59,28 @@ export function define(parent: Command): void {
       .option("--json", "print the result as JSON");
     return command.action(() => present(view, command.args, command.opts<MemoryFlags>()));
   };
-  add("recall [task...]", "print what an agent should know at the start of a session", recallView)
+  addEmbedderFlags(add("recall [task...]", "print what an agent should know at the start of a session", recallView))
     .option("--project <folder>", PROJECT)
     .option("--budget <bytes>", "the size of the text (default: 8000)", positiveInteger);
-  parent
-    .command("mcp")
+  addEmbedderFlags(parent.command("mcp"))
     .description("serve the memories to an MCP client, on stdin and stdout")
     .requiredOption("--memory <folder>", "where the memories are kept")
     .option("--project <folder>", PROJECT)
     .option("--read-only", "leave out remember and forget")
     .action(serve);
   add("list", "list the memories", list).option("--kind <kind>", KINDS.join(", "), kind);
-  add("search <words...>", "find memories", search).option("--limit <n>", "how many (default: 10)", positiveInteger);
+  addEmbedderFlags(add("search <words...>", "find memories", search)).option(
+    "--limit <n>",
+    "how many (default: 10)",
+    positiveInteger,
+  );
   add("show <id>", "print one memory", show);
   add("log [run]", "list the runs that changed the folder, or print the diff of one", log);
   add("undo [run]", "revert what a run changed (default: the latest extraction)", undo);
 }
 
 async function present(view: MemoryView, words: string[], flags: MemoryFlags): Promise<void> {
-  const folder = openMemory(flags.memory, { create: false });
+  const folder = folderFor(flags);
   try {
     const { json, lines } = await view(folder, words, flags);
     if (flags.json) printJson(json);
@@ -74,10 +92,11 @@ async function present(view: MemoryView, words: string[], flags: MemoryFlags): P
 
 const warn = (warning: string): void => say(`unloop: ${warning}`);
 
-async function serve({ memory, project = ".", readOnly }: MemoryFlags): Promise<void> {
+async function serve(flags: MemoryFlags): Promise<void> {
+  const { memory, project = ".", readOnly } = flags;
   checkMemoryFolder(memory, !readOnly);
   const { serveMemory } = await import("../../memory/mcp-server.js");
-  const folder = openMemory(memory);
+  const folder = folderFor(flags);
   process.once("beforeExit", () => folder.close());
   serveMemory(folder, { project, write: !readOnly }, warn);
 }
