@@ -62,7 +62,7 @@ it.each(["SIGKILL", "SIGTERM"])(
   "tells the model of a call that %s interrupted, and does not run it again",
   async (signal) => {
     const effects = join(scratchFolder({ effects: "" }), "effects");
-    const steps = [write("one.txt", "1"), shell(`echo began >> ${effects}; sleep 5`), "Done."];
+    const steps = [write("one.txt", "1"), shell(`echo began >> ${effects}; sleep 600`), "Done."];
     const batch = await setUpBatch({ tasks: tasksNamed(["one"]) }, (request) => steps[turnOf(request)]);
     const runner = batch.start(...batch.runWords, "--no-sandbox");
     await vi.waitFor(() => expect(readFileSync(effects, "utf8")).toBe("began\n"), PATIENTLY);

@@ -3,7 +3,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { unloop } from "./support/cli.js";
 import {
@@ -132,15 +131,26 @@ describe("connections", () => {
       for (; written < limit && !response.destroyed; written++)
         if (!response.write(chunk)) await once(response, "drain");
     };
-    const { url, requests } = await gatewayFor([flood], { stallMs: 200 });
+    const stalled = vi.fn();
+    const silent = (response) => response.on("close", stalled).write(textChunk("Hi"));
+    const { url, requests } = await gatewayFor(({ body }) => (body.model === "silent" ? silent : flood), {
+      stallMs: 200,
+    });
+    /** The gateway gives up on a silent stream, which shows that it has had the time to take the other for one. */
+    async function outlastStall() {
+      stalled.mockClear();
+      const probe = await post(url, "chat", { ...streamed, model: "silent" });
+      await vi.waitFor(() => expect(stalled).toHaveBeenCalled(), { interval: 5, timeout: 20_000 });
+      await probe.body.cancel();
+    }
     const response = await send(url + PATHS.chat, { method: "POST" }, JSON.stringify(streamed));
-    for (let before = -1; before < written; await sleep(300)) before = written;
+    for (let before = -1; before < written; await outlastStall()) before = written;
     const held = written;
     expect(held).toBeLessThan(limit / 2);
     response.resume();
     await vi.waitFor(() => expect(written).toBeGreaterThan(held), { interval: 5, timeout: 20_000 });
     response.destroy();
-    expect(requests).toHaveLength(1);
+    expect(requests.filter(({ body }) => body.model !== "silent")).toHaveLength(1);
   });
 
   test("a shutdown that cannot wait tells the client to come again", async () => {

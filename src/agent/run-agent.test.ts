@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
@@ -46,7 +46,7 @@ describe("tools", () => {
     const log = [];
     const slowly = async ({ words, line }) => {
       log.push(`+${words ?? line}`);
-      await sleep(1);
+      await letOthersRun();
       log.push("-");
     };
     const calls = [

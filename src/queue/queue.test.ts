@@ -1,5 +1,4 @@
 // One contract for both stores and both ways of delivery. The model is scripted.
-import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { describePostgres, query, scratchDatabase } from "../../test/support/postgres.js";
@@ -118,8 +117,10 @@ function contract(makeStore, isBull) {
     const handler = async (context) => {
       seen.push(context.job.task);
       if (context.job.lane) lane.most = Math.max(lane.most, ++lane.now);
-      await sleep(5);
-      if (context.job.lane) lane.now--;
+      if (!context.job.lane) return success(context);
+      // By the time that the last job has been claimed, the pools have passed over the rest of the lane.
+      await vi.waitFor(() => expect(seen).toContain("t23"), { interval: 5, timeout: 30_000 });
+      lane.now--;
       return success(context);
     };
     await Promise.all([serve(handler), serve(handler), serve(handler)]);
@@ -385,20 +386,23 @@ describe("the queue on SQLite", () => {
     const only = job("a");
     const batch = await addBatch(journal, [only]);
     const watch = new OrphanWatch(journal);
+    let elapsed = 0;
+    const spy = vi.spyOn(performance, "now").mockImplementation(() => elapsed);
+    onTestFinished(() => spy.mockRestore());
     await claimJob(db, only.id, 100);
     await db
       .updateTable("jobs")
       .set({ lease_until: Date.now() - HOUR })
       .execute();
     await watch.reclaim();
-    await sleep(110);
+    elapsed += 110;
     await db
       .updateTable("jobs")
       .set({ lease_until: Date.now() + HOUR })
       .execute();
     await watch.reclaim();
     expect(await statuses(batch)).toEqual(["running"]);
-    await sleep(110);
+    elapsed += 110;
     await watch.reclaim();
     expect(await statuses(batch)).toEqual(["queued"]);
   });

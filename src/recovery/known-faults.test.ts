@@ -1,5 +1,5 @@
 // The ways in which agent loops are known to break, as far as the model is to blame. The wires have their own tests.
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import {
   call,
   classesOf,
@@ -282,7 +282,9 @@ describe("calls that go nowhere", () => {
     for (const options of [{ extras: { shell: { polling: true } } }, { policy: { no_progress: { slowRoundMs: 0 } } }]) {
       expect((await play(script, options)).outcome).toMatchObject({ status: "succeeded", recoveries: [] });
     }
-    const results = { shell: () => new Promise((resolve) => setTimeout(resolve, 5, "waiting")) };
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const results = { shell: () => vi.advanceTimersByTime(5) && "waiting" };
     const { outcome } = await play(script, {
       results,
       extras: { shell: { polling: true } },
