@@ -1,4 +1,5 @@
 import { asArray, asObject, asString, type JsonObject, own } from "../base/json.js";
+import { branchTo } from "./agent-parts.js";
 import type { TranscriptEntry, Utterance } from "./entries.js";
 import { dated, field, said, tag, timeOf } from "./messages.js";
 
@@ -18,8 +19,6 @@ export function* readChatGpt(
     yield { type: "problem", message: `${position}: its current_node is missing, so its branch is unknown` };
     return;
   }
-  const branch = new Set<JsonObject>();
-  for (let node = leaf; node && !branch.has(node); node = nodeAt(asString(field(node, "parent")))) branch.add(node);
   yield {
     type: "conversation",
     id: id && `chatgpt:${id}`,
@@ -29,7 +28,7 @@ export function* readChatGpt(
     hidesCalls: true,
     isPrivate: field(conversation, "is_do_not_remember") === true,
   };
-  for (const node of [...branch].reverse()) {
+  for (const node of branchTo(leaf, (child) => nodeAt(asString(field(child, "parent"))))) {
     const written = asObject(field(node, "message"));
     const [parts, metadata] = [readNode(written), asObject(field(written, "metadata"))];
     const finish = tag(asObject(field(metadata, "finish_details")), "type") === "max_tokens" ? "length" : undefined;

@@ -1,9 +1,12 @@
 import { asArray, asNumber, asObject, asString, type Json, type JsonObject, own } from "../base/json.js";
 import { aboutReply, faultIn } from "./about-reply.js";
+import { aside, injected } from "./agent-parts.js";
 import type { Circumstances, LogLine, Utterance } from "./entries.js";
-import { added, field, narrowedTo, readMessage, said, tag, withoutBlocks } from "./messages.js";
+import { field, narrowedTo, readMessage, tag, withoutBlocks } from "./messages.js";
 
 const MARKS = ["sessionId", "leafUuid", "snapshot"];
+/** The types of line that hold text, and no message. */
+const BOOKKEEPING = ["system", "summary", "attachment", "progress", "queue-operation", "last-prompt"];
 const NOT_THE_CONVERSATION = ["isSidechain", "isMeta", "isCompactSummary"];
 /** The model of a reply that Claude Code wrote itself. */
 const SYNTHETIC = "<synthetic>";
@@ -26,6 +29,8 @@ const STATUSES: Record<string, number> = {
   rate_limit: 429,
   invalid_request: 400,
 };
+
+export const isKnownToClaudeCode = (type: string): boolean => ["user", "assistant", ...BOOKKEEPING].includes(type);
 
 /** A line of a Claude Code log. Undefined when it is none. */
 export function readClaudeCode(record: JsonObject, type: string): LogLine | undefined {
@@ -50,9 +55,6 @@ export function readClaudeCode(record: JsonObject, type: string): LogLine | unde
   const isInterrupted = parts.some(({ role, text }) => role === "user" && INTERRUPTION.test(text));
   return { ...line, isInterrupted, parts: [...parts.flatMap(read), ...remindedOf(field(inner, "content"))] };
 }
-
-const injected = (part: Utterance): Utterance => ({ ...part, isInjected: true });
-const aside = (text: string): Utterance[] => added(said("user", text)).map((part) => ({ ...part, isAside: true }));
 
 function isFromProgram(record: JsonObject): boolean {
   const origin = tag(asObject(field(record, "origin")), "kind");

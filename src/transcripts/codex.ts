@@ -1,5 +1,6 @@
 import { asNumber, asObject, asString, type JsonObject, parseJson } from "../base/json.js";
 import { faultIn } from "./about-reply.js";
+import { exited } from "./agent-parts.js";
 import type { Circumstances, LoggedResult, LogLine, Utterance } from "./entries.js";
 import { field, narrowedTo, readBlock, readMessage, tag, withoutBlocks } from "./messages.js";
 
@@ -33,7 +34,9 @@ export function readCodex(record: JsonObject, type: string): LogLine | undefined
   if (type === "event_msg") return { ...line, ...readEvent(payload) };
   if (type === "compacted") return line;
   if (type !== "response_item" || !payload) return undefined;
-  const parts = tag(payload, "type") === "message" ? readMessage(payload) : (readBlock(payload, "assistant") ?? []);
+  const parts = tag(payload, "type") === "message" ? readMessage(payload) : readBlock(payload, "assistant");
+  // What another agent sent is nobody's words.
+  if (tag(payload, "type") === "agent_message" && !parts) return line;
   const read = (part: Utterance): Utterance[] => {
     if (part.text.startsWith(INSTRUCTIONS) && !part.result) return [];
     if (part.text.startsWith(INSTRUCTIONS)) return [{ ...part, text: "", isAdded: true }];
@@ -66,16 +69,11 @@ function readEvent(event: JsonObject | undefined): Circumstances {
 
 function readOutput(result: LoggedResult): LoggedResult {
   const { content } = result;
-  const exited = (code: number, output: string) => ({
-    ...result,
-    content: code ? `Exit code ${code}\n${output}` : output,
-    isError: code !== 0,
-  });
   const [header] = HEADER.exec(content) ?? [];
-  if (header) return exited(Number(EXIT_CODE.exec(header)?.[1] ?? 0), content.slice(header.length));
+  if (header) return { ...result, ...exited(Number(EXIT_CODE.exec(header)?.[1] ?? 0), content.slice(header.length)) };
   const wrapped = /^\{\s*"(?:output|metadata)"/.test(content) ? asObject(parseJson(content)) : undefined;
   const code = asNumber(asObject(wrapped?.metadata)?.exit_code);
-  if (code !== undefined) return exited(code, asString(wrapped?.output) ?? "");
+  if (code !== undefined) return { ...result, ...exited(code, asString(wrapped?.output) ?? "") };
   if (REFUSAL.test(content)) return { ...result, isError: true, refusedBy: "person" };
   return { ...result, isError: result.isError || FAILURE.test(content) };
 }

@@ -27,9 +27,13 @@ export interface Utterance {
   isAside?: true;
   /** A note on progress, which is no answer. */
   isCommentary?: true;
+  /** It begins a turn of its own, where one message holds several. */
+  opensTurn?: true;
   call?: RawCallPart;
   result?: LoggedResult;
 }
+
+export type Agent = "claude-code" | "codex" | "gemini-cli" | "copilot-cli" | "cursor" | "opencode" | "pi" | "aider";
 
 /** What a log records besides words. */
 export interface Circumstances {
@@ -38,7 +42,11 @@ export interface Circumstances {
   /** The folder in which the agent worked. The first one in a conversation counts. */
   project?: string;
   /** The program that wrote the log. */
-  agent?: "claude-code" | "codex";
+  agent?: Agent;
+  /** Its number, in a log that is read whole. */
+  line?: number;
+  /** Where it is, if it holds text that no reader understood. */
+  unreadAt?: string;
   /** The ids of the session and of this line, which a copy keeps. */
   sessionId?: string;
   lineId?: string;
@@ -88,7 +96,7 @@ export interface TranscriptPlace {
 /** What a reader makes of a transcript, in order. */
 export type TranscriptEntry =
   /** With `hidesCalls`, tools may have run that the transcript does not show. `isPrivate` keeps it from every model. */
-  | ({ type: "conversation"; hidesCalls?: true; isPrivate?: boolean } & Conversation)
+  | ({ type: "conversation"; agent?: Agent; hidesCalls?: true; isPrivate?: boolean } & Conversation)
   /** A `message` takes the next index, even with nothing in it to show. An `event` takes none. */
   | ({ type: "message" | "event" } & LogLine)
   | ({ type: "place" } & TranscriptPlace)

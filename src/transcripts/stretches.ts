@@ -60,6 +60,16 @@ const NOT_THE_AGENT = ["user", "tool", "runner", "note"];
 
 const isFromAgent = ({ role, isInjected }: Utterance): boolean => !isInjected && !NOT_THE_AGENT.includes(role);
 
+/** A message that holds several turns, as a line for each. What it says of its ending belongs to the last. */
+function turnsIn(line: LogLine): LogLine[] {
+  const starts = line.parts.flatMap(({ opensTurn }, at) => (opensTurn || !at ? at : []));
+  if (starts.length < 2) return [line];
+  return starts.map((start, at) => ({
+    ...(at === starts.length - 1 ? line : { time: line.time, model: line.model, line: line.line }),
+    parts: line.parts.slice(start, starts[at + 1]),
+  }));
+}
+
 /** Holds one turn at a time, so a stretch may be of any length. */
 export class Stretches {
   private turn: LoggedTurn | undefined;
@@ -79,10 +89,10 @@ export class Stretches {
 
   *add(entry: TranscriptEntry): Generator<StretchStep> {
     if (entry.type === "place") this.line = entry.line;
-    if ("parts" in entry && !this.isRepeated(entry)) yield* this.read(entry);
+    if ("parts" in entry && !this.isRepeated(entry)) for (const line of turnsIn(entry)) yield* this.read(line);
     if (entry.type !== "conversation") return;
     yield* this.end();
-    [this.next, this.session] = [undefined, { sessionId: entry.id, hidesCalls: entry.hidesCalls }];
+    [this.next, this.session] = [undefined, { sessionId: entry.id, agent: entry.agent, hidesCalls: entry.hidesCalls }];
     if (entry.id) this.prompts = 0;
   }
 
@@ -104,6 +114,7 @@ export class Stretches {
     session.isFork ||= line.isFork;
     session.model = line.model ?? session.model;
     if (UUID.test(line.sessionId ?? "")) session.sessionId ??= line.sessionId;
+    if (line.parts[0]?.opensTurn) this.isTurnOver = true;
     if (line.fault || line.finish || line.replyId || line.parts.some(isFromAgent)) yield* this.readReply(line, at);
     if (line.retriedFault && this.awaitsReply()) this.retry = { fault: line.retriedFault, at };
     if (line.retriedFault && this.retry && !this.next) this.ending.extent++;
@@ -121,7 +132,7 @@ export class Stretches {
     const heard = line.parts.filter(({ role }) => role === "user" || role === "runner");
     if (heard.length) this.isTurnOver = true;
     const words = heard.filter(({ role, isInjected }) => role === "user" && !isInjected);
-    if (words.length) this.hear(words, line.lineId, at);
+    if (words.length) this.hear(words, line, at);
   }
 
   /** The agent has been told something, or has had results, and has yet to reply. */
@@ -138,7 +149,7 @@ export class Stretches {
     this.ending.extent--;
   }
 
-  private hear(words: Utterance[], lineId = "", at: number | undefined): void {
+  private hear(words: Utterance[], { lineId = "", line: number, agent }: LogLine, at: number | undefined): void {
     const { turn, ending, session } = this;
     const prompt = words.map(({ text }) => text).join("\n\n");
     const isPrompt = !turn?.calls.length || (at ?? 0) - (turn.endedAt ?? at ?? 0) >= ASIDE_MS;
@@ -152,7 +163,7 @@ export class Stretches {
       .digest("hex")
       .slice(0, 16);
     this.prompts++;
-    const line = this.line ?? (session.agent && 1);
+    const line = number ?? this.line ?? (agent && 1);
     this.next = { id, prompt, at, line, agent: session.agent, hidesCalls: session.hidesCalls ?? false, isFirst: !turn };
   }
 

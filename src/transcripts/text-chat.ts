@@ -1,6 +1,10 @@
 import { plainText } from "../base/plain-text.js";
+import { injected } from "./agent-parts.js";
+import { readAider } from "./aider.js";
+import { cursorProject } from "./cursor.js";
+import { cursorPassages, type Passage } from "./cursor-text.js";
 import { message, type TranscriptEntry } from "./entries.js";
-import { said } from "./messages.js";
+import { added, said } from "./messages.js";
 
 const ROLES: [role: string, names: RegExp][] = [
   ["user", /^(?:user|human|you|me|customer|用户|用戶|我|ユーザー?)$/i],
@@ -66,16 +70,45 @@ function speakersAmong(labels: Label[]): Label[] {
 }
 
 /** A chat in plain text or Markdown. Undefined when nobody speaks in it. */
-export function readTextChat(text: string): TranscriptEntry[] | undefined {
+export function readTextChat(text: string, path?: string): TranscriptEntry[] | undefined {
   const lines = plainText(text).replaceAll("\u00a0", " ").split("\n");
+  const sessions = readAider(lines, path);
+  if (sessions) return sessions;
   const speakers = speakersAmong(labelsIn(lines));
   if (!speakers.length) return undefined;
   const opening = lines.slice(0, speakers[0]?.at).join("\n").trim();
   const messages = speakers.map(({ at, name, role, rest, time }, turn) => {
     const words = [rest, ...lines.slice(at + 1, speakers[turn + 1]?.at)].map((line) => line.trimEnd()).join("\n");
     const parts = said(role ?? name, words.trimEnd().replace(/\n(?:---|\*\*\*)$/, ""));
-    return message(parts.map((part) => ({ ...part, ...(time && { time }) })));
+    return { at, parts: parts.map((part) => ({ ...part, ...(time && { time }) })) };
   });
-  if (opening.length > MAX_TITLE) return [START, message(said("note", opening)), ...messages];
-  return [{ ...START, about: opening || undefined }, ...messages];
+  const isTitle = opening.length <= MAX_TITLE;
+  const start = { ...START, about: (isTitle && opening) || undefined };
+  const note = isTitle ? [] : [message(said("note", opening))];
+  const passages = cursorPassages(lines);
+  if (!passages) return [start, ...note, ...messages.map(({ parts }) => message(parts))];
+  const project = cursorProject(
+    path,
+    passages.flatMap(({ parts }) => parts),
+  );
+  return [{ ...start, agent: "cursor", project, time: passages[0]?.time }, ...note, ...overlaid(messages, passages)];
+}
+
+/**
+ * The labels alone get Cursor's speakers wrong, but memory folders hold digests of the messages that they give. So each
+ * of those stays, hidden, after the passages that begin within it.
+ */
+function overlaid(messages: Passage[], passages: Passage[]): TranscriptEntry[] {
+  let next = 0;
+  return messages.flatMap(({ parts }, turn): TranscriptEntry[] => {
+    const from = next;
+    while ((passages[next]?.at ?? Infinity) < (messages[turn + 1]?.at ?? Infinity)) next++;
+    const within = passages.slice(from, next);
+    const shown = added(within.flatMap((passage) => passage.parts));
+    const endings = within.filter(({ fault, isInterrupted }) => fault || isInterrupted);
+    return [
+      { type: "message", parts: [...shown, ...parts.map(injected)], time: within[0]?.time },
+      ...endings.map(({ fault, isInterrupted }) => ({ type: "event" as const, parts: [], fault, isInterrupted })),
+    ];
+  });
 }

@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { sep } from "node:path";
 
 import type { Journal } from "../../journal/journal.js";
 import type { Outcome } from "../../recovery/outcome.js";
 import { canonicalPath, findLogs } from "../../transcripts/find-transcripts.js";
-import { NoTranscript, whyUnreadable } from "../../transcripts/read-file.js";
+import { SUB_AGENT_PATH } from "../../transcripts/layouts.js";
+import { NoTranscript, SubAgentLog } from "../../transcripts/no-transcript.js";
+import { whyUnreadable } from "../../transcripts/read-file.js";
 import { listGroups, needsAttention } from "../groups.js";
 import { scopeBefore, scopeOf } from "../scope.js";
 import { auditLog, type LoggedRun } from "./audit-log.js";
@@ -33,9 +36,6 @@ export interface Audit {
 
 /** Few enough that another process does not wait long for the journal. */
 const RUNS_A_TRANSACTION = 100;
-
-/** As Claude Code names it. */
-const SUB_AGENTS_LOG = /[\\/]agent-[\w-]+\.jsonl$/;
 
 /** Reads the transcripts among `paths`, and adds their runs to the journal. */
 export async function audit(journal: Journal, paths: readonly string[], sinceMs?: number): Promise<Audit> {
@@ -76,18 +76,26 @@ async function* runsIn(source: string, from: number, secrets: readonly string[],
     damage = { source, message: damage?.message ?? message, count: (damage?.count ?? 0) + 1 };
   };
   try {
-    const { mtimeMs: modifiedAt } = await stat(source);
+    const modifiedAt = await lastChangeOf(source);
     if (modifiedAt < from) return void files.older++;
+    if (SUB_AGENT_PATH.test(source)) throw new SubAgentLog();
     for await (const run of auditLog(source, { secrets, modifiedAt, now: Date.now(), onProblem })) {
       hasRuns = true;
       yield run;
     }
   } catch (error) {
+    if (error instanceof SubAgentLog) return void files.subAgents++;
     if (!(error instanceof NoTranscript)) onProblem(whyUnreadable(error));
   }
   if (damage) damaged.push(damage);
   if (hasRuns) files.read++;
-  else if (!damage) files[SUB_AGENTS_LOG.test(source) ? "subAgents" : "passedOver"]++;
+  else if (!damage) files.passedOver++;
+}
+
+/** A database's latest changes may all be in its write-ahead log. */
+async function lastChangeOf(source: string): Promise<number> {
+  const paths = existsSync(`${source}-wal`) ? [source, `${source}-wal`] : [source];
+  return Math.max(...(await Promise.all(paths.map(async (path) => (await stat(path)).mtimeMs))));
 }
 
 function summaryOf({ id, source, line, agent, model, endedAt, wasted, outcome }: LoggedRun): AuditedRun {

@@ -113,6 +113,20 @@ test("an audit finds logs in agents' folders and behind links, and extraction do
   expect(findTranscripts([logs])).toEqual([logs]);
 });
 
+test("in Cursor's log, which has no results, a repeated edit is a loop and a repeated command is not", async () => {
+  const line = (role, block) => `${JSON.stringify({ role, message: { content: [block] } })}\n`;
+  const logOfCalls = (name) =>
+    line("user", { type: "text", text: "Fix the pager." }) +
+    line("assistant", { type: "tool_use", name, input: { path: "pager.ts" } }).repeat(12) +
+    line("assistant", { type: "text", text: "I fixed the pager." });
+  const { run } = await desk({ "a.jsonl": logOfCalls("Write"), "b.jsonl": logOfCalls("Shell") });
+  const { runs } = await run();
+  expect(runs.map(({ agent, errors }) => [agent, errors[0]?.class])).toEqual([
+    ["cursor", "no_progress"],
+    ["cursor", undefined],
+  ]);
+});
+
 test("a Codex fork adds only its own runs", async () => {
   const history = [codex.start(), ...CODEX, codex.says("Done."), codex.user("More."), codex.runs("make", 0, "ok")];
   const meta = [{ type: "session_meta", payload: { id: "fork", forked_from_id: "s" } }];

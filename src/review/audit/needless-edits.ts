@@ -28,8 +28,11 @@ export class NeedlessEdits {
   }
 
   private remember(target: string, { call }: Execution): void {
-    const before = asString(call.arguments.old_string) ?? "";
-    const lines = (asString(call.arguments.new_string) ?? "").split("\n").map((line) => line.trim());
+    const textOf = (keys: string[]) => keys.map((key) => asString(call.arguments[key])).find(Boolean) ?? "";
+    const before = textOf(["old_string", "oldString", "old_str", "oldText"]);
+    const lines = textOf(["new_string", "newString", "new_str", "newText"])
+      .split("\n")
+      .map((line) => line.trim());
     this.wanted.set(
       target,
       lines.filter((line) => line.length >= MIN_LENGTH && !before.includes(line)),

@@ -194,8 +194,8 @@ export class Observer {
   /** A call that a person stopped, or whose result the log lacks, says nothing of the agent. */
   private executionOf(call: CheckedCall, { calls }: LoggedTurn): Execution[] {
     const logged = loggedCall(calls, call.id);
-    const result = logged?.result;
-    if (!result || result.refusedBy === "person") return [];
+    const result = logged?.result ?? this.standInFor(call, logged);
+    if (!logged || !result || result.refusedBy === "person") return [];
     const { content, refusedBy } = result;
     if (result.isError && CHANGES_NOTHING.test(content)) return [];
     const isError = result.isError && !(call.errorsAreResults && FOUND_NOTHING.test(content));
@@ -208,6 +208,12 @@ export class Observer {
       result: { id, name, content, isError, durationMs, target, refused: refusedBy && (true as const) },
     };
     return [this.edits.settle(execution, this.state.facts.failedWrites)];
+  }
+
+  /** Cursor logs no results. The same edit over and over is a loop whatever came of it, but a look or a command may poll. */
+  private standInFor(call: CheckedCall, logged: LoggedCall | undefined): LoggedCall["result"] {
+    const isEdit = !call.readOnly && !call.errorsAreResults;
+    return this.start.agent === "cursor" && isEdit && logged ? { content: logged.raw, isError: false } : undefined;
   }
 
   /** A failed command is compared as any other error is: a log's name or a process id does not make it a new one. */
