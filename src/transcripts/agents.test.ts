@@ -150,6 +150,20 @@ test.each([
   expect(turnsIn(await entriesOf(jsonLines(lines)))).toEqual(["auth"]);
 });
 
+test("what Gemini CLI writes again after a summary is read once", async () => {
+  const summarised = [
+    ...[GEMINI_HEADER, gemini("1", "user", ASK), gemini("2", "gemini", ANSWER, { model: "gemini-2.5-pro" })],
+    ...[
+      gemini("3", "user", "Hidden."),
+      gemini("4", "gemini", [{ text: "Got it. Thanks for the additional context!" }]),
+    ],
+    ...[gemini("5", "user", [{ text: ASK }]), gemini("6", "gemini", [{ text: ANSWER }])],
+    ...[{ $patch: { removeIds: ["1", "2"] } }, gemini("7", "user", ASK)],
+  ];
+  const shown = shownIn(await entriesOf(jsonLines(summarised)));
+  expect(shown).toEqual([`user: ${ASK}`, `assistant: ${ANSWER}`, `user: ${ASK}`]);
+});
+
 test("the calls that Gemini CLI gathers in one message are turns of their own", async () => {
   const toolCalls = [RAN, { ...RAN, timestamp: "2026-03-01T10:00:05.000Z" }];
   const messages = [GEMINI[1], gemini("2", "gemini", "", { toolCalls })];
@@ -402,6 +416,13 @@ describe("a log in which no message was read", () => {
     ["a server's", [{ level: "info", message: "It began." }, { type: "tick" }], "no transcript"],
   ])("%s", async (_, lines, verdict) => {
     expect(await verdictOn(jsonLines(lines))).toBe(verdict);
+  });
+
+  test("is damaged, and not something else, when its first line is no JSON", async () => {
+    const entries = await entriesOf(`// Saved\n${jsonLines(COPILOT)}`);
+    expect(shownIn(entries)).toEqual([...failedCommand("bash"), "line 1 is not valid JSON"]);
+    const refusal = await entriesOf(`// Saved\n${JSON.stringify(OPENCODE, null, 2)}`, "a.json").catch((error) => error);
+    expect([refusal.message, refusal instanceof NoTranscript]).toEqual(["it is not valid JSON at line 1", false]);
   });
 
   test("keeps no place, so that its later lines are judged with it", async () => {

@@ -8,6 +8,8 @@ import { field, readMessage, said, tag } from "./messages.js";
 import { hasUnknownContent, notUnderstood, unread } from "./unread.js";
 
 const BLOCK = /<([a-z][\w-]*)(?: [^<>]{0,500})?>/g;
+/** Each costs a search to the end of the text. */
+const MAX_UNCLOSED = 50;
 const PROJECT_FOLDER = /[\\/]([a-zA-Z\d-]+)[\\/]agent-transcripts[\\/]/;
 /** It stands for reasoning that was withheld. */
 const REDACTED = /(?:^|\n)\[REDACTED\]$/gm;
@@ -64,8 +66,8 @@ export function queryIn(text: string): string | undefined {
     if (index < from || unclosed.has(name)) continue;
     const end = text.indexOf(`</${name}>`, index);
     if (name === "user_query") return text.slice(index + opening.length, end < 0 ? undefined : end);
-    if (end < 0) unclosed.add(name);
-    else from = end;
+    if (end >= 0) from = end;
+    else if (unclosed.add(name).size > MAX_UNCLOSED) break;
   }
   return undefined;
 }
@@ -79,7 +81,7 @@ export function cursorTime(text: string): string | undefined {
 
 /** A project's folder is named after its path with dashes for all punctuation, so a call has to show the path itself. */
 export function cursorProject(path: string | undefined, parts: Utterance[]): string | undefined {
-  const words = PROJECT_FOLDER.exec(path ?? "")?.[1]?.split("-");
+  const words = PROJECT_FOLDER.exec(path ?? "")?.[1]?.match(/[^-]+/g);
   if (!words) return undefined;
   const root = new RegExp(`^(?=/|\\w:)/?${words.join("[^a-z\\d]+")}(?=[\\\\/]|$)`, "i");
   for (const { call } of parts) {

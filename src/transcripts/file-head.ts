@@ -28,7 +28,7 @@ export function headOf(path: string): FileHead {
     return { startedAt: Date.parse(stated ?? "") || stats.mtimeMs, isSubAgents: SUB_AGENT.test(head) };
   } catch {
     // It is listed all the same, so that reading it fails and names the cause.
-    return { startedAt: Number.MAX_SAFE_INTEGER, isSubAgents: false };
+    return { startedAt: 0, isSubAgents: false };
   }
 }
 

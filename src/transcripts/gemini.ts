@@ -4,17 +4,19 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { faultIn } from "./about-reply.js";
 import { aside, callOf, entryOf, exited, type LogRecord, resultOf } from "./agent-parts.js";
 import type { LogLine, TranscriptEntry, Utterance } from "./entries.js";
+import { GeminiHistory, textsIn } from "./gemini-history.js";
 import { field, said, tag, timeIn, withoutBlocks } from "./messages.js";
 import { SubAgentLog } from "./no-transcript.js";
-import { hasUnknownContent, notUnderstood, unread } from "./unread.js";
+import { hasUnknownContent, notUnderstood } from "./unread.js";
 
 const INJECTED = /<(session_context|hook_context|state_snapshot)>/g;
 const NOTICE =
   /^(?:\[?System: |Please continue\.$|Here is (?:the|a summary of changes in the) user's editor context|I ran the following shell command:|This is the Gemini CLI\. We are setting up)/;
 const STEERING = /^User (?:steering update|hints):\n<user_input>\n(.*)\n<\/user_input>/s;
 const REFERENCED_FILES = "--- Content from referenced files ---";
-/** The program writes these replies itself. */
-const OWN_REPLY = /^(?:Got it\. Thanks for the (?:additional )?context!|\[The previous response was interrupted.*\])$/;
+/** The program writes these replies itself: one to its own summary, and one for a reply that never came. */
+const SUMMARY_REPLY = /^Got it\. Thanks for the (?:additional )?context!$/;
+const NO_REPLY = /^\[The previous response was interrupted.*\]$/;
 /** The calls of one reply are logged together, within this time. */
 const BATCH_MS = 10;
 const WORKSPACE = /^- \*\*Workspace Directories:\*\*\n {2}- (.+)/m;
@@ -22,9 +24,6 @@ const UNTRUSTED = /^<untrusted_context>\n(.*)\n<\/untrusted_context>$/s;
 /** The lines around a command's output. The process ids differ in every call. */
 const SHELL_FIELDS =
   /^(?:(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): .*|\w+: \(none\))$/gm;
-
-export const opensGemini = (first: JsonObject): boolean =>
-  field(first, "sessionId") !== undefined && field(first, "projectHash") !== undefined;
 
 /** `logs.json`, in which Gemini CLI keeps what was typed. */
 export const isGeminiPromptHistory = (value: Json): boolean =>
@@ -35,7 +34,7 @@ export const isGeminiPromptHistory = (value: Json): boolean =>
 export function* readGemini(records: LogRecord[], path?: string): Generator<TranscriptEntry> {
   const header = records[0]?.value;
   if (tag(header, "kind") === "subagent") throw new SubAgentLog();
-  const { messages, others } = replayed(records);
+  const { messages, others } = new GeminiHistory(records);
   const context = messages.slice(0, 1).flatMap(({ value }) => textsIn(field(value, "content")));
   yield {
     type: "conversation",
@@ -45,42 +44,12 @@ export function* readGemini(records: LogRecord[], path?: string): Generator<Tran
     project: WORKSPACE.exec(context.join("\n"))?.[1] ?? projectBeside(path),
   };
   yield* others;
-  for (const { value, where, line } of messages) {
+  for (const [at, { value, where, line }] of messages.entries()) {
+    if (SUMMARY_REPLY.test(textsIn(field(messages[at + 1]?.value, "content")).join(""))) continue;
     const lines = readLines(value);
     if (!lines) yield notUnderstood(where);
     for (const read of lines ?? []) yield entryOf({ time: timeIn(field(value, "timestamp")), line, ...read });
   }
-}
-
-/** A rewind takes messages back. A `$patch` only trims the model's context, and what it trims was still said. */
-function replayed(records: LogRecord[]): { messages: LogRecord[]; others: TranscriptEntry[] } {
-  const messages: LogRecord[] = [];
-  const others: TranscriptEntry[] = [];
-  const places = new Map<Json | undefined, number>();
-  const put = (record: LogRecord) => {
-    const id = field(record.value, "id") ?? record.where;
-    const place = places.get(id) ?? messages.length;
-    places.set(id, place);
-    messages[place] = record;
-  };
-  for (const record of records) {
-    const { value, where, line } = record;
-    const [rewind, changes] = [field(value, "$rewindTo"), asObject(field(value, "$set"))];
-    if (rewind !== undefined) {
-      for (const gone of messages.splice(places.get(rewind) ?? messages.length)) places.delete(field(gone.value, "id"));
-    } else if (changes || opensGemini(value)) {
-      const listed = field(changes ?? value, "messages") ?? [];
-      if (!Array.isArray(listed)) others.push(notUnderstood(where));
-      for (const [at, item] of asArray(listed).entries()) {
-        const place = line ? `${where}, item ${at}` : `item ${at}`;
-        if (!isObject(item)) others.push(notUnderstood(place));
-        else if (!places.has(field(item, "id"))) put({ value: item, where: place, line });
-      }
-      if (!changes && field(value, "messages") === undefined) others.push(...unread(value, where));
-    } else if (field(value, "id") !== undefined) put(record);
-    else if (field(value, "$patch") === undefined) others.push(...unread(value, where));
-  }
-  return { messages, others };
 }
 
 function projectBeside(path: string | undefined): string | undefined {
@@ -88,17 +57,12 @@ function projectBeside(path: string | undefined): string | undefined {
   return marker && existsSync(marker) ? readFileSync(marker, "utf8").trim() : undefined;
 }
 
-const textsIn = (content: Json | undefined): string[] =>
-  (Array.isArray(content) ? content : [content]).flatMap((part) =>
-    field(asObject(part), "thought") ? [] : (asString(part) ?? asString(field(asObject(part), "text")) ?? []),
-  );
-
 function readLines(message: JsonObject): LogLine[] | undefined {
   const [type, content] = [tag(message, "type"), field(message, "content")];
   if (content === undefined || hasUnknownContent({ role: "user", content })) return undefined;
   const text = textsIn(content).join("");
   if (type === "user") return [{ parts: typed(textsIn(field(message, "displayContent") ?? content)) }];
-  if (type === "gemini") return OWN_REPLY.test(text) ? [] : readReply(message, text);
+  if (type === "gemini") return SUMMARY_REPLY.test(text) || NO_REPLY.test(text) ? [] : readReply(message, text);
   if (type === "info" || type === "warning") return [{ parts: [], isInterrupted: text === "Request cancelled." }];
   if (type !== "error") return undefined;
   // The other errors are those of slash commands and the like.

@@ -24,7 +24,7 @@ const MAX_STRANGE_LINES = 200;
 export { NoTranscript };
 
 const LOOKS_LIKE_ONE =
-  /"(?:role|mapping|sessionId|session_meta|chat_messages)"|^\W{0,4}(?:user|human)\W{0,2}:|^# aider chat /im;
+  /"(?:role|mapping|sessionId|session_meta|chat_messages|user\.message)"|^\W{0,4}(?:user|human)\W{0,2}:|^\*\*user\*\*|^# aider chat /im;
 
 /** An agent's folder also holds pictures and the cut output of commands, which are no damaged transcripts. */
 const unreadable = (head: string, message: string, options?: ErrorOptions): Error =>
@@ -74,7 +74,7 @@ export async function* readFile(
   const first = await firstLines(file);
   const values = first.map(({ text }) => parseJson(text ?? ""));
   // An earlier release may have kept a place in such a log, of which it had understood nothing.
-  const reader = wholeLogReader(values[0]);
+  const reader = wholeLogReader(values[0] ?? (opensDocument(first[0]) ? undefined : values[1]));
   if (reader && !(first.length > 1 && isWholeSession(values[0]))) return yield* readWholeLog(file, reader, path);
   if (place || isLog(first, values, path)) return yield* readLog(file, place);
   if (file.size > MAX_DOCUMENT_BYTES) throw new Error("it is larger than the limit of 256 MiB, and is not JSON Lines");
@@ -83,7 +83,12 @@ export async function* readFile(
   if (whole === undefined) throw unreadable(bytes.toString("latin1", 0, HEAD_BYTES), `it ${NOT_TEXT}`);
   const text = withoutFence(whole.trim());
   if (!text) throw new NoTranscript("it is empty");
-  if (!/^(?:\{|\[\s*(?:[[{"\]]|$))/.test(text)) return yield* checkedEntries(readTextChat(text, path));
+  if (!/^(?:\{|\[\s*(?:[[{"\]]|$))/.test(text)) {
+    const chat = readTextChat(text, path);
+    if (!chat && /\.(?:jsonl?|ndjson)$/i.test(path))
+      throw unreadable(text.slice(0, HEAD_BYTES), "it is not valid JSON at line 1");
+    return yield* checkedEntries(chat);
+  }
   const value = parseDocument(text);
   yield* checkedEntries(readJson(value, undefined, path), value);
 }
@@ -139,8 +144,10 @@ function isLog(first: Line[], [one, two]: (Json | undefined)[], path: string): b
   if (first.length < 2 && one === undefined) return first.every(isHalfWritten) && /\.(?:jsonl|ndjson)$/i.test(path);
   if (typeof one === "object" && one) return first.length > 1 || isLogLine(readJson(one, undefined, path));
   // The first line of a log may be damaged, as any other may.
-  return two !== undefined && readJson(two) !== undefined && !/^\[|^```(?:json)?$|[[{:]$/.test(first[0]?.text ?? "");
+  return two !== undefined && readJson(two) !== undefined && !opensDocument(first[0]);
 }
+
+const opensDocument = (line: Line | undefined): boolean => /^\[|^```(?:json)?$|[[{:]$/.test(line?.text ?? "");
 
 const isLogLine = (entries: TranscriptEntry[] | undefined): boolean =>
   entries !== undefined && entries[0]?.type !== "conversation";

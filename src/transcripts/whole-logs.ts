@@ -5,7 +5,8 @@ import type { LogRecord } from "./agent-parts.js";
 import { opensCopilot, readCopilot } from "./copilot.js";
 import { opensCursor, readCursor } from "./cursor.js";
 import type { TranscriptEntry } from "./entries.js";
-import { opensGemini, readGemini } from "./gemini.js";
+import { readGemini } from "./gemini.js";
+import { opensGemini } from "./gemini-history.js";
 import { opensPi, readPi } from "./pi.js";
 
 export type LogReader = (records: LogRecord[], path?: string) => Iterable<TranscriptEntry>;
