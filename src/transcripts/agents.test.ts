@@ -157,7 +157,7 @@ test("what Gemini CLI writes again after a summary is read once", async () => {
       gemini("3", "user", "Hidden."),
       gemini("4", "gemini", [{ text: "Got it. Thanks for the additional context!" }]),
     ],
-    ...[gemini("5", "user", [{ text: ASK }]), gemini("6", "gemini", [{ text: ANSWER }])],
+    ...[gemini("5", "user", [{ text: ASK }]), gemini("6", "gemini", [{ text: ANSWER }, { text: "Joined." }])],
     ...[{ $patch: { removeIds: ["1", "2"] } }, gemini("7", "user", ASK)],
   ];
   const shown = shownIn(await entriesOf(jsonLines(summarised)));

@@ -16,6 +16,10 @@ export const textsIn = (content: Json | undefined): string[] =>
 
 const textOf = (message: JsonObject): string => textsIn(field(message, "content")).join("");
 
+/** The program puts its summary in the user's mouth, and then writes this reply to it. */
+export const followsSummary = ({ value }: LogRecord): boolean =>
+  /^Got it\. Thanks for the (?:additional )?context!$/.test(textOf(value));
+
 /**
  * The messages that the records of a Gemini CLI session come to. A rewind takes messages back. A `$patch` or a `$set`
  * only trims the model's context, and what it trims was still said.
@@ -69,14 +73,15 @@ export class GeminiHistory {
     return taken;
   }
 
-  /** The messages that a summary spares are written again under new ids, and then the old ids are removed. */
+  /** The messages that a summary or a trim spares are written again under new ids, and then the old ids are removed. */
   private dropCopies(removed: Id[]): void {
     const ids = new Set(removed);
     const texts = new Set(removed.map((id) => this.texts.get(id)));
     // A copy of a reply names no model.
     const isOriginal = ({ value }: LogRecord) => ids.has(field(value, "id")) || field(value, "model") !== undefined;
     if (!ids.size) return;
-    for (const record of this.takeFrom(this.messages.findLastIndex(isOriginal) + 1))
-      if (!texts.has(textOf(record.value))) this.put(record);
+    const latest = this.takeFrom(this.messages.findLastIndex(isOriginal) + 1);
+    if (latest.some(followsSummary)) return;
+    for (const record of latest) if (!texts.has(textOf(record.value))) this.put(record);
   }
 }

@@ -4,7 +4,7 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { faultIn } from "./about-reply.js";
 import { aside, callOf, entryOf, exited, type LogRecord, resultOf } from "./agent-parts.js";
 import type { LogLine, TranscriptEntry, Utterance } from "./entries.js";
-import { GeminiHistory, textsIn } from "./gemini-history.js";
+import { followsSummary, GeminiHistory, textsIn } from "./gemini-history.js";
 import { field, said, tag, timeIn, withoutBlocks } from "./messages.js";
 import { SubAgentLog } from "./no-transcript.js";
 import { hasUnknownContent, notUnderstood } from "./unread.js";
@@ -14,8 +14,7 @@ const NOTICE =
   /^(?:\[?System: |Please continue\.$|Here is (?:the|a summary of changes in the) user's editor context|I ran the following shell command:|This is the Gemini CLI\. We are setting up)/;
 const STEERING = /^User (?:steering update|hints):\n<user_input>\n(.*)\n<\/user_input>/s;
 const REFERENCED_FILES = "--- Content from referenced files ---";
-/** The program writes these replies itself: one to its own summary, and one for a reply that never came. */
-const SUMMARY_REPLY = /^Got it\. Thanks for the (?:additional )?context!$/;
+/** The program writes this in place of a reply that never came. */
 const NO_REPLY = /^\[The previous response was interrupted.*\]$/;
 /** The calls of one reply are logged together, within this time. */
 const BATCH_MS = 10;
@@ -45,7 +44,7 @@ export function* readGemini(records: LogRecord[], path?: string): Generator<Tran
   };
   yield* others;
   for (const [at, { value, where, line }] of messages.entries()) {
-    if (SUMMARY_REPLY.test(textsIn(field(messages[at + 1]?.value, "content")).join(""))) continue;
+    if (messages.slice(at, at + 2).some(followsSummary)) continue;
     const lines = readLines(value);
     if (!lines) yield notUnderstood(where);
     for (const read of lines ?? []) yield entryOf({ time: timeIn(field(value, "timestamp")), line, ...read });
@@ -62,7 +61,7 @@ function readLines(message: JsonObject): LogLine[] | undefined {
   if (content === undefined || hasUnknownContent({ role: "user", content })) return undefined;
   const text = textsIn(content).join("");
   if (type === "user") return [{ parts: typed(textsIn(field(message, "displayContent") ?? content)) }];
-  if (type === "gemini") return SUMMARY_REPLY.test(text) || NO_REPLY.test(text) ? [] : readReply(message, text);
+  if (type === "gemini") return NO_REPLY.test(text) ? [] : readReply(message, text);
   if (type === "info" || type === "warning") return [{ parts: [], isInterrupted: text === "Request cancelled." }];
   if (type !== "error") return undefined;
   // The other errors are those of slash commands and the like.
