@@ -22,10 +22,12 @@ export class Sqlite {
   private readonly connection: DatabaseSyncInstance;
   private readonly statements = new Map<string, Statement>();
 
-  constructor(path: string) {
-    closeSync(openSync(path, "a", 0o600));
-    this.connection = new DatabaseSync(path);
+  /** `readOnly` is for another program's database, which is neither created nor set up. */
+  constructor(path: string, { readOnly = false } = {}) {
+    if (!readOnly) closeSync(openSync(path, "a", 0o600));
+    this.connection = new DatabaseSync(path, { readOnly });
     this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    if (readOnly) return;
     switchToWal(this.connection);
     this.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     // A deleted checkpoint's secrets would otherwise stay in the file's free pages.

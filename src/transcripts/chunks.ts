@@ -101,6 +101,8 @@ export class Chunker {
   private pending: (ChunkPiece & { bookmark?: Bookmark })[] = [];
   private pendingBytes = 0;
   private before: ChunkPiece[] = [];
+  /** How often each added part has come since the digest last moved, so that equal ones are told apart. */
+  private readonly repeats = new Map<string, number>();
   private readonly recallingCalls = new Set<string | undefined>();
   /** The last place in the log that has nothing pending before it. */
   bookmark: Bookmark | undefined;
@@ -131,6 +133,7 @@ export class Chunker {
     const [name, about, time] = [entry.name, entry.about, entry.time].map((text) => text && this.label(text));
     this.conversation = { id: entry.id, name, about, time };
     this.enter(entry.project);
+    this.repeats.clear();
     [this.index, this.digest, this.before] = [0, digestOf(entry.id ?? this.options.transcript), []];
   }
 
@@ -155,6 +158,18 @@ export class Chunker {
     this.conversation = { ...this.conversation, project: this.label(this.options.projectAt(folder)) };
   }
 
+  /** A name for a part that cannot be read, which holds as long as all before it stays the same. */
+  digestOfProblem(message: string): string {
+    return digestOf(this.digest, message);
+  }
+
+  private nameOfAdded(...part: unknown[]): string {
+    const name = digestOf(this.digest, ...part);
+    const count = this.repeats.get(name) ?? 0;
+    this.repeats.set(name, count + 1);
+    return count ? `${name}+${count}` : name;
+  }
+
   private label(text: string): string {
     return clip(redact(text, this.options.secrets), 300);
   }
@@ -162,12 +177,15 @@ export class Chunker {
   /** An event's parts are cited with the message before them. */
   private *addParts({ parts, time: lineTime }: LogLine, index: number): Generator<Chunk> {
     const chained = parts.filter(({ isAdded }) => !isAdded).map(({ role, text, time }) => ({ role, text, time }));
-    if (chained.length) this.digest = digestOf(this.digest, chained);
+    if (chained.length) {
+      this.digest = digestOf(this.digest, chained);
+      this.repeats.clear();
+    }
     let part = 0;
     for (const { role, speaker, text, time, isAdded, isInjected, call, result } of parts) {
       if (call?.id && RECALLING_TOOL.test(call.name)) this.recallingCalls.add(call.id);
       const isShown = !isInjected && !this.recallingCalls.delete(result?.id);
-      const name = isAdded ? digestOf(this.digest, role, text, time) : `${this.digest}.${part++}`;
+      const name = isAdded ? this.nameOfAdded(role, text, time) : `${this.digest}.${part++}`;
       // Masked before it is cut, since half a secret would not be known for one.
       const masked = redact(text, this.options.secrets);
       const shown = role === "tool" || role === "tool_call" ? clipMiddle(masked, TOOL_TEXT_LENGTH) : masked;

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf } from "../base/errors.js";
 import { asObject, asString, isTooDeep, type Json, type JsonObject, parseJson } from "../base/json.js";
 import { textIn } from "../base/text-file.js";
+import { Sqlite } from "../journal/sqlite.js";
 import type { TranscriptEntry } from "./entries.js";
 import { field } from "./messages.js";
 import { NoTranscript } from "./no-transcript.js";
@@ -14,7 +15,6 @@ import { notUnderstood } from "./unread.js";
 type Row = Record<string, string | number | null>;
 type Query = (sql: string, ...values: string[]) => Row[];
 
-const BUSY_TIMEOUT_MS = 5000;
 const CURSOR_TABLES = ["cursorDiskKV", "ItemTable", "blobs"];
 
 function objectIn(text: unknown): JsonObject | undefined {
@@ -28,17 +28,15 @@ const messageFrom = (info: JsonObject | undefined, parts: (JsonObject | undefine
 
 /** Holds one session at a time. The database is another program's, so it is opened only to be read. */
 export async function* readDatabase(path: string): AsyncGenerator<TranscriptEntry> {
-  const { DatabaseSync } = await import("@photostructure/sqlite");
-  const database = new DatabaseSync(path, { readOnly: true });
+  const database = new Sqlite(path, { readOnly: true });
   const query: Query = (sql, ...values) => {
     try {
-      return database.prepare(sql).all(...values) as Row[];
+      return database.all<Row>(sql, ...values);
     } catch (cause) {
       throw new Error(`the database cannot be read: ${messageOf(cause)}`, { cause });
     }
   };
   try {
-    query(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
     yield* sessionsIn(query);
   } finally {
     database.close();

@@ -30,6 +30,10 @@ export class TranscriptCursor {
     return end !== undefined && (!this.startsAgain || end.run === this.run);
   }
 
+  markEnd(digest: string): void {
+    this.database.run("insert or replace into chunk_ends (digest, run) values (?, ?)", digest, this.run);
+  }
+
   isDone({ pieces }: Chunk): boolean {
     const digest = pieces.at(-1)?.digest ?? "";
     return this.endsChunk(digest) && !this.database.get("select 1 from kept where digest = ?", digest);
@@ -38,11 +42,7 @@ export class TranscriptCursor {
   /** Call it under the folder's lock, in the transaction that records the chunk's changes. */
   pass({ conversation, before, pieces }: Chunk, state: "done" | "kept"): void {
     const { database, transcript } = this;
-    database.run(
-      "insert or replace into chunk_ends (digest, run) values (?, ?)",
-      pieces.at(-1)?.digest ?? "",
-      this.run,
-    );
+    this.markEnd(pieces.at(-1)?.digest ?? "");
     for (const piece of pieces) {
       if (state === "done") database.run("delete from kept where digest = ?", piece.digest);
       else {

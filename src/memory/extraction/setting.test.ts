@@ -96,3 +96,22 @@ test("a conversation that is marked is never sent, not even the chunk that was k
   writeFileSync(transcript, JSON.stringify([exported("Bees", "2026-03-01")]));
   expect(textsOf(await extract())).toEqual([]);
 });
+
+test("a damaged item of a file that is read whole can be skipped for good", async () => {
+  const { extract } = extraction({ "chat.json": JSON.stringify([{ role: "user", content: "Hi." }, 7]) });
+  const statuses = [];
+  for (const skipBroken of [false, true, false]) statuses.push((await extract(undefined, { skipBroken })).status);
+  expect(statuses).toEqual(["partial", "partial", "succeeded"]);
+});
+
+test("of two equal asides, the second is not taken for the first", async () => {
+  const aside = (prompt) => ({ type: "attachment", sessionId: "s1", attachment: { type: "queued_command", prompt } });
+  const { transcript, extract } = extraction({ "s.jsonl": jsonLines([claudeLine("user", "Go."), aside("Stop.")]) });
+  await extract();
+  // Saved anew, so that it is read from its start.
+  writeFileSync(
+    transcript,
+    `\n${jsonLines([claudeLine("user", "Go."), ...["Stop.", "Use pnpm.", "Stop."].map(aside)])}`,
+  );
+  expect(textsOf(await extract())).toEqual(["Use pnpm.", "Stop."]);
+});

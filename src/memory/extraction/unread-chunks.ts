@@ -50,7 +50,7 @@ export class UnreadChunks {
     const isGone = content === undefined && !existsSync(name);
     yield* this.takeKept(({ conversation }) => isGone || !conversation.id);
     if (content !== undefined) {
-      const entries = checkedEntries(entriesOf(content));
+      const entries = entriesOf(content);
       await this.select(() => entries, Date.now());
       yield* this.chunksOf(entries);
     } else if (!isGone || !kept.length || !cursor.reachedEnd)
@@ -105,9 +105,8 @@ export class UnreadChunks {
     for await (const entry of entries) {
       signal?.throwIfAborted();
       if (entry.type === "half_written_line") this.hasHalfWrittenLine = true;
-      else if (entry.type === "problem") {
-        this.problems = { first: this.problems?.first ?? entry.message, count: (this.problems?.count ?? 0) + 1 };
-      } else if (!isLeftOut || !("parts" in entry)) {
+      else if (entry.type === "problem") this.report(entry.message, chunker.digestOfProblem(entry.message));
+      else if (!isLeftOut || !("parts" in entry)) {
         for (const chunk of chunker.add(entry)) {
           yield this.placed(chunk);
           if (chunker.bookmark) await onPassed?.(chunker.bookmark);
@@ -123,6 +122,14 @@ export class UnreadChunks {
     if (chunker.bookmark) await onPassed?.(chunker.bookmark);
   }
 
+  /** One that was skipped counts as a chunk that has been read, since not every transcript has a bookmark to pass it. */
+  private report(message: string, digest: string): void {
+    const { cursor, skipBroken, dryRun } = this.options;
+    if (cursor.endsChunk(digest)) return;
+    this.problems = { first: this.problems?.first ?? message, count: (this.problems?.count ?? 0) + 1 };
+    if (skipBroken && !dryRun) cursor.markEnd(digest);
+  }
+
   private keptOf(id: string, isLeftOut: boolean, isPrivate = false): Chunk[] {
     const { cursor, size, dryRun } = this.options;
     this.takeKept(({ conversation }) => conversation.id === id);
@@ -131,7 +138,8 @@ export class UnreadChunks {
   }
 }
 
-function entriesOf(content: unknown): TranscriptEntry[] | undefined {
-  if (typeof content === "string") return readTextChat(content.replace(/\r\n?/g, "\n"));
-  return readJson(JSON.parse(JSON.stringify(content)) as Json);
+function entriesOf(content: unknown): TranscriptEntry[] {
+  if (typeof content === "string") return checkedEntries(readTextChat(content.replace(/\r\n?/g, "\n")));
+  const value: Json = JSON.parse(JSON.stringify(content));
+  return checkedEntries(readJson(value), value);
 }
