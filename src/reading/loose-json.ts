@@ -54,7 +54,12 @@ class Scanner {
     const object: JsonObject = {};
     this.members("}", () => {
       const key = this.key();
-      if (!this.stop) setOwn(object, key, this.value(depth + 1));
+      if (this.stop) return;
+      const [earlier, value] = [own(object, key), this.value(depth + 1)];
+      // A model that corrects itself may mean the second, and one that adds a remark the first.
+      if (earlier !== undefined && JSON.stringify(earlier) !== JSON.stringify(value))
+        this.refuse(`the key ${JSON.stringify(key.slice(0, 40))} is given twice, with different values`);
+      setOwn(object, key, value);
     });
     return object;
   }

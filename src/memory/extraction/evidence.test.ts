@@ -127,3 +127,11 @@ test("an extraction names a memory that it cannot read", async () => {
   writeFiles(memory, { "preference/merged.md": "---\ntitle: A\n" });
   expect((await extract()).output.warnings).toEqual([expect.stringContaining("preference/merged.md")]);
 });
+
+test("an answer that gives a body twice is asked for again, as a real 3B model's had to be", async () => {
+  const { memory, extract } = extraction();
+  const good = answer(create("Tabs", "Indents with tabs."));
+  const run = await extract([good.replace('"sources"', '"body":"This remains as it was.","sources"'), good]);
+  expect(lastNote(run)).toContain('the key "body" is given twice');
+  expect(filesIn(memory)["preference/tabs.md"]).toContain("Indents with tabs.");
+});
