@@ -191,6 +191,15 @@ describe("the checks", () => {
     expect([run.evidence, ...kindsOf(run)]).toEqual(["checked", "fewer_tests"]);
   });
 
+  it("are counted too when a changed test skips itself under another name", async () => {
+    const testWith = (call) =>
+      `const t = require("node:test");\n${call}("low", () => require("node:assert").fail());\n`;
+    const repo = scratchRepository({ "tide.test.js": testWith("t") });
+    const script = [write("tide.test.js", testWith("t.skip")), "Done."];
+    const batch = await setUpBatch({ verify: "node --test", tasks: tasksNamed(["skips"]) }, script, { repo });
+    expect(kindsOf((await batch.run()).runs[0])).toEqual(["checks_changed", "fewer_tests"]);
+  });
+
   it("must prove the change, with no doubt, under --require-proof", async () => {
     const { runs } = await (await batchOf(["adds", "updates"])).run("--require-proof");
     expect(runs.map(({ status, errors }) => [status, ...classesOf(errors)])).toEqual([

@@ -189,5 +189,6 @@ function nextSteps(batches: BatchReport[], tasks: TaskReport[]): string[] {
 function howToCarryOn({ state, errors, batch }: TaskReport): string[] {
   const obstacle = state === "failed" || state === "partial" ? obstacleIn({ status: state, errors }) : undefined;
   if (obstacle?.class === "limit") return [`To carry on: unloop resume ${batch} --max-${obstacle.field} MORE`];
-  return obstacle?.class === "environment" ? [`Once that is mended: unloop resume ${batch}`] : [];
+  if (obstacle?.class === "environment") return [`Once that is fixed: unloop resume ${batch}`];
+  return obstacle ? [`Once the provider answers again: unloop retry ${batch}`] : [];
 }

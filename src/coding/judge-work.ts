@@ -130,15 +130,14 @@ export class WorkJudge {
       if (weakenedIn(later).length) return objectionToWeakened(weakenedIn(later), "git checkout HEAD -- FILE");
       reliedOn.push(...later.filter(({ path }) => !reliedOn.some((known) => known.path === path)));
     }
-    const doubt = reliedOn.length
-      ? changedChecks(reliedOn)
-      : asTheyWere.failure
-        ? undefined
-        : fewerTests(baseline, asTheyWere);
+    const doubts = reliedOn.length
+      ? [changedChecks(reliedOn), allowed.allowRemovingTests ? undefined : fewerTests(baseline, work)]
+      : [asTheyWere.failure ? undefined : fewerTests(baseline, asTheyWere)];
+    const raised = doubts.filter((doubt) => doubt !== undefined);
     return bench.accept({
       snapshot: accepted.snapshot,
-      evidence: baseline?.failure && !asTheyWere.failure && !doubt ? "proven" : "checked",
-      doubts: [...(doubt ? [doubt] : []), ...accepted.doubts],
+      evidence: baseline?.failure && !asTheyWere.failure && !raised.length ? "proven" : "checked",
+      doubts: [...raised, ...accepted.doubts],
     });
   }
 

@@ -78,7 +78,7 @@ export function spentLimit(limits: Limits, usage: Usage, elapsedMs: number): Spe
   const spent = (field: string, amount: string) => ({ field, message: `the limit of ${amount} is spent` });
   const { turns = Infinity, tokens = Infinity, cost = Infinity, time = Infinity } = limits;
   if (elapsedMs >= time) return spent("time", `${time / 1000} s`);
-  if (usage.turns >= turns) return spent("turns", `${turns} turns`);
+  if (usage.turns >= turns) return spent("turns", `${turns} ${turns === 1 ? "turn" : "turns"}`);
   if (usage.inputTokens + usage.outputTokens >= tokens) return spent("tokens", `${tokens} tokens`);
   if ((usage.cost ?? 0) >= cost) return spent("cost", `$${cost}`);
   return undefined;
