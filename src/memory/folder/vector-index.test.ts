@@ -108,3 +108,15 @@ test("another model under the same id is refused, as is what is no embedder", as
   expect(() => opened(root, { embedder: embedder.embed })).toThrow("embedder must be an object");
   expect(() => opened(root, { embedder: { ...embedder, minSimilarity: 25 } })).toThrow("from -1 to 1");
 });
+
+test("in a large folder, a file that was edited in place is embedded as it now is", async () => {
+  const many = Array.from({ length: 501 }, (_, at) => [`event/${at}.md`, "Nothing much."]);
+  const root = scratchFolder({ ...FILES, ...Object.fromEntries(many) });
+  const folder = opened(root, { embedder: topics() });
+  await folder.list();
+  writeFiles(root, { "lesson/code.md": "Rainy weather.", "preference/tea.md": "---\nNever closed" });
+  expect(await idsFor(folder, "storage beverage dog")).toEqual(["entity/pet"]);
+  expect(await folder.unreadable()).toMatchObject([{ path: "preference/tea.md" }]);
+  writeFiles(root, { "entity/pet.md": "Owns a cat." });
+  expect(await idsFor(folder, "dog")).toEqual([]);
+});
