@@ -7,7 +7,7 @@ import { KINDS, type Kind, kindNamed, type Memory } from "../../memory/folder/me
 import { type Change, type MemoryFolder, openMemory } from "../../memory/folder/memory-folder.js";
 import { recall } from "../../memory/recall.js";
 import { compatibleEmbedder } from "../../providers/embedder.js";
-import { positiveInteger } from "../flag-values.js";
+import { positiveInteger, positiveNumber } from "../flag-values.js";
 import { checkMemoryFolder } from "../memory-folder.js";
 import { EXIT, print, printJson, say } from "../output.js";
 
@@ -21,6 +21,7 @@ interface MemoryFlags {
   readOnly?: boolean;
   embedder?: string;
   embedderUrl?: string;
+  minSimilarity?: number;
 }
 
 interface Shown {
@@ -41,13 +42,14 @@ function kind(text: string): Kind {
 const addEmbedderFlags = (command: Command): Command =>
   command
     .option("--embedder <model>", "an embedding model, to search by meaning too")
-    .option("--embedder-url <url>", "its server, such as http://localhost:11434/v1 (key: UNLOOP_EMBEDDER_API_KEY)");
+    .option("--embedder-url <url>", "its server, such as http://localhost:11434/v1 (key: UNLOOP_EMBEDDER_API_KEY)")
+    .option("--min-similarity <cosine>", "below it, a memory is unrelated (default: 0.25)", positiveNumber);
 
-function folderFor({ memory, embedder: model, embedderUrl: baseURL }: MemoryFlags): MemoryFolder {
+function folderFor({ memory, embedder: model, embedderUrl: baseURL, minSimilarity }: MemoryFlags): MemoryFolder {
   if (model === undefined && baseURL === undefined) return openMemory(memory, { create: false });
   if (!model || !baseURL) throw new UsageError("usage", "give both --embedder and --embedder-url, or neither");
   const apiKey = process.env.UNLOOP_EMBEDDER_API_KEY?.trim() || undefined;
-  return openMemory(memory, { create: false, embedder: compatibleEmbedder(model, { baseURL, apiKey }) });
+  return openMemory(memory, { create: false, embedder: compatibleEmbedder(model, { baseURL, apiKey, minSimilarity }) });
 }
 
 export function define(parent: Command): void {
