@@ -1,10 +1,10 @@
+import { untilAborted } from "../base/abort.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import type { ModelResult } from "../conversation/messages.js";
 import type { Model, SendOptions } from "../providers/model.js";
 import { RepetitionWatch } from "../reading/repetition.js";
 import { MAX_REPLY_LENGTH } from "../recovery/diagnose-ending.js";
 import type { ModelRequest } from "../wires/codec.js";
-import { untilAborted } from "./interruption.js";
 
 type TextKind = "text" | "reasoning";
 

@@ -1,3 +1,4 @@
+import { untilAborted } from "../base/abort.js";
 import { UsageError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
 import { CHARACTERS_A_TOKEN, estimateTokens, weightOf } from "../conversation/estimate.js";
@@ -15,7 +16,7 @@ import { Account } from "./account.js";
 import { CHECKPOINT_VERSION, type CheckpointEntry } from "./checkpoint.js";
 import type { RunEventBody } from "./events.js";
 import { History } from "./history.js";
-import { Interruption, untilAborted } from "./interruption.js";
+import { Interruption } from "./interruption.js";
 import { type CallsRun, type Paused, pausedAt } from "./pause.js";
 import { Requests } from "./requests.js";
 import { runCalls } from "./run-calls.js";

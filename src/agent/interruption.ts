@@ -3,16 +3,6 @@ import { setMaxListeners } from "node:events";
 /** A longer timer fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Settles with the work, or rejects as soon as the signal aborts, even when the work ignores it. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
-
 /** What stops a run from outside: the caller's signal and the time limit, as one signal that remembers which. */
 export class Interruption {
   cause: "cancelled" | "out_of_time" | undefined;

@@ -1,4 +1,4 @@
-import { untilAborted } from "../agent/interruption.js";
+import { untilAborted } from "../base/abort.js";
 import { isObject, parseJson } from "../base/json.js";
 import type { Adaptation, ModelResult } from "../conversation/messages.js";
 import type { SendOptions } from "../providers/model.js";

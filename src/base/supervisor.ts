@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 /**
  * A process can leave its group, its session and its environment, but it hands its limits on. So a program is marked
  * with a limit of its own on resident memory, which Linux lists for each process and does not enforce. Elsewhere, only
- * its process group is ended.
+ * its process group is ended. Libraries such as tree-kill follow parent ids, so they miss a daemon whose parent has exited.
  *
  * The watcher waits on a pipe from unloop, so it also acts when unloop is killed. It sweeps until it finds no process
  * that it has not killed already, because one may fork in between. In a sandbox, /proc can be that of an outer

@@ -45,10 +45,11 @@ export class BackgroundCommand {
       output.add(text);
       pause = pause?.refresh() ?? setTimeout(() => enough.abort(), PAUSE_MS);
     };
+    signal?.addEventListener("abort", () => enough.abort(), { signal: enough.signal });
     child.stdout?.on("data", read);
     const exited = once(child, "exit").then(([code]) => (code === 0 ? sleep(DRAIN_MS) : this.end()));
     try {
-      await Promise.race([exited, once(enough.signal, "abort"), ...(signal ? [abortOf(signal, enough.signal)] : [])]);
+      await Promise.race([exited, once(enough.signal, "abort")]);
     } finally {
       for (const timer of [latest, pause]) clearTimeout(timer);
       enough.abort();
@@ -73,6 +74,3 @@ export class BackgroundCommand {
     this.log.close();
   }
 }
-
-const abortOf = (signal: AbortSignal, until: AbortSignal) =>
-  new Promise((resolve) => signal.addEventListener("abort", resolve, { signal: until }));

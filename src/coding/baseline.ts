@@ -1,4 +1,4 @@
-import { untilAborted } from "../agent/interruption.js";
+import { untilAborted } from "../base/abort.js";
 import { clipMiddle } from "../base/clip.js";
 import type { Failure } from "../recovery/outcome.js";
 import type { Assignment } from "./assignment.js";

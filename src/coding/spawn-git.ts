@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { signalGroup } from "../base/supervisor.js";
 
 /** No hook runs, nothing is left working in the background, and a ref that is being changed is waited for. */
 const QUIET = [
@@ -49,7 +50,7 @@ export function spawnGit(command: GitCommand): Promise<GitResult> {
     });
     const timer = setTimeout(() => {
       // What git started, such as a signer that waits for a passphrase, holds its pipes open too.
-      if (child.pid && child.exitCode === null && !child.signalCode) process.kill(-child.pid);
+      if (child.exitCode === null && !child.signalCode) signalGroup(child.pid, "SIGTERM");
       for (const pipe of [child.stdout, child.stderr]) pipe?.destroy();
       reject(new Error(`git ${commandIn(words)} did not finish in ${timeoutMs / 1000} seconds`));
     }, timeoutMs);

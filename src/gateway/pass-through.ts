@@ -18,11 +18,9 @@ export async function passThrough(
   alongside?: (answer: IncomingMessage) => Promise<void>,
 ): Promise<number | undefined> {
   const { incoming, response, settings } = visit;
-  const controller = new AbortController();
-  const abort = () => controller.abort(visit.signal.reason);
-  const timer = setTimeout(() => controller.abort(outOfTime(settings.limits.time)), settings.limits.time);
-  const { signal } = controller;
-  visit.signal.addEventListener("abort", abort);
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(outOfTime(settings.limits.time)), settings.limits.time);
+  const signal = AbortSignal.any([visit.signal, late.signal]);
   try {
     visit.signal.throwIfAborted();
     const chunked = incoming.headers["transfer-encoding"] && { "transfer-encoding": "chunked" };
@@ -53,6 +51,5 @@ export async function passThrough(
     throw new GatewayError(502, "provider_transient", connectionFault(cause).message, true);
   } finally {
     clearTimeout(timer);
-    visit.signal.removeEventListener("abort", abort);
   }
 }

@@ -1,3 +1,4 @@
+import { untilAborted } from "../base/abort.js";
 import { messageWithCause, UsageError } from "../base/errors.js";
 import type { ModelResult, ProviderFault } from "../conversation/messages.js";
 
@@ -28,8 +29,7 @@ export async function askForKey(ask: Exclude<ApiKey, string>, signal: AbortSigna
   });
   try {
     signal.throwIfAborted();
-    const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve));
-    const key = await Promise.race([ask(), aborted]);
+    const key = await untilAborted(Promise.resolve(ask()), signal);
     if (typeof key !== "string") return fault(`must return a string, and its result has the type ${typeof key}`);
     return key.trim() || fault("returned a blank string");
   } catch (error) {

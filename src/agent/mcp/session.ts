@@ -5,11 +5,12 @@ import {
   SSEClientTransport,
   SseError,
 } from "@modelcontextprotocol/client";
+import { untilAborted } from "../../base/abort.js";
 import { clip } from "../../base/clip.js";
 import { messageWithCause } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
 import { packageVersion } from "../../base/own-package.js";
-import { MAX_TIMER_MS, untilAborted } from "../interruption.js";
+import { MAX_TIMER_MS } from "../interruption.js";
 import { HttpTransport } from "./http-transport.js";
 import { ProcessTransport } from "./process-transport.js";
 import { isStdio, type McpServer } from "./servers.js";
