@@ -1,9 +1,14 @@
 // Builds a fresh dist/. Modules are joined into a few files, because finding each one is most of Node's start-up time.
-import { spawnSync } from "node:child_process";
+// Every package that the source imports is bundled, unless package.json has a user install it.
 import { chmodSync, cpSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { builtinModules, createRequire } from "node:module";
 import { build } from "rolldown";
+import { esmExternalRequirePlugin } from "rolldown/plugins";
+import { writeLicences } from "./build/licences.mjs";
+import { trimSourceMap } from "./build/source-maps.mjs";
+import { writeTypes } from "./build/types.mjs";
+
+const require = createRequire(import.meta.url);
 
 const EXPORTS = ["index", "ai-sdk/index", "memory/index", "testing/index"];
 const PROGRAMS = [
@@ -17,34 +22,57 @@ const PROGRAMS = [
 ];
 const FOR_BENCHMARKS = ["reading/markup/markup-stream", "reading/markup/read-markup"];
 const ASSETS = "review/web/assets";
-/** Packages that are joined in, with their licence files. Every other dependency is loaded from node_modules. */
-const JOINED = {
-  // Each has hundreds of modules, which would add 100 to 200 ms to a start.
-  kysely: "LICENSE",
-  typebox: "license",
-  // They import `debug`, whose `require` of Node's own modules throws in a program that esbuild has bundled as ESM.
-  "http-proxy-agent": "LICENSE",
-  "https-proxy-agent": "LICENSE",
-  "agent-base": "LICENSE",
-};
+const PRICES = require.resolve("@pydantic/genai-prices");
+/** A user installs it, for the types and for programs of their own. Loading its many files would slow each start. */
+const BUNDLED_TOO = ["zod"];
+/** Modules that are built twice. `#bundled/*` in package.json leaves the choice to the user's runtime or bundler. */
+const BY_RUNTIME = [
+  { id: "execa", name: "execa", workerd: "scripts/build/no-processes.mjs" },
+  // In Node it checks results with Ajv, which needs `eval`.
+  {
+    id: "@modelcontextprotocol/client/_shims",
+    name: "mcp-shims",
+    workerd: "node_modules/@modelcontextprotocol/client/dist/shimsWorkerd.mjs",
+  },
+];
 
-const require = createRequire(import.meta.url);
-const compiler = join(dirname(require.resolve("typescript/package.json")), require("typescript/package.json").bin.tsc);
 const { dependencies, peerDependencies, imports } = require("../package.json");
 // What `imports` names stays a file of its own: joined, its `require` would be hidden from a user's bundler.
-const packages = Object.keys({ ...dependencies, ...peerDependencies, ...imports }).filter((name) => !(name in JOINED));
+const external = Object.keys({ ...dependencies, ...peerDependencies, ...imports })
+  .filter((name) => !BUNDLED_TOO.includes(name))
+  .map((name) => new RegExp(`^${name}(?:/|$)`));
+
+const chooseByRuntime = {
+  name: "choose-by-runtime",
+  resolveId: {
+    filter: { id: BY_RUNTIME.map(({ id }) => new RegExp(`^${id}$`)) },
+    handler: (imported, importer) =>
+      importer && { id: `#bundled/${BY_RUNTIME.find(({ id }) => id === imported).name}`, external: true },
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
-if (spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" }).status !== 0)
-  process.exit(1);
-await build({
-  input: Object.fromEntries([...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`])),
+if (!writeTypes(EXPORTS)) process.exit(1);
+const { output } = await build({
+  input: Object.fromEntries([
+    ...[...EXPORTS, ...PROGRAMS, ...FOR_BENCHMARKS].map((name) => [name, `src/${name}.ts`]),
+    ...BY_RUNTIME.flatMap(({ id, name, workerd }) => [
+      [`bundled/${name}`, id],
+      [`bundled/${name}.workerd`, workerd],
+    ]),
+  ]),
   platform: "node",
   // The proxy agents import Kerberos for a kind of login that unloop never asks for.
-  resolve: { alias: { debug: require.resolve("./debug.mjs"), kerberos: false } },
-  external: (id) => packages.some((name) => id === name || id.startsWith(`${name}/`)),
-  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false } },
+  resolve: { alias: { debug: require.resolve("./build/debug.mjs"), kerberos: false } },
+  plugins: [
+    chooseByRuntime,
+    // A `require` that is left over would need `import.meta.url`, which a user's CommonJS bundle and workerd lack.
+    esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules, ...external] }),
+  ],
+  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: { jsdoc: false }, sourcemap: true },
 });
+for (const { fileName } of output) if (fileName.endsWith(".map")) trimSourceMap(`dist/${fileName}`);
+cpSync(PRICES, "dist/bundled/genai-prices.cjs");
+writeLicences([PRICES, ...output.flatMap(({ moduleIds = [] }) => moduleIds)], "dist/bundled/LICENSES.txt");
 cpSync(`src/${ASSETS}`, `dist/${ASSETS}`, { recursive: true });
-for (const [name, file] of Object.entries(JOINED)) cpSync(`node_modules/${name}/${file}`, `dist/${name}.LICENSE`);
 chmodSync("dist/cli/main.js", 0o755);

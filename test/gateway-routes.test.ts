@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { unloop } from "./support/cli.js";
 import { bodyFor, conversation, FILE, gatewayAt, MODES, post, rawServer, slip, write } from "./support/gateway.js";
+import { lacksLlama } from "./support/llama.js";
 import { startModelServer } from "./support/model-server.js";
 import { scratchFolder } from "./support/scratch.js";
 import { tinyGguf } from "./support/tiny-gguf.js";
@@ -154,7 +155,7 @@ describe("the command", () => {
     expect(server.requests[0].headers.authorization).toBe(`Bearer ${KEY}`);
   });
 
-  test("serves a GGUF file", async () => {
+  test.skipIf(lacksLlama)("serves a GGUF file", async () => {
     const home = scratchFolder();
     const env = { NODE_LLAMA_CPP_GPU: "false", UNLOOP_THREADS: "1" };
     const url = await serve(["--model", `local:${tinyGguf(home, ["Hello", "."])}`, "--context-window", "2048"], {

@@ -83,7 +83,7 @@ it.each([
 
 it("loads neither the AI SDK nor the MCP client when the package is imported", async () => {
   const hook = `export const resolve = (name, context, next) =>
-    /^(ai$|@ai-sdk|@modelcontextprotocol)/.test(name) ? Promise.reject(new Error("loads " + name)) : next(name, context)`;
+    /^(ai$|@ai-sdk|#bundled.mcp-shims)/.test(name) ? Promise.reject(new Error("loads " + name)) : next(name, context)`;
   const script = `import { register } from "node:module";
     register("./hook.mjs", import.meta.url);
     const dist = ${JSON.stringify(new URL("../../dist/", import.meta.url))};
@@ -92,5 +92,5 @@ it("loads neither the AI SDK nor the MCP client when the package is imported", a
     await connectMcp({}).catch((error) => console.log(error.message));`;
   const cwd = scratchFolder({ "hook.mjs": hook, "main.mjs": script });
   const { stdout } = await execaNode("main.mjs", { cwd, ipc: false, nodeOptions: [] });
-  expect(stdout).toMatch(/^loads @modelcontextprotocol/);
+  expect(stdout).toMatch(/^loads #bundled.mcp-shims/);
 });

@@ -1,11 +1,13 @@
 /** The one place where the bytes of a user's file become text. */
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
-export type Encoding = NonNullable<ReturnType<typeof getBOMEncoding>>;
+export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
 
 export const NOT_TEXT = "is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8";
 
-export const encodingOf = (bytes: Uint8Array): Encoding => getBOMEncoding(bytes) ?? "utf-8";
+export function encodingOf([first, second]: Uint8Array): Encoding {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
 
 interface Decoding {
   /** For a part of a file, which has no mark of its own. */

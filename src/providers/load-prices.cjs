@@ -1,2 +1,3 @@
 // CommonJS, because only its `require` is at once lazy, synchronous, and followed by a user's bundler.
-exports.loadPrices = () => require("@pydantic/genai-prices");
+// The build copies the list there from `@pydantic/genai-prices`.
+exports.loadPrices = () => require("../../dist/bundled/genai-prices.cjs");

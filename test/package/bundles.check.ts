@@ -8,6 +8,7 @@ import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { startModelServer } from "../support/model-server.js";
 import { scratchFolder } from "../support/scratch.js";
 import { install, projectFolder } from "./project.js";
+import { startTidesServer } from "./tides-server.js";
 
 const project = projectFolder("bundles");
 const QUIET = { NEXT_TELEMETRY_DISABLED: "1", WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
@@ -48,6 +49,9 @@ function expectRuns(runs, { requests }) {
   expect([...new Set(requests.map(({ wire }) => wire))]).toEqual(["anthropic", "responses", "chat"]);
 }
 
+/** Each runtime checks an MCP tool's result in its own way. */
+const MCP_RESULTS = ["06:12", expect.stringMatching(/does not match the tool's output schema/)];
+
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -70,6 +74,8 @@ async function expectServed(server, port) {
     throw new Error(`the server failed: ${(await server).all}`);
   }
   expectRuns(await response.json(), model);
+  const results = await fetch(`http://127.0.0.1:${port}/mcp?url=${await startTidesServer()}`);
+  expect(await results.json()).toEqual(MCP_RESULTS);
 }
 const SERVING = { all: true, reject: false };
 
@@ -81,7 +87,7 @@ it.each([
   const flags = ["--bundle", "--platform=node", `--format=${format}`, `--outfile=${join(cwd, name)}`];
   const { stderr } = await tool("esbuild", ["main.js", ...flags, "--log-level=warning"]);
   expect(stderr).toBe("");
-  expect(readFileSync(join(cwd, name), "utf8")).not.toMatch(/kysely|@modelcontextprotocol|sqlite/);
+  expect(readFileSync(join(cwd, name), "utf8")).not.toMatch(/SelectQueryNode|StreamableHTTPClientTransport|sqlite/);
   const run = async (origin, env) =>
     JSON.parse((await execaNode(name, [origin], { cwd, env, extendEnv: false, nodeOptions: [] })).stdout);
 
@@ -89,6 +95,9 @@ it.each([
   expectRuns(await run(model.origin, {}), model);
   const proxy = await startModel();
   expectRuns(await run("http://model.invalid", { http_proxy: proxy.origin }), proxy);
+
+  await tool("esbuild", ["main-mcp.js", ...flags]);
+  expect(await run(await startTidesServer(), {})).toEqual(MCP_RESULTS);
 });
 
 it("workerd, as wrangler bundles it", async () => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
-import { execa } from "#execa";
+import { execa } from "execa";
 import { messageOf } from "../../base/errors.js";
 import { endAll, signalGroup, supervised } from "../../base/supervisor.js";
 import type { StdioServer } from "./servers.js";

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { modelFlags, unloop } from "../../../test/support/cli.js";
+import { lacksLlama } from "../../../test/support/llama.js";
 import { startModelServer } from "../../../test/support/model-server.js";
 import { scratchFolder } from "../../../test/support/scratch.js";
 import { tinyGguf } from "../../../test/support/tiny-gguf.js";
@@ -28,7 +29,7 @@ test("measures a server with seeded requests, saves what went wrong, and resumes
   expect(server.requests).toHaveLength(2);
 });
 
-test("measures a local model, with nothing but the result on stdout", async () => {
+test.skipIf(lacksLlama)("measures a local model, with nothing but the result on stdout", async () => {
   const home = scratchFolder();
   tinyGguf(home, ["Done."]);
   const words = ["eval", "--model", "local:tiny.gguf", "--tasks", "copy", "--policy", "plain", "--json"];
@@ -39,7 +40,7 @@ test("measures a local model, with nothing but the result on stdout", async () =
   });
 });
 
-test("`local` alone asks the hub for the default model, and a refusal is named", async () => {
+test.skipIf(lacksLlama)("`local` alone asks the hub for the default model, and a refusal is named", async () => {
   const home = scratchFolder();
   const env = { HF_ENDPOINT: (await startModelServer([])).origin, UNLOOP_MODELS: home };
   const { exitCode, stderr } = await unloop(["eval", "--model", "local"], { home, env });

@@ -1,3 +1,4 @@
+import { diffArrays } from "diff";
 import { decodeText } from "../../base/text-file.js";
 
 /** One file's part in a commit. Null stands for no file. */
@@ -20,32 +21,15 @@ export function netChanges(changes: readonly FileChange[]): FileChange[] {
 const linesOf = (bytes: Uint8Array | null): string[] =>
   bytes ? (decodeText(bytes).match(/[^\n]*\n|[^\n]+/g) ?? []) : [];
 
-/** Past this many pairs of lines, a file is shown as replaced whole. */
-const MAX_PAIRS = 250_000;
+/** Past this many changed lines, a file is shown as replaced whole: the search takes time by their square. */
+const MAX_CHANGED_LINES = 1000;
 
-/** Every line of both files, marked by their longest common subsequence. */
+/** Every line of both files, marked as kept, removed or added. */
 function markedLines(before: string[], after: string[]): string[] {
-  const width = after.length + 1;
-  const common = before.length * width <= MAX_PAIRS ? new Uint32Array((before.length + 1) * width) : undefined;
-  const length = (old: number, fresh: number) => common?.[old * width + fresh] ?? 0;
-  for (let old = before.length - 1; common && old >= 0; old--) {
-    for (let fresh = after.length - 1; fresh >= 0; fresh--) {
-      common[old * width + fresh] =
-        before[old] === after[fresh]
-          ? length(old + 1, fresh + 1) + 1
-          : Math.max(length(old + 1, fresh), length(old, fresh + 1));
-    }
-  }
-  const marked: string[] = [];
-  let [old, fresh] = [0, 0];
-  while (old < before.length || fresh < after.length) {
-    if (before[old] === after[fresh]) {
-      marked.push(` ${before[old++]}`);
-      fresh++;
-    } else if (old < before.length && length(old + 1, fresh) >= length(old, fresh + 1)) {
-      marked.push(`-${before[old++]}`);
-    } else marked.push(`+${after[fresh++]}`);
-  }
+  const parts = diffArrays(before, after, { maxEditLength: MAX_CHANGED_LINES });
+  const marked = parts?.flatMap(({ added, removed, value }) =>
+    value.map((line) => `${added ? "+" : removed ? "-" : " "}${line}`),
+  ) ?? [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)];
   return marked.map((line) => (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`));
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { lacksLlama } from "../../../test/support/llama.js";
 import { scratchFolder } from "../../../test/support/scratch.js";
 import { tinyGguf } from "../../../test/support/tiny-gguf.js";
 import { runAgent } from "../../agent/run-agent.js";
@@ -38,7 +39,7 @@ function modelSaying(script, { template, ...options } = {}) {
   return { model, send, deltas, runtime: () => runtimeFor({ path: model.id }, SETTINGS, {}) };
 }
 
-describe("on the real runtime, with a model whose weights hold a script", () => {
+describe.skipIf(lacksLlama)("on the real runtime, with a model whose weights hold a script", () => {
   test("reasoning and text stream apart, and a character that spans tokens arrives whole", async () => {
     const { send, deltas } = modelSaying(["<think>", "Hm.", "</think>", "Caf", 0xc3, 0xa9]);
     const reply = await send();
@@ -188,7 +189,7 @@ describe("a mistake in the setup names its cause", () => {
     expect(() => local(undefined, { threads: Number.NaN })).toThrow(/threads must be a whole number/);
   });
 
-  test("a file that is no model", async () => {
+  test.skipIf(lacksLlama)("a file that is no model", async () => {
     const model = local(join(scratchFolder({ "notes.gguf": "not a model" }), "notes.gguf"));
     await expect(runAgent({ model, prompt: "Hello." })).rejects.toThrow(/notes.gguf cannot be loaded/);
   });

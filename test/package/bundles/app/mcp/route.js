@@ -1,0 +1,1 @@
+export { answerMcp as GET } from "../../mcp.js";
