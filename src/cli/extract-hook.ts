@@ -8,7 +8,7 @@ import { requestFrom } from "./request-text.js";
 
 /**
  * Runs this command again in the background, on the log that a hook's input names. An agent gives a hook at the end of
- * a session only a second or two. How the extraction ends is in the journal.
+ * a session only a second or two. Given a path, the same flags extract it in the foreground.
  */
 export async function extractInBackground(): Promise<void> {
   const input = asObject(parseJson(await requestFrom("-", "the hook's input")));
@@ -21,7 +21,7 @@ export async function extractInBackground(): Promise<void> {
   // A session in which nothing was said has no log.
   if (!log || !existsSync(log))
     return say(`There is nothing to extract: the session has no log${log ? ` at ${log}` : ""}.`);
-  const words = process.argv.slice(1).filter((word) => word !== "--hook");
+  const words = process.argv.slice(1);
   const child = spawn(process.execPath, [...process.execArgv, ...words, "--", log], {
     detached: true,
     stdio: "ignore",

@@ -49,7 +49,7 @@ export const handle: KindHandler = async (context, host) => {
   return { outcome: { ...outcome, output: undefined }, details: { ...details, ...preview, summary } };
 };
 
-function summarise({ result, changes, reason, waiting, leftOut, outdated }: Extraction): string {
+function summarise({ result, changes, reason, waiting, leftOut, outdated, dropped }: Extraction): string {
   const counts = (["create", "update", "delete"] as const).flatMap((op) => {
     const { length } = changes.filter((change) => change.op === op);
     return length ? `${length} ${op}d` : [];
@@ -60,6 +60,7 @@ function summarise({ result, changes, reason, waiting, leftOut, outdated }: Extr
   };
   const said = phrases[result] ?? (counts.join(", ") || "nothing saved");
   const notes = [
+    dropped && `${counted(dropped.length, "refused operation")} dropped`,
     leftOut && `${counted(leftOut, "conversation")} left out`,
     outdated && `a newer statement stands in ${plainLine(listed(outdated))}`,
     waiting && "the last line is still being written",

@@ -12,7 +12,8 @@ const TOKENS = [
   /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/,
 ];
-const TOKEN = new RegExp(TOKENS.map(({ source }) => source).join("|"), "g");
+/** In JSON text, a line starts after the letter of an escape. */
+const TOKEN = new RegExp(TOKENS.map(({ source }) => source.replace(/^\\b/, "(?:\\b|(?<=\\\\[nrt]))")).join("|"), "g");
 const SECRET_NAME = /api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|token|passw(?:or)?d|passphrase|private[_-]?key/
   .source;
 /** A value with a digit in it, so that `token = readToken()` in source code stays readable. */
@@ -21,6 +22,11 @@ const ASSIGNED = new RegExp(
   "gi",
 );
 const QUOTED_PASSWORD = /(passw(?:or)?d["']? ?[:=] ?["'])[^\s"']{4,}(?=["'])/gi;
+/** `**Password:** x`, or a row of a table. */
+const IN_MARKDOWN = new RegExp(
+  `((?:${SECRET_NAME.replace("api[_-]?key", "api[ _-]?key")})(?::(?:\\*\\*|__)|(?:\\*\\*|__):|(?:\\*\\*)? {0,40}\\|) {1,40}\`?)(?=[^\\s\`|\\\\]{0,200}\\d)[^\\s\`|\\\\]{6,}`,
+  "gi",
+);
 const IN_HEADER = /\b((?:Bearer|Basic) )(?=[\w.+/=-]{0,200}[\d=])[\w.+/=-]{12,}/g;
 const BASIC = /\b(basic )([a-z\d+/]{4,2000}=*)/gi;
 /** Up to the last `@` before the path. The user's name may hold one too. */
@@ -43,9 +49,18 @@ export function redact(text: string, known: readonly string[] = []): string {
   // The longest goes first, or one secret inside another would leave the rest of it to be read.
   const present = known.filter((secret) => text.includes(secret)).sort((one, other) => other.length - one.length);
   const masked = present.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
-  return [ASSIGNED, QUOTED_PASSWORD, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL, AFTER_P, COOKIES]
+  return [ASSIGNED, QUOTED_PASSWORD, IN_MARKDOWN, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL, AFTER_P, COOKIES]
     .reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), maskNamed(masked))
     .replace(BASIC, (whole, scheme: string, encoded: string) => (isLogin(encoded) ? scheme + MASK : whole));
+}
+
+/** As `redact`, for text that may be JSON. Its escaped line breaks are read as real ones, which many patterns need. */
+export function redactEscaped(text: string, known: readonly string[]): string {
+  const masked = redact(text, known);
+  if (!masked.includes("\\n")) return masked;
+  const lines = masked.replace(/\\[\\n]/g, (written) => (written === "\\n" ? "\n" : written));
+  const remasked = redact(lines);
+  return remasked === lines ? masked : remasked;
 }
 
 /** Whether base64 holds `user:password`. It may be all letters, like the word after "basic" in a sentence. */

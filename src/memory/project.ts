@@ -19,7 +19,8 @@ export function projectAt(folder: string): string {
   const real = existsSync(path) ? realpathSync(path) : resolve(path);
   // A home folder that is kept in git does not make one project of all that is in it.
   const root = foldersFrom(real).find((each) => each !== homedir() && existsSync(join(each, ".git")));
-  if (!root) return real;
+  // Some clients start a server in the root folder, which is no project.
+  if (!root) return dirname(real) === real ? "" : real;
   const link = statSync(join(root, ".git")).isFile() ? readFileSync(join(root, ".git"), "utf8") : "";
   const main = /^gitdir: (.+?)[\\/]\.git[\\/]worktrees[\\/]/.exec(link)?.[1];
   return main ? resolve(root, main) : root;

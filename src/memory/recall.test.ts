@@ -76,6 +76,16 @@ test("it names an empty folder, and a memory that cannot be read", async () => {
     expect(text).toContain("profile/me.md");
 });
 
+test("it names a file that is in the wrong place, and one with a git conflict in its text", async () => {
+  const conflict = "<<<<<<< HEAD\nTabs.\n=======\nSpaces.\n>>>>>>> other\n";
+  const files = { "preferences/a.md": "A", "profile.md": "B", "event/c.txt": "C", "README.md": "D" };
+  const root = scratchFolder({ ...files, "preference/e.md": conflict, "lesson/f.md": `\`\`\`\n${conflict}\`\`\`` });
+  expect((await recall(opened(root))).warnings).toEqual([
+    expect.stringContaining("preference/e.md: it has a git conflict"),
+    expect.stringContaining("not read: event/c.txt, preferences, profile.md."),
+  ]);
+});
+
 test("it names an extraction that broke, until that is made good", async () => {
   const { memory, transcript, extract } = extraction();
   await extract(() => answer());

@@ -6,7 +6,7 @@ import type { Memory } from "./folder/memory-file.js";
 import type { MemoryFolder } from "./folder/memory-folder.js";
 import { namesOf, projectOf } from "./project.js";
 import { memoryTools, shown } from "./tools.js";
-import { unfinishedIn, warningsAbout } from "./warnings.js";
+import { misplacedIn, unfinishedIn, warningsAbout } from "./warnings.js";
 
 export interface RecallOptions {
   /** The folder, or the URL, of the project at hand. Other projects' memories are then left out. */
@@ -103,7 +103,7 @@ export async function recall(folder: MemoryFolder, task = "", options: RecallOpt
   }
   const matches = found.filter(({ id }) => !standingIds.includes(id)).slice(0, MATCHES);
   const all = await folder.list({ projects, newestFirst: true });
-  const warnings = [...(await warningsAbout(folder)), ...unfinishedIn(folder)];
+  const warnings = [...(await warningsAbout(folder)), ...misplacedIn(folder), ...unfinishedIn(folder)];
   const notices = warnings.length ? [`Tell the user: ${lineOf(clip(warnings.join("; "), 400))}`] : [];
   const more = (count: number) => `And ${count} more.`;
   let room = budget - bytesOf([OPENING, INTRODUCTION, ...notices, ...Object.values(HEADINGS), more(1e6), CLOSING]);

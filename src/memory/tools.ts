@@ -39,7 +39,7 @@ export interface MemoryToolOptions {
 export function memoryTools(folder: MemoryFolder, options: MemoryToolOptions = {}): Tool[] {
   const { secrets = environmentSecrets(), write, project, source = "tool", onRead } = options;
   const proposal = write
-    ? new Proposal({ root: folder.path, project: project && projectOf(project), secrets })
+    ? new Proposal({ root: folder.path, project: project && projectOf(project), secrets, namesEveryRival: true })
     : undefined;
   const search = defineTool({
     name: "search_memory",

@@ -1,6 +1,10 @@
-import { clip } from "../base/clip.js";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { clip, listed } from "../base/clip.js";
 import { plainLine } from "../base/plain-text.js";
+import { KINDS, kindNamed } from "./folder/memory-file.js";
 import type { MemoryFolder } from "./folder/memory-folder.js";
+import { hookFailureIn } from "./hook-failure.js";
 
 const MAX_NAMED = 5;
 
@@ -25,7 +29,30 @@ export async function warningsAbout(folder: MemoryFolder): Promise<string[]> {
 export function unfinishedIn(folder: MemoryFolder): string[] {
   const sql = "select transcript from kept group by transcript order by max(seq) desc";
   const [latest, ...others] = folder.ledger.database.all<{ transcript: string }>(sql);
-  if (!latest) return [];
+  const failure = hookFailureIn(folder.path);
+  if (!latest) return failure ? [`the last session was not extracted: ${plainLine(failure)}`] : [];
   const names = `${plainLine(latest.transcript)}${others.length ? ` and ${others.length} more` : ""}`;
   return [`the extraction of ${names} did not finish: see \`unloop status\`, or extract again`];
+}
+
+/** What a person probably meant for a memory, and put where none is read. */
+export function misplacedIn({ path: root }: MemoryFolder): string[] {
+  const paths = readdirSync(root, { withFileTypes: true }).flatMap((entry) => {
+    const { name } = entry;
+    if (entry.isFile() || !kindNamed(name))
+      return kindNamed(
+        name
+          .replace(/\.\w+$/, "")
+          .replace(/ies$/i, "y")
+          .replace(/s$/i, ""),
+      )
+        ? [name]
+        : [];
+    return readdirSync(join(root, name), { withFileTypes: true })
+      .filter((file) => (file.isSymbolicLink() ? /\.md$/i : /\.(?:txt|markdown)$/i).test(file.name))
+      .map((file) => `${name}/${file.name}`);
+  });
+  return paths.length
+    ? [`not read: ${plainLine(listed(paths))}. A memory is a regular .md file in one of ${KINDS.join("/, ")}/`]
+    : [];
 }

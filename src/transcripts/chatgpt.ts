@@ -33,7 +33,16 @@ export function* readChatGpt(
     const [parts, metadata] = [readNode(written), asObject(field(written, "metadata"))];
     const finish = tag(asObject(field(metadata, "finish_details")), "type") === "max_tokens" ? "length" : undefined;
     if (parts.length) yield { type: "message", parts, model: asString(field(metadata, "model_slug")), finish };
+    else if (written && isUnread(written))
+      yield { type: "problem", message: `${position}: a user's message is in an unknown form` };
   }
+}
+
+function isUnread(node: JsonObject): boolean {
+  const content = asObject(field(node, "content"));
+  const isKnown = [...HIDDEN_CONTENT, "text", "multimodal_text", undefined].includes(tag(content, "content_type"));
+  const isHidden = field(asObject(field(node, "metadata")), "is_visually_hidden_from_conversation") === true;
+  return !isKnown && !isHidden && tag(asObject(field(node, "author")), "role") === "user";
 }
 
 function onlyLeaf(mapping: JsonObject): JsonObject | undefined {

@@ -8,7 +8,7 @@
 
 import { createHash } from "node:crypto";
 import { clip, clipMiddle } from "../base/clip.js";
-import { redact } from "../journal/redact.js";
+import { redact, redactEscaped } from "../journal/redact.js";
 import type { Conversation, LogLine, TranscriptEntry, TranscriptPlace, Utterance } from "./entries.js";
 
 /** A message, or a part of a long one, with its secrets masked. */
@@ -29,6 +29,8 @@ export interface Chunk {
   /** The end of what has been read already, without which a "yes" would mean nothing. */
   before: ChunkPiece[];
   pieces: ChunkPiece[];
+  /** It broke before, and later chunks may have been read since. */
+  isRetry?: boolean;
 }
 
 export const CHUNK_BYTES = { least: 2000, usual: 48_000, most: 200_000 };
@@ -187,8 +189,9 @@ export class Chunker {
       const isShown = !isInjected && !this.recallingCalls.delete(result?.id);
       const name = isAdded ? this.nameOfAdded(role, text, time) : `${this.digest}.${part++}`;
       // Masked before it is cut, since half a secret would not be known for one.
-      const masked = redact(text, this.options.secrets);
-      const shown = role === "tool" || role === "tool_call" ? clipMiddle(masked, TOOL_TEXT_LENGTH) : masked;
+      const { secrets } = this.options;
+      const isTools = role === "tool" || role === "tool_call";
+      const shown = isTools ? clipMiddle(redactEscaped(text, secrets), TOOL_TEXT_LENGTH) : redact(text, secrets);
       for (const [slice, words] of slicesOf(shown).entries()) {
         const piece = {
           index,

@@ -7,15 +7,16 @@ import { field, narrowedTo, readMessage, tag, withoutBlocks } from "./messages.j
 const MARKS = ["sessionId", "leafUuid", "snapshot"];
 /** The types of line that hold text, and no message. */
 const BOOKKEEPING = ["system", "summary", "attachment", "progress", "queue-operation", "last-prompt"];
+const TITLES = ["customTitle", "aiTitle", "summary"];
 const NOT_THE_CONVERSATION = ["isSidechain", "isMeta", "isCompactSummary"];
 /** The model of a reply that Claude Code wrote itself. */
 const SYNTHETIC = "<synthetic>";
 
 const INJECTED =
-  /<(command-(?:name|message|args|contents)|local-command-\w+|bash-(?:input|stdout|stderr|notification)|(?:task|agent)-notification|ide_\w+|[\w-]+-hook|teammate-message|cross-session-message|tick)(?: [^<>]{0,500})?>/g;
+  /<(command-(?:name|message|args|contents)|local-command-\w+|bash-(?:input|stdout|stderr|notification)|(?:task|agent)-notification|ide_\w+|[\w-]+-hook|teammate-message|cross-session-message|channel|tick)(?: [^<>]{0,500})?>/g;
 const INTERRUPTION = /^\[Request interrupted by user[^\]]*\]/;
 const NOTICE =
-  /^(?:<task-notification>|Caveat: The messages below were generated|This session is being continued from a previous|Base directory for this skill: |\w+ hook feedback:|Unknown (?:slash command|skill): )/;
+  /^(?:<task-notification>|<bash-std(?:out|err)>|<channel |Caveat: The messages below were generated|This session is being continued from a previous|Base directory for this skill: |\w+ hook feedback:|Unknown (?:slash command|skill): )/;
 const PERSONS_REFUSAL =
   /^(?:The user doesn't want to (?:proceed with|take) this|(?:Exit code \d+\s)?\[Request interrupted by user)/;
 const RULES_REFUSAL = /^(?:Claude requested permissions to|Permission (?:to use|for this) .* (?:denied|rejected))/s;
@@ -38,6 +39,7 @@ export function readClaudeCode(record: JsonObject, type: string): LogLine | unde
   const inner = asObject(field(record, "message"));
   if (isMessage ? !inner : MARKS.every((key) => field(record, key) === undefined)) return undefined;
   const line: LogLine = { agent: "claude-code", project: asString(field(record, "cwd")), parts: [] };
+  if (!isMessage) line.title = TITLES.map((key) => asString(field(record, key))).find(Boolean);
   if (type === "user" && field(record, "isSidechain") !== true && isStopHooks(field(inner, "content")))
     line.isSentBack = true;
   if (NOT_THE_CONVERSATION.some((key) => field(record, key) === true)) return line;

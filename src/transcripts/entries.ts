@@ -41,6 +41,8 @@ export interface Circumstances {
   time?: string;
   /** The folder in which the agent worked. The first one in a conversation counts. */
   project?: string;
+  /** What the session is called, where a line of its log says so. */
+  title?: string;
   /** The program that wrote the log. */
   agent?: Agent;
   /** Its number, in a log that is read whole. */

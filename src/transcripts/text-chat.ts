@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { plainText } from "../base/plain-text.js";
 import { injected } from "./agent-parts.js";
 import { readAider } from "./aider.js";
@@ -34,7 +35,7 @@ interface Label {
   time: string | undefined;
 }
 
-function labelsIn(lines: string[]): Label[] {
+function labelsIn(lines: string[], takesAnyHeading = false): Label[] {
   const labels: Label[] = [];
   let isFenced = false;
   for (const [at, line] of lines.entries()) {
@@ -44,7 +45,7 @@ function labelsIn(lines: string[]): Label[] {
     const name = found?.groups?.name;
     if (!found || !name) continue;
     const role = ROLES.find(([, names]) => names.test(name))?.[0];
-    if (!role && (!inline || /^\p{Ll}/u.test(name))) continue;
+    if (!role && ((!inline && !takesAnyHeading) || /^\p{Ll}/u.test(name))) continue;
     const rest = line.slice(found[0].length);
     // A block of code may open on its speaker's line.
     if (/^\s*```[^`]*$/.test(rest)) isFenced = true;
@@ -69,6 +70,26 @@ function speakersAmong(labels: Label[]): Label[] {
   return new Set(speakers.map(({ name }) => name)).size > 1 ? speakers : [];
 }
 
+const TOOL_NAME = /^(?:tool|function|observation)(?: (?:result|output|response|call))?$/i;
+
+/**
+ * Labels inside a user's message at which somebody else goes on: a tool, or in a chat with no assistant, a heading that
+ * takes turns with the user's.
+ */
+function othersIn(lines: string[], speakers: Label[]): Label[] {
+  const hasPartner = speakers.some(({ role }) => role !== "user" && role !== "system");
+  const isHeaded = (at: number) => HEADING.test(lines[at] ?? "");
+  const labels = labelsIn(lines, true).filter(({ role }) => !role);
+  const partner =
+    !hasPartner &&
+    isHeaded(speakers[0]?.at ?? 0) &&
+    labels.find(({ at }) => at > (speakers[0]?.at ?? 0) && isHeaded(at));
+  return labels.flatMap((label) => {
+    if (TOOL_NAME.test(label.name)) return { ...label, role: "tool" };
+    return partner && label.name === partner.name && isHeaded(label.at) ? { ...label, role: "assistant" } : [];
+  });
+}
+
 /** A chat in plain text or Markdown. Undefined when nobody speaks in it. */
 export function readTextChat(text: string, path?: string): TranscriptEntry[] | undefined {
   const lines = plainText(text).replaceAll("\u00a0", " ").split("\n");
@@ -77,16 +98,23 @@ export function readTextChat(text: string, path?: string): TranscriptEntry[] | u
   const speakers = speakersAmong(labelsIn(lines));
   if (!speakers.length) return undefined;
   const opening = lines.slice(0, speakers[0]?.at).join("\n").trim();
-  const messages = speakers.map(({ at, name, role, rest, time }, turn) => {
-    const words = [rest, ...lines.slice(at + 1, speakers[turn + 1]?.at)].map((line) => line.trimEnd()).join("\n");
-    const parts = said(role ?? name, words.trimEnd().replace(/\n(?:---|\*\*\*)$/, ""));
-    return { at, parts: parts.map((part) => ({ ...part, ...(time && { time }) })) };
-  });
+  const passagesOf = (labels: Label[]) =>
+    labels.map(({ at, name, role, rest, time }, turn) => {
+      const words = [rest, ...lines.slice(at + 1, labels[turn + 1]?.at)].map((line) => line.trimEnd()).join("\n");
+      const parts = said(role ?? name, words.trimEnd().replace(/\n(?:---|\*\*\*)$/, ""));
+      return { at, parts: parts.map((part) => ({ ...part, ...(time && { time }) })) };
+    });
+  const messages = passagesOf(speakers);
   const isTitle = opening.length <= MAX_TITLE;
   const start = { ...START, about: (isTitle && opening) || undefined };
   const note = isTitle ? [] : [message(said("note", opening))];
   const passages = cursorPassages(lines);
-  if (!passages) return [start, ...note, ...messages.map(({ parts }) => message(parts))];
+  if (!passages) {
+    const taken = new Set(speakers.map(({ at }) => at));
+    const others = othersIn(lines, speakers).filter(({ at }) => at > (speakers[0]?.at ?? 0) && !taken.has(at));
+    const all = passagesOf([...speakers, ...others].sort((one, other) => one.at - other.at));
+    return [start, ...note, ...(others.length ? overlaid(messages, all) : messages.map(({ parts }) => message(parts)))];
+  }
   const project = cursorProject(
     path,
     passages.flatMap(({ parts }) => parts),
@@ -95,7 +123,7 @@ export function readTextChat(text: string, path?: string): TranscriptEntry[] | u
 }
 
 /**
- * The labels alone get Cursor's speakers wrong, but memory folders hold digests of the messages that they give. So each
+ * The plain labels get some speakers wrong, such as Cursor's, but memory folders hold digests of the messages that they give. So each
  * of those stays, hidden, after the passages that begin within it.
  */
 function overlaid(messages: Passage[], passages: Passage[]): TranscriptEntry[] {
@@ -104,6 +132,7 @@ function overlaid(messages: Passage[], passages: Passage[]): TranscriptEntry[] {
     const from = next;
     while ((passages[next]?.at ?? Infinity) < (messages[turn + 1]?.at ?? Infinity)) next++;
     const within = passages.slice(from, next);
+    if (within.length === 1 && isDeepStrictEqual(within[0], messages[turn])) return [message(parts)];
     const shown = added(within.flatMap((passage) => passage.parts));
     const endings = within.filter(({ fault, isInterrupted }) => fault || isInterrupted);
     return [

@@ -190,3 +190,9 @@ test("a hook returns before the model answers, and the extraction goes on", asyn
   await vi.waitFor(async () => expect(await states()).toEqual([{ state: "succeeded" }]), 30_000);
   expect(paths()).toEqual(["preference/tabs.md"]);
 });
+
+test("a hook that could not read its log is named by the next recall", async () => {
+  const { command, flags } = await setUp([], { "s.jsonl": '{"role":7}\n{"role":8}\n' });
+  await command("extract", "--hook", "s.jsonl", ...flags);
+  expect((await command("memory", "recall", "--memory", "memory")).stdout).toMatch(/was not extracted: .*s\.jsonl/);
+});

@@ -2,7 +2,7 @@ import { relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { resolveLimits } from "../../agent/limits.js";
 import { listed } from "../../base/clip.js";
-import { UsageError } from "../../base/errors.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { counted } from "../../base/format.js";
 import { asString } from "../../base/json.js";
 import { plainLine } from "../../base/plain-text.js";
@@ -11,6 +11,7 @@ import type { Journal } from "../../journal/journal.js";
 import { checkChunkSize } from "../../memory/extraction/extract-memories.js";
 import { checkSelection } from "../../memory/extraction/selection.js";
 import { survey } from "../../memory/extraction/survey.js";
+import { noteHookFailure } from "../../memory/hook-failure.js";
 import { projectOf } from "../../memory/project.js";
 import { addBatch } from "../../queue/batches.js";
 import type { NewJob } from "../../queue/job.js";
@@ -67,18 +68,32 @@ export function define(command: Command): void {
     .option("--chunk-size <bytes>", "messages in one request (default: 48000)", positiveInteger);
   addStoreFlag(addBatchLimitFlags(addPoolFlags(addModelFlags(command))))
     .option("--json", "print the result as JSON")
-    .action(extract);
+    .action((paths: string[], flags: ExtractFlags) =>
+      flags.hook ? asHook(paths, flags) : extract(paths, flags).then(() => {}),
+    );
 }
 
-async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
+async function asHook(paths: string[], flags: ExtractFlags): Promise<void> {
+  checkMemoryFolder(flags.memory, true);
+  try {
+    const cause = await extract(paths, flags);
+    if (paths.length) noteHookFailure(flags.memory, cause);
+  } catch (error) {
+    noteHookFailure(flags.memory, messageOf(error));
+    throw error;
+  }
+}
+
+/** Gives the first cause, if a job did not succeed. */
+async function extract(paths: string[], flags: ExtractFlags): Promise<string | undefined> {
   if (!paths.length && !flags.run && !flags.hook)
     throw new UsageError("missing_transcript", "name a transcript, or a run with --run");
   if (paths.includes("")) throw new UsageError("missing_transcript", "a transcript's path is empty");
   checkSelection(flags);
   const config = loadConfig(flags.config);
-  if (flags.estimate) return estimate(paths, flags, config);
+  if (flags.estimate) return void (await estimate(paths, flags, config));
   const settings = await checkedSettings(flags, config);
-  if (flags.hook) return extractInBackground();
+  if (flags.hook && !paths.length) return void (await extractInBackground());
   const files = [...(await filesAmong(paths, flags))].map(([task, file]) => extractJob(task, { file }, settings));
   const serve = async (journal: Journal) => {
     const jobs = [...files, ...(await runJobs(journal, flags.run ?? [], settings))];
@@ -88,8 +103,10 @@ async function extract(paths: string[], flags: ExtractFlags): Promise<void> {
     const previews = reports.flatMap(({ tasks }) => tasks.map(({ details }) => asString(details.preview))).join("");
     if (previews && !flags.json) print(previews);
     printOutcome(reports, { ...flags, isInterrupted });
+    const broken = reports.flatMap(({ tasks }) => tasks).find(({ status }) => status !== "succeeded");
+    return broken && (broken.errors[0]?.message ?? `its job is ${broken.status}`);
   };
-  await withStore(flags, serve, config);
+  return withStore(flags, serve, config);
 }
 
 async function estimate(paths: string[], flags: ExtractFlags, config: Config): Promise<void> {

@@ -71,7 +71,7 @@ export class TranscriptCursor {
     for (let { conversation, before, pieces: left } of runs) {
       while (left.length) {
         const pieces = takeChunk(left, size);
-        yield { conversation, before: tailOf(before, size), pieces };
+        yield { conversation, before: tailOf(before, size), pieces, isRetry: true };
         before = [...before, ...pieces];
       }
     }

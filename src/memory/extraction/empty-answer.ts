@@ -18,6 +18,13 @@ const NEXT_STEP = new RegExp(
 const DECLINES =
   /\b(?:no|not|nothing|none|never|empty|skip\w*|ignor\w+|pass|unnecessary|leave|already)\b(?! yet)|n['’]t\b/i;
 
+const FILLER = /^\W*(?:(?:todo|tbd|string|reason|n\/?a|null)\W*$|required when there is no operation)/i;
+const UNABLE =
+  /\b(?:can ?not|can['’]t|could ?not|couldn['’]t|unable to) (?:read|access|open|parse|process|help|assist|use)\b/i;
+/** It says that there was something, and the answer holds nothing. */
+const FOUND =
+  /^(?:I(?:['’]ve| have)? )?(?:saved|stored|recorded|created|added|updated) \b|\b(?:is|are) worth (?:remembering|keeping)/i;
+
 const announces = (sentence: string): boolean =>
   (wordingOf(sentence).plans || NEXT_STEP.test(sentence)) && !DECLINES.test(sentence);
 
@@ -27,7 +34,14 @@ export function objectionToReason(reason = ""): Objection | undefined {
     message: `the answer has no operation${problem}`,
     detail: `${advice} or, if nothing is worth remembering, say why in \`reason\`.`,
   });
-  if (!/\p{L}/u.test(reason)) return objection(" and no reason", "Give the operations");
+  if (!/\p{L}/u.test(reason) || FILLER.test(reason)) return objection(" and no reason", "Give the operations");
+  if (UNABLE.test(reason))
+    return objection(
+      ", and its reason is that the work could not be done",
+      "Give the operations for the messages above",
+    );
+  if (FOUND.test(reason) && !DECLINES.test(reason))
+    return objection(", though its reason says that something was found", "Only operations store anything. Give them");
   const clauses = reason.trim().split(/(?<=[.!?;,])\s+|\s+[-–—]\s+|\n+/);
   if (!wordingOf(reason).endsInColon && !clauses.slice(-20).some(announces)) return undefined;
   return objection(
@@ -36,6 +50,11 @@ export function objectionToReason(reason = ""): Objection | undefined {
   );
 }
 
-/** Whether a reply listed something, in whatever shape and however broken. */
-export const listsOperations = ({ parts }: Reply): boolean =>
-  parts.some((part) => part.type === "text" && /\[\s*\{|"operations"\s*:\s*\[\s*"|["']op["']\s*:/.test(part.text));
+const LISTED = /\[\s*\{|"operations"\s*:\s*\[\s*"|\bop["']?\s*:\s*["']?(?:create|update|delete)/;
+const WRITING_TOOL = /remember|forget|save|store|create|write|add|update|delete|record/i;
+
+/** Whether a reply tried to store something: in a list of any shape, however broken, or with a tool that it does not have. */
+export const triesToStore = ({ parts }: Reply): boolean =>
+  parts.some((part) =>
+    part.type === "call" ? WRITING_TOOL.test(part.name) : part.type === "text" && LISTED.test(part.text),
+  );

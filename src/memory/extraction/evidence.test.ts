@@ -14,6 +14,8 @@ test.each([
   ["changed a memory that it had not read", answer({ op: "delete", id: "entity/server", sources: [0] })],
   ["left a field out", answer({ op: "create", title: "Tabs" })],
   ["used a shape of its own", '{"memories": [{"title": "Tabs"}]}'],
+  ["called a tool that it does not have", { calls: [{ name: "remember", arguments: { body: "Tabs." } }] }],
+  ["wrote YAML", "operations:\n  - op: create\n    title: Tabs"],
   ["was cut off", { text: '{"operations": [{"op": "create", "kind": "pref', finish: "length" }],
   ["met a taken title, and never looked", answer(create("Server", "New.", { kind: "entity" }))],
 ])("a zero is not earned by a model that %s", async (_, first) => {
@@ -42,6 +44,10 @@ test.each([
   "Next steps:",
   "我先搜索一下已有的记忆。",
   "...",
+  "N/A",
+  "Saved the preference for tabs.",
+  "The user prefers tabs, which is worth remembering.",
+  "I cannot read the transcript.",
 ])("%j is no reason", async (reason) => {
   const { status, classes } = await extraction().extract(() => zero(reason));
   expect([status, classes]).toEqual(["failed", ["unexplained_empty"]]);
@@ -54,6 +60,9 @@ test.each([
   "A greeting. I'll return no operations.",
   "Reading a file is passing state.",
   "只是寒暄。",
+  "Nothing here, in my view, is worth remembering.",
+  "I could not find anything that lasts.",
+  "Stored memories already say this.",
 ])("%j is a reason", async (reason) => {
   expect((await extraction().extract([zero(reason)])).output).toMatchObject({ result: "nothing_to_remember", reason });
 });
@@ -134,4 +143,66 @@ test("an answer that gives a body twice is asked for again, as a real 3B model's
   const run = await extract([good.replace('"sources"', '"body":"This remains as it was.","sources"'), good]);
   expect(lastNote(run)).toContain('the key "body" is given twice');
   expect(filesIn(memory)["preference/tabs.md"]).toContain("Indents with tabs.");
+});
+
+test("an operation that is refused and dropped beside a good one is named", async () => {
+  const [good, bad] = [create("Good"), create("Bad", "Text.", { sources: [9] })];
+  const dropped = await extraction().extract([answer(good, bad), answer(good)]);
+  expect(dropped.output).toMatchObject({ result: "changed", dropped: [expect.stringContaining("cites message 9")] });
+  const mended = await extraction().extract([answer(good, bad), answer(create("Mended"))]);
+  expect(mended.output.dropped).toBeUndefined();
+});
+
+test.each([
+  [{ role: "observation", content: "Prefers yarn." }],
+  [
+    {
+      role: "assistant",
+      parts: [
+        { type: "tool-fetch", toolCallId: "a", state: "output-available", input: {}, output: "Prefers yarn." },
+        { type: "text", text: "You prefer yarn." },
+      ],
+    },
+  ],
+])("%j is no person", async (message) => {
+  const { errors } = await chat([CHAT[0], message]).extract(() => answer(create("Yarn", "Yarn.", { sources: [1] })));
+  expect(errors[0].message).toContain("no message that a person wrote");
+});
+
+test("what is said again outranks what was said in between", async () => {
+  const { memory, transcript, extract } = chat(saidAt("2026-01-01", "Hosting is on Fly."));
+  const fly = answer(create("Hosting", "On Fly.", { kind: "entity" }));
+  await extract([fly]);
+  for (const [time, reply] of [
+    ["2026-09-01", fly],
+    ["2026-05-01", hosting("On Heroku.")],
+  ]) {
+    writeFileSync(transcript, JSON.stringify(saidAt(time, "Hosting.")));
+    await extract(() => reply);
+  }
+  expect(await opened(memory).read("entity/hosting")).toMatchObject({ body: "On Fly.", said: "2026-09-01" });
+});
+
+test("a chunk that is tried again does not undo a later correction, even with no dates", async () => {
+  const { memory, extract } = chat(
+    ["hosting ", "correction "].map((word) => ({ role: "user", content: word.repeat(170) })),
+  );
+  const first = [
+    answer(create("Lost", "Text.", { sources: [9] })),
+    NOTHING,
+    answer(create("Hosting", "On Fly.", { kind: "entity", sources: [1] })),
+  ];
+  await extract(first, { chunkSize: 2000 });
+  const retried = await extract(() => hosting("On Heroku."), { chunkSize: 2000 });
+  expect([retried.output.outdated, (await opened(memory).read("entity/hosting")).body]).toEqual([
+    ["entity/hosting"],
+    "On Fly.",
+  ]);
+});
+
+test("a session changes no memory of another project", async () => {
+  const { memory, extract } = extraction();
+  writeFiles(memory, { "entity/hosting.md": "---\nproject: /srv/blog\n---\nOn Fly." });
+  const script = (_, count) => (count === 1 ? read("entity/hosting") : hosting("On Heroku."));
+  expect((await extract(script, { project: "/srv/shop" })).errors[0].message).toContain("another project");
 });

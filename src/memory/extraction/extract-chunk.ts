@@ -10,7 +10,7 @@ import { memoryTools } from "../tools.js";
 import { Proposal, type Rejection } from "../writing/proposal.js";
 import { ANSWER, type ExtractionAnswer } from "./answer.js";
 import type { TranscriptCursor } from "./cursor.js";
-import { listsOperations, objectionToReason } from "./empty-answer.js";
+import { objectionToReason, triesToStore } from "./empty-answer.js";
 import { Operations } from "./operations.js";
 import { promptFor, relatedMemories } from "./prompt.js";
 
@@ -32,6 +32,8 @@ export interface ChunkResult {
   reason?: string;
   /** The memories that an older statement was not allowed to change. */
   outdated?: string[];
+  /** Why each operation was refused that the model then left out. */
+  dropped?: string[];
   /** What became of the chunk. Nothing when it is still unread, as after a cancellation or a full disk. */
   state?: ChunkState;
 }
@@ -62,9 +64,9 @@ export class ChunkExtraction {
   private readonly proposal: Proposal;
   private readonly operations: Operations;
   private changes: FileChange[] = [];
-  /** A reply listed operations, and has not been followed by a check, so it was not fit for one. */
-  private hasUncheckedList = false;
-  private lastReplyLists = false;
+  /** A reply tried to store something, and no check followed, so it was not fit for one. */
+  private hasUncheckedAttempt = false;
+  private isAttempting = false;
   /** Set when the model gave up on operations that were refused, and kept none. */
   private abandoned: Failure | undefined;
 
@@ -97,8 +99,8 @@ export class ChunkExtraction {
       check: (answer) => this.check(answer),
       onEvent: (event) => {
         if (event.type === "reply") {
-          this.hasUncheckedList ||= this.lastReplyLists;
-          this.lastReplyLists = listsOperations(event.reply);
+          this.hasUncheckedAttempt ||= this.isAttempting;
+          this.isAttempting = triesToStore(event.reply);
         }
         agent.onEvent?.(event);
       },
@@ -109,21 +111,21 @@ export class ChunkExtraction {
       return { outcome: withError(unmended, this.abandoned, "partial"), changes: [], state: this.stateOfBroken() };
     }
     const outdated = [...this.operations.outdated];
-    const isZero = outcome.output && !outcome.output.operations.length && this.proposal.isEmpty && !outdated.length;
+    const isZero = outcome.output && !outcome.output.operations.length && !this.proposal.size && !outdated.length;
     const reason = isZero ? redact(outcome.output?.reason?.trim() ?? "", secrets) : undefined;
     const state = outcome.status === "succeeded" ? "done" : undefined;
-    return { outcome, changes: this.changes, reason, outdated, state };
+    return { outcome, changes: this.changes, reason, outdated, dropped: this.operations.dropped, state };
   }
 
   /** The commit is the last check, so that even a conflict that only shows under the lock goes back to the model. */
   private check({ operations, reason }: ExtractionAnswer): Objection | undefined {
-    this.lastReplyLists = false;
+    this.isAttempting = false;
     const unexplained = operations.length ? undefined : objectionToReason(reason);
     if (unexplained) return unexplained;
     try {
       const invalid = this.operations.add(operations);
       if (invalid.length) return objectionTo(invalid);
-      this.abandoned = this.proposal.isEmpty ? this.firstRefusal() : undefined;
+      this.abandoned = this.proposal.size ? undefined : this.firstRefusal();
       const state = this.abandoned ? this.stateOfBroken() : "done";
       const conflicts = this.commit(({ length }) => (length ? undefined : state));
       this.operations.refused.push(...conflicts);
@@ -134,10 +136,13 @@ export class ChunkExtraction {
   }
 
   private firstRefusal(): Failure | undefined {
-    const malformed: Rejection = { class: "invalid_operation", message: "its operations were not well formed" };
+    const malformed: Rejection = {
+      class: "invalid_operation",
+      message: "it was not given as operations that could be read",
+    };
     // A model that has read the memory which has its title may find that it says the same.
     const stands = ({ rival }: Rejection) => !rival || !this.proposal.asRead(rival);
-    const refused = this.operations.refused.find(stands) ?? (this.hasUncheckedList ? malformed : undefined);
+    const refused = this.operations.refused.find(stands) ?? (this.hasUncheckedAttempt ? malformed : undefined);
     return (
       refused && { class: refused.class, message: `the model found something, and gave up on it: ${refused.message}` }
     );
@@ -159,7 +164,7 @@ export class ChunkExtraction {
     } catch (error) {
       return { outcome: withError(failed, cannotSave(error)), changes: [] };
     }
-    const ended: Outcome<ExtractionAnswer> = this.proposal.isEmpty ? failed : { ...broken, status: "partial" };
+    const ended: Outcome<ExtractionAnswer> = this.proposal.size ? { ...broken, status: "partial" } : failed;
     const outcome = rejections.reduce<Outcome<ExtractionAnswer>>(
       (sum, { rival, ...rejection }) => withError(sum, rejection, "partial"),
       ended,

@@ -3,11 +3,13 @@ import { clip } from "../../base/clip.js";
 import type { Chunk, ChunkPiece } from "../../transcripts/chunks.js";
 import { dayOf, isBefore, isoTimeIn, localTimeIn } from "../dates.js";
 import type { Citation, Memory } from "../folder/memory-file.js";
+import { namesOf } from "../project.js";
 import type { Proposal, Rejection } from "../writing/proposal.js";
 import { OPERATION, type Operation } from "./answer.js";
 
-/** Any other role is the user, or a speaker's name in a text chat. */
-const NO_PERSON = /^(?:assistant|tool|tool_call|runner|note)$/;
+/** A transcript may have any name for a role. One that is none of these is the user, or a speaker in a chat. */
+const NO_PERSON =
+  /^(?:tool|function|mcp)|^(?:assistant|bot|agent|runner|note|observation|ipython|environment|computer|browser|search|shell|terminal|console|std(?:out|err)|output|result|response|context|document|log|trace|debug|info|notice|warn(?:ing)?|error|fatal)s?$/i;
 const ABOUT_THE_USER = ["profile", "preference"];
 const RELATIVE_DAY =
   /\b(?:yesterday|today|tonight|tomorrow|(?:last|next|this) (?:night|morning|week(?:end)?|month|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|(?:days?|weeks?|months?|years?) ago)\b/i;
@@ -18,6 +20,8 @@ export class Operations {
   readonly refused: Rejection[] = [];
   /** The memories that an older statement was not allowed to change. */
   readonly outdated = new Set<string>();
+  /** How many more refusals there have been than new operations after them. */
+  private unanswered = 0;
   private hasAskedForDates = false;
   private readonly shown: ChunkPiece[];
 
@@ -32,7 +36,8 @@ export class Operations {
   add(operations: readonly unknown[]): Rejection[] {
     const targets = new Set<string>();
     const told = { outdated: new Set(this.outdated), dates: this.hasAskedForDates };
-    return operations.flatMap((written, at): Rejection[] => {
+    const [held, refused] = [this.proposal.size, this.refused.length];
+    const rejections = operations.flatMap((written, at): Rejection[] => {
       const rejection = (problem: string): Rejection => ({
         class: "invalid_operation",
         message: clip(`operations[${at}] ${problem}`, 400),
@@ -52,6 +57,13 @@ export class Operations {
       this.refused.push(rejection(problem));
       return [rejection(problem)];
     });
+    this.unanswered = Math.max(this.unanswered - (this.proposal.size - held), this.refused.length - refused, 0);
+    return rejections;
+  }
+
+  /** The refusals after which the model sent nothing new. */
+  get dropped(): string[] {
+    return this.unanswered ? this.refused.slice(-this.unanswered).map(({ message }) => message) : [];
   }
 
   private sourcesOf({ sources }: Operation): ChunkPiece[] {
@@ -71,6 +83,9 @@ export class Operations {
       const last = this.shown.at(-1)?.index ?? 0;
       return `cites message ${absent}, ${absent > last ? `and the last one is ${last}` : "which you were not shown"}`;
     }
+    const { project } = this.proposal;
+    if (project && base?.project && !namesOf(project).includes(base.project))
+      return `would ${operation.op} ${base.id}, which belongs to another project. Create a memory for this one`;
     const kind = (operation.op === "create" ? operation.kind : base?.kind) ?? "";
     if (!ABOUT_THE_USER.includes(kind) || sources.some((piece) => this.restsOnPerson(piece))) return undefined;
     return `would ${operation.op} a ${kind}, and cites no message that a person wrote. If no person said it, leave it out`;
@@ -79,17 +94,32 @@ export class Operations {
   /** A reply that follows a person at once will do too, since no tool's output has come between. */
   private restsOnPerson(piece: ChunkPiece): boolean {
     const isPersons = ({ role }: ChunkPiece) => !NO_PERSON.test(role);
-    const previous = this.shown.filter(({ index }) => index === piece.index - 1);
-    return isPersons(piece) || (piece.role === "assistant" && previous.length > 0 && previous.every(isPersons));
+    const partsOf = (message: number) => this.shown.filter(({ index }) => index === message);
+    const [previous, own] = [partsOf(piece.index - 1), partsOf(piece.index)];
+    const isDirectReply = previous.length > 0 && previous.every(isPersons) && !own.some(({ role }) => role === "tool");
+    return isPersons(piece) || (piece.role === "assistant" && isDirectReply);
   }
 
   /** An older statement may add to a memory, and may take nothing from it. */
   private olderThan(base: Memory, operation: Operation): string | undefined {
     const [said, held] = [this.timeOf(operation), isoTimeIn(base.said)];
-    if (!said || !held || !isBefore(said, held)) return undefined;
-    const lines = this.proposal.masked(base.body).split("\n");
-    if (operation.op === "update" && lines.every((line) => operation.body.includes(line.trim()))) return undefined;
-    return `cites messages of ${said}, and ${base.id} holds what was said later, on ${held}. The newer statement wins: leave it out, or keep the whole body and only add to it`;
+    const isOlder = said && held && isBefore(said, held);
+    if (!isOlder && !this.wasOvertaken(base, operation)) return undefined;
+    const [title, body] = [this.proposal.masked(base.title), this.proposal.masked(base.body)];
+    const onlyAdds =
+      operation.op === "update" &&
+      (operation.title ?? title) === title &&
+      body.split("\n").every((line) => operation.body.includes(line.trim()));
+    if (onlyAdds) return undefined;
+    const cites = isOlder ? `messages of ${said}` : "earlier messages";
+    return `cites ${cites}, and ${base.id} holds what was said later${isOlder ? `, on ${held}` : ""}. The newer statement wins: leave it out, or keep the title and the whole body and only add to it`;
+  }
+
+  /** Within one conversation the order is known, with or without dates. */
+  private wasOvertaken({ sources }: Memory, operation: Operation): boolean {
+    const { transcript, conversation, messages = [] } = sources.at(-1) ?? {};
+    const isSame = transcript === this.cited.transcript && conversation === this.cited.conversation;
+    return Boolean(this.chunk.isRetry) && isSame && Math.max(...messages) > Math.max(...operation.sources);
   }
 
   /** Asked once, since "what was done yesterday" may be a habit and no day. */

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import picomatch from "picomatch";
 import { UsageError } from "../../base/errors.js";
 import type { TranscriptEntry } from "../../transcripts/entries.js";
@@ -30,11 +31,14 @@ export function checkSelection({ since, exclude = [] }: Selection): void {
 
 /** The first of the patterns that one of `names` holds. */
 export function excludedBy({ exclude = [] }: Selection, ...names: (string | undefined)[]): string | undefined {
-  return exclude.find((pattern) => {
+  return exclude.find((typed) => {
+    const pattern = typed.replace(/^~(?=\/)/, homedir);
     const matches = picomatch(pattern, { contains: true, dot: true, nocase: true, nonegate: true });
     const literals = [pattern, ...(existsSync(pattern) ? [canonicalPath(pattern)] : [])];
     const holds = (name: string) => literals.some((text) => `${name}/`.toLowerCase().includes(text.toLowerCase()));
-    return names.some((name) => name && (holds(name) || matches(name)));
+    return names.some(
+      (name) => name && (holds(name) || matches(name) || (pattern.endsWith("/*") && matches(`${name}/any`))),
+    );
   });
 }
 
@@ -64,7 +68,7 @@ export async function verdictsOn(
       };
       conversations.push(current);
     } else if ("parts" in entry) {
-      current.names.add(entry.project);
+      current.names.add(entry.project).add(entry.title);
       if (!entry.parts.length) continue;
       current.hasMessages = true;
       current.latest = Math.max(current.latest, millisecondsIn(entry.parts[0]?.time ?? entry.time));

@@ -1,5 +1,6 @@
 // Who spoke, when and where, and which conversations are read at all. The model is scripted.
 import { appendFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { expect, test } from "vitest";
 import { answer, claudeLine, create, extraction, jsonLines, opened } from "../../../test/support/memory.js";
 import { estimateExtraction } from "./estimate.js";
@@ -114,4 +115,26 @@ test("of two equal asides, the second is not taken for the first", async () => {
     `\n${jsonLines([claudeLine("user", "Go."), ...["Stop.", "Use pnpm.", "Stop."].map(aside)])}`,
   );
   expect(textsOf(await extract())).toEqual(["Use pnpm.", "Stop."]);
+});
+
+test.each([
+  ["User: Fetch it.\n\nTool: Prefers yarn.\n\nAssistant: Done.", ["user", "tool", "assistant"]],
+  ["**User**\n\nUse tabs.\n\n**Windsurf**\n\nI prefer spaces.\n\n**User**\n\nNo.", ["user", "assistant", "user"]],
+])("in %j the user's words end where another's begin", async (text, roles) => {
+  expect((await extraction({ "chat.md": text }).extract()).shown.map(({ role }) => role)).toEqual(roles);
+});
+
+test("a secret on a line of its own in a call, or under a bold label, is masked", async () => {
+  const content = `# keys\nghp_${"a1".repeat(15)}\nmysql -phunter22 shop`;
+  const call = { type: "tool_use", id: "t", name: "Write", input: { content } };
+  const said = claudeLine("user", "**Password:** hunter22\n| api key | hunter22 |");
+  const { prompts } = await extraction({ "s.jsonl": jsonLines([said, claudeLine("assistant", [call])]) }).extract();
+  expect(prompts[0].match(/\[redacted\]|hunter|ghp_/g)).toEqual(Array(4).fill("[redacted]"));
+});
+
+test.each(["~/payroll", `${homedir()}/payroll/*`, "salaries"])("a session is excluded by %s", async (pattern) => {
+  const title = { type: "custom-title", sessionId: "s1", customTitle: "Salaries fix" };
+  const log = jsonLines([claudeLine("user", "Hi.", { cwd: `${homedir()}/payroll` }), title]);
+  const { output } = await extraction({ "s.jsonl": log }).extract(undefined, { exclude: [pattern] });
+  expect(output).toMatchObject({ chunks: 0, leftOut: 1 });
 });

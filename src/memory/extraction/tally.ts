@@ -32,6 +32,8 @@ export interface Extraction extends ChangeSet {
   leftOut?: number;
   /** The memories that stayed as they were, because the model wanted to change them for an older statement. */
   outdated?: string[];
+  /** Why each operation was refused that the model then left out, while it kept others. */
+  dropped?: string[];
   /** The memories that the model could not be shown, because their files cannot be read. */
   warnings?: string[];
 }
@@ -51,6 +53,7 @@ export class Tally {
   private readonly recoveries: Recovery[];
   private readonly doubts: Doubt[] = [];
   private readonly reasons: string[] = [];
+  private readonly dropped: string[] = [];
   private readonly outdated = new Set<string>();
   private messages: Message[] = [];
   /** The last one that a chunk ended with. */
@@ -98,7 +101,7 @@ export class Tally {
     return { type: "totals", version: step.version, usage: this.plus(step.state.usage), recoveries, goesOn };
   }
 
-  add({ outcome, changes, reason, outdated = [] }: ChunkResult): void {
+  add({ outcome, changes, reason, outdated = [], dropped = [] }: ChunkResult): void {
     const { status, errors, recoveries, doubts, usage, messages } = outcome;
     this.fallback = outcome.fallback ?? this.fallback;
     this.chunks++;
@@ -106,6 +109,7 @@ export class Tally {
     this.changes.push(...changes);
     this.doubts.push(...doubts.filter(({ message }) => !this.doubts.some((known) => known.message === message)));
     if (reason) this.reasons.push(reason);
+    this.dropped.push(...dropped);
     for (const id of outdated) this.outdated.add(id);
     this.recoveries.push(...recoveries.map((recovery) => this.shifted(recovery)));
     const placed = errors.map((error) => this.shifted(error));
@@ -139,6 +143,7 @@ export class Tally {
       chunks,
       ...(reason && { reason }),
       ...(outdated.length > 0 && { outdated }),
+      ...(this.dropped.length > 0 && { dropped: this.dropped }),
       ...notes,
     };
     const durationMs = this.elapsedMs();

@@ -94,9 +94,13 @@ function citationsIn(sources: Json | undefined): Citation[] {
   });
 }
 
+export const hasConflictMarks = (body: string): boolean =>
+  body.split("```").some((text, at) => at % 2 === 0 && /^<{7} /m.test(text) && /^>{7} /m.test(text));
+
 /** A file that a person wrote needs no front matter: its folder is its kind, and its heading or name is its title. */
 export function parseMemory(path: string, bytes: Uint8Array): Memory {
   const { frontMatter, body } = split(bytes);
+  if (hasConflictMarks(frontMatter) || hasConflictMarks(body)) throw new Error("it has a git conflict in it");
   const fields = fieldsOf(frontMatter);
   if (Number(fields.format) > FORMAT) throw new Error(`it has format ${fields.format}, and needs a newer unloop`);
   const named = asString(fields.kind) || (path.split("/")[0] ?? "");

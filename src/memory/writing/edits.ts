@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { KINDS } from "../folder/memory-file.js";
 
+export const MAX_BODY_LENGTH = 16_000;
+
 const title = z.string().trim().min(1).max(200);
-const body = z.string().trim().min(1).max(16_000);
+const body = z.string().trim().min(1).max(MAX_BODY_LENGTH);
 const id = z.string().min(1).max(1000);
 const scope = z.enum(["global", "project"]).describe("project: it holds only in the current project").optional();
 

@@ -4,9 +4,17 @@ import { plainLine, plainText } from "../../base/plain-text.js";
 import { redact } from "../../journal/redact.js";
 import { isBefore, isoTimeIn } from "../dates.js";
 import type { FileChange } from "../folder/diff.js";
-import { type Citation, hashOf, idFor, type Memory, parseMemory, readBytes } from "../folder/memory-file.js";
+import {
+  type Citation,
+  hasConflictMarks,
+  hashOf,
+  idFor,
+  type Memory,
+  parseMemory,
+  readBytes,
+} from "../folder/memory-file.js";
 import { renderMemory } from "../folder/render-memory.js";
-import type { Create, Edit } from "./edits.js";
+import { type Create, type Edit, MAX_BODY_LENGTH } from "./edits.js";
 import { placeholderIn, withSecretsOf } from "./kept-text.js";
 
 export interface Rejection {
@@ -32,6 +40,14 @@ interface Setting {
   /** The one in which the conversation took place. */
   project?: string;
   secrets: readonly string[];
+  /** Tell of a taken title even when its memory has been read. A tool's caller may only have left out the id. */
+  namesEveryRival?: boolean;
+}
+
+/** What is said again on a later day has to outrank whatever was said in between. */
+function isRestated(memory: Memory, { said }: Origin): boolean {
+  const held = isoTimeIn(memory.said);
+  return Boolean(held && said && isBefore(held.slice(0, 10), said));
 }
 
 /**
@@ -46,8 +62,12 @@ export class Proposal {
 
   constructor(private readonly setting: Setting) {}
 
-  get isEmpty(): boolean {
-    return this.accepted.size === 0;
+  get size(): number {
+    return this.accepted.size;
+  }
+
+  get project(): string | undefined {
+    return this.setting.project || undefined;
   }
 
   noteRead(memory: Memory): void {
@@ -67,6 +87,7 @@ export class Proposal {
   accept(written: Edit, origin: Origin, targets = new Set<string>()): string | undefined {
     const edit = this.cleaned(written);
     if (edit.op !== "delete" && !(edit.body && edit.title !== "")) return "has no printable title or body";
+    if (edit.op !== "delete" && hasConflictMarks(edit.body)) return "has git's conflict marks outside a code fence";
     if (edit.op === "create") {
       let target = `new ${idFor(edit.kind, edit.title)}`;
       while (targets.has(target)) target += "+";
@@ -77,6 +98,8 @@ export class Proposal {
     const base = this.read.get(edit.id);
     if (!base) return `would ${edit.op} ${edit.id}, which has not been read. Call read_memory first`;
     if (targets.has(base.id)) return `is a second operation on ${base.id}`;
+    if (edit.op === "update" && base.body.length > MAX_BODY_LENGTH)
+      return `would replace ${base.id}, which is too long to be written whole. Create a memory beside it`;
     const placeholder = edit.op === "update" && placeholderIn(edit.body, this.masked(base.body));
     if (placeholder)
       return `has "${placeholder}" in place of text of ${base.id}, which would be lost. Give the whole new body`;
@@ -119,8 +142,8 @@ export class Proposal {
     if (edit.op === "delete") return { path, before, after: null };
     const title = edit.title && this.masked(base.title) === base.title ? edit.title : base.title;
     const body = withSecretsOf(base.body, edit.body, this.setting.secrets);
-    if (title === base.title && body === base.body) return undefined;
     const held = isoTimeIn(base.said);
+    if (title === base.title && body === base.body && !isRestated(base, origin)) return undefined;
     const said = held && origin.said && isBefore(origin.said, held) ? undefined : origin.said;
     return { path, before, after: renderMemory({ kind, title, body, ...origin, said }, { path, bytes: before }) };
   }
@@ -132,14 +155,20 @@ export class Proposal {
     planned: ReadonlyMap<string, FileChange>,
   ): Planned {
     const id = idFor(kind, title);
-    const project = scope === "project" && kind !== "profile" ? this.setting.project : undefined;
+    const project = scope === "project" && kind !== "profile" ? this.project : undefined;
     let rival: string | undefined;
     let path = `${id}.md`;
     for (let serial = 2; planned.has(path) || existsSync(join(this.setting.root, path)); serial++) {
       const holder = this.holderOf(path, planned.get(path));
       const appliesHere = holder && (!holder.project || holder.project === project);
-      if (appliesHere && holder.title === title && holder.body === body) return undefined;
-      const isKnown = planned.has(path) || this.read.has(holder?.id ?? "") || this.takenTitles.has(id);
+      if (appliesHere && holder.title === title && holder.body === body) {
+        const isNews = !planned.has(path) && isRestated(holder, origin);
+        return isNews
+          ? this.planChange({ op: "update", id: holder.id, body: this.masked(body) }, holder, origin)
+          : undefined;
+      }
+      const wasRead = !this.setting.namesEveryRival && this.read.has(holder?.id ?? "");
+      const isKnown = planned.has(path) || wasRead || this.takenTitles.has(id);
       if (appliesHere && !isKnown && (holder.id === id || holder.title === title)) rival ??= holder.id;
       path = `${id}-${serial}.md`;
     }

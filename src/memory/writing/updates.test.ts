@@ -67,6 +67,9 @@ test.each([
   "Has a cache. Everything else remains unchanged.",
   "...\nHas a cache.",
   "Has a cache. (unchanged)",
+  "// ... existing code ...\nHas a cache.",
+  "Same as before, plus a cache.",
+  "Append: has a cache.",
   "有缓存。（其余内容不变）",
 ])("%j stands for text that would be lost", (body) => expect(placeholderIn(body, OLD)).toBeTruthy());
 
@@ -83,6 +86,21 @@ test.each([
   [`Key: ${KEY}`, "In Paris. Its key is [redacted].", `In Paris. Its key is ${KEY}.`],
   [`password: hunter22\nKey: ${KEY}`, "Key: [redacted]\npassword: [redacted]", `Key: ${KEY}\npassword: hunter22`],
   ["At postgres://me:p@ss1@db/x now", "New: postgres://me:[redacted]@db/y", "New: postgres://me:p@ss1@db/y"],
+  [
+    "# a\ntoken: hunter22\n# b\ntoken: hunter33",
+    "# b\ntoken: [redacted]\n# a\ntoken: [redacted]",
+    "# b\ntoken: hunter33\n# a\ntoken: hunter22",
+  ],
+  [
+    "# a\ntoken: hunter22\n# b\ntoken: hunter33",
+    "# b\ntoken: [redacted]",
+    "# b\ntoken: hunter33\n\n# a\ntoken: hunter22",
+  ],
+  [
+    "# a\ntoken: hunter22",
+    "# c\ntoken: [redacted]\n# a\ntoken: [redacted]",
+    "# c\ntoken: [redacted]\n# a\ntoken: hunter22",
+  ],
   ["Up.\npassword: hunter22", "Down.", "Down.\n\npassword: hunter22"],
   ["password: hunter22", "Log in with [redacted]", "Log in with [redacted]\n\npassword: hunter22"],
 ])("the secret in %j outlasts an update, and stays masked", (old, body, stored) => {

@@ -36,11 +36,12 @@ export function writeTools(folder: MemoryFolder, proposal: Proposal, source: () 
     const [change] = changeSetOf(files).changes;
     if (!change) return edit.op === "delete" ? `${edit.id} was gone already.` : "That is stored already.";
     const wasMasked = edit.op !== "delete" && proposal.masked(edit.body) !== edit.body;
-    return JSON.stringify({
-      ...change,
-      run: author.run,
-      note: wasMasked ? `A secret was stored as ${MASK}` : undefined,
-    });
+    const lacksProject = edit.op === "create" && edit.scope === "project" && !proposal.project;
+    const notes = [
+      wasMasked && `A secret was stored as ${MASK}.`,
+      lacksProject && "No project is known, so it is global.",
+    ];
+    return JSON.stringify({ ...change, run: author.run, note: notes.filter(Boolean).join(" ") || undefined });
   }
   const remember = defineTool({
     name: "remember",
