@@ -9,8 +9,12 @@ export async function optionalPeer<Module>(name: string, purpose: string, instal
     return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw cause;
-    throw new UsageError("missing_peer", `${purpose} needs a package that is not installed: npm install ${install}`, {
-      cause,
-    });
+    throw new UsageError(
+      "missing_peer",
+      `${purpose} needs a package that is not installed. Beside unloop (with -g, if it is global): npm install ${install}`,
+      {
+        cause,
+      },
+    );
   }
 }

@@ -10,8 +10,11 @@ import type { Finding } from "./state.js";
 export const MAX_REPLY_LENGTH = 16 * 1024 * 1024;
 export const MAX_CALLS = 512;
 
-/** A reply that hit the cap needs less repetition to count as runaway than one that is still streaming. */
-const RUNAWAY_AT_CAP = 1024;
+/**
+ * A reply that hit the cap needs less repetition to count as runaway than one that is still streaming. A whole paragraph
+ * that repeats shows only in one of the longer stretches.
+ */
+const RUNAWAY_AT_CAP = [1024, 2048, 4096, 8192];
 const RUNAWAY_AT_STOP = 2048;
 const REPEATED_CALLS = 3;
 
@@ -52,7 +55,9 @@ export function diagnoseEnding({ reply, state, contract }: Case): Finding | "cut
     const thoughts = /^\s*<think>/.test(text) ? text : text.trim() || call ? "" : reasoningOf(reply.parts);
     if (ruminates(thoughts)) return runaway("the reply went over the same thoughts without end, and was discarded");
     if (repeatsOneCall(reply)) return runaway("the reply made the same call again and again, and was discarded");
-    const repeats = [text, reasoningOf(reply.parts)].some((part) => runawayUnit(part, RUNAWAY_AT_CAP));
+    const repeats = [text, reasoningOf(reply.parts)].some((part) =>
+      RUNAWAY_AT_CAP.some((length) => runawayUnit(part, length)),
+    );
     return repeats ? runaway("the reply kept repeating itself and was discarded") : "cut_off";
   }
   if (!call && runawayUnit(text.trimEnd(), RUNAWAY_AT_STOP))

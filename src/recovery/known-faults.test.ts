@@ -328,3 +328,9 @@ describe("a context that overflows", () => {
     expect(outcome).toMatchObject({ status: "failed", errors: [{ class: "context_overflow" }] });
   });
 });
+
+it("a paragraph that repeats up to the cap does not get a higher one", async () => {
+  const paragraph = Array.from({ length: 60 }, (_, at) => `word${at}`).join(" ");
+  const { outcome } = await play([{ text: `${paragraph}\n`.repeat(8), finish: "length" }, "Done."]);
+  expect(outcome.recoveries).toMatchObject([{ class: "runaway_text", remedy: "ask_again" }]);
+});

@@ -8,7 +8,7 @@ import { PromptTokens } from "./tokens.js";
 
 type Library = typeof import("node-llama-cpp");
 
-const INSTALL = "node-llama-cpp (with -g, if unloop is global; in a checkout of unloop: npm run install:local)";
+const INSTALL = "node-llama-cpp, or in a checkout of unloop: npm run install:local";
 
 export interface RuntimeSettings {
   contextWindow: number;
