@@ -6,6 +6,7 @@ import { callStart, exactCall, isThinking, mayBecomeUntaggedCall, partsOf, untag
 import { callGrammar } from "./grammar.js";
 import { CALL_OPEN, turnsOf } from "./prompt.js";
 import type { Runtime } from "./runtime.js";
+import { textOfTokens } from "./spelling.js";
 
 export interface Sampling {
   temperature: number;
@@ -81,7 +82,7 @@ async function write(prompt: Token[], opening: string, cap: number, job: Job) {
   for await (const token of stream) {
     signal.throwIfAborted();
     pending.push(token);
-    const piece = model.detokenize(pending, true, written.slice(-4));
+    const piece = textOfTokens(model, pending, written.slice(-4));
     const isAtCap = written.length + pending.length >= cap;
     // A character may be spread over several tokens.
     if (piece.endsWith("\ufffd") && !isAtCap) continue;
@@ -106,7 +107,7 @@ async function write(prompt: Token[], opening: string, cap: number, job: Job) {
     if (isAtCap) return { text, outputTokens: written.length, ended: false, withheld };
   }
   const outputTokens = written.length + pending.length;
-  return { text: text + model.detokenize(pending, true), outputTokens, ended: true, withheld };
+  return { text: text + textOfTokens(model, pending, []), outputTokens, ended: true, withheld };
 }
 
 async function grammarFor({ runtime, request, sampling }: Job): Promise<LlamaGrammarEvaluationState | undefined> {

@@ -26,7 +26,7 @@ export interface LlamaModel {
   tokenizer: Tokenizer;
   tokens: { bos: Token | null; shouldPrependBosToken: boolean };
   trainContextSize: number;
-  fileInfo: { metadata: { tokenizer: { chat_template?: string } } };
+  fileInfo: { metadata: { tokenizer: { chat_template?: string; ggml: { model: string; tokens: readonly string[] } } } };
   createContext(options: { contextSize: number; threads?: number }): Promise<{ getSequence(): LlamaContextSequence }>;
   tokenize(text: string, specialTokens: boolean, options: "trimLeadingSpace"): Token[];
   detokenize(tokens: Token[], specialTokens: boolean, lastTokens?: Token[]): string;
