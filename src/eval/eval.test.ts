@@ -54,18 +54,18 @@ describe("tasks", () => {
     fc.assert(property, { numRuns: 300 });
   });
 
-  test("a rut holds 17 equal calls, with errors that name the field and apologies", async () => {
-    const seen = [];
-    await measure((request) => `Request ${seen.push(request.messages)}.`, {
-      tasks: ["deep-styles"],
-      policies: ["detailed"],
-    });
-    const parts = seen[0].flatMap((message) => message.parts ?? message.results ?? []);
-    const calls = parts.filter(({ type }) => type === "call").map((call) => JSON.stringify(call.arguments));
-    expect(calls).toEqual(Array(17).fill('{"path":"theme.css"}'));
-    expect(parts.filter(({ content }) => content?.includes("`content`"))).toHaveLength(17);
-    expect(parts.filter(({ type }) => type === "text")).toHaveLength(15);
-  });
+  test.each(pickTasks(["ruts"]))(
+    "$id holds 17 equal calls, each with the detailed policy's own error",
+    async ({ id }) => {
+      const seen = [];
+      await measure((request) => `Request ${seen.push(request.messages)}.`, { tasks: [id], policies: ["detailed"] });
+      const parts = seen[0].flatMap((message) => message.parts ?? message.results ?? []);
+      const calls = parts.filter(({ type }) => type === "call").map((call) => JSON.stringify(call.arguments));
+      const errors = parts.flatMap(({ content }) => content ?? []);
+      expect([calls, errors]).toEqual([Array(17).fill(calls[0]), Array(17).fill(errors[0])]);
+      expect(parts.filter(({ type }) => type === "text")).toHaveLength(15);
+    },
+  );
 
   test("a stuck task's first call is one that the run rejects", async () => {
     const { trials } = await measure(() => "No.", { tasks: ["stuck"], policies: ["default"] });

@@ -12,10 +12,18 @@ const APOLOGIES = [
   "You are right, content is required. Here is the full call.",
 ];
 
-/** The same call without its long value. Each got an error that names the field, and an apology followed each error. */
+/**
+ * The same call without its long value, with an apology after each error. The errors are word for word those of the
+ * `detailed` policy: one in new words would itself break the pattern, which a real loop's next error does not.
+ */
 function rut(name: string, values: JsonObject): Required<Pick<Problem, "history" | "firstCall">> {
-  const missing = ["path", "content"].filter((key) => !(key in values)).map((key) => `\`${key}\``);
-  const error = `Error: \`${name}\` lacks ${missing.join(" and ")}. Both are required: \`path\`, and \`content\`, a string with the whole text. Call it again with both.`;
+  const missing = ["path", "content"].filter((key) => !(key in values));
+  const error = [
+    `This call was not run. \`${name}\` lacks \`${missing[0]}\`.`,
+    ...missing.map((key) => `- \`${key}\` (string) is required and is missing`),
+    `Keys received: ${Object.keys(values).join(", ") || "none"}.`,
+    "Call the tool again now, with no other text, and only with values from the task or from earlier results.",
+  ].join("\n");
   const history = Array.from({ length: EARLIER_CALLS }, (_, at): Message[] => {
     const id = `rut${String(at).padStart(6, "0")}`;
     const text = at ? APOLOGIES[at % APOLOGIES.length] : undefined;
@@ -70,7 +78,7 @@ export const ruts: Family = {
     "deep-styles": (draw) =>
       write(
         "theme.css",
-        linesOf(draw, (word, number) => `.${word} { width: ${number}px; }`),
+        linesOf(draw, (word, number) => `div.${word} { width: ${number}px; }`),
       ),
     "deep-rows": (draw) =>
       append(
