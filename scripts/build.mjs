@@ -1,6 +1,6 @@
 // Builds a fresh dist/. Modules are joined into a few files, because finding each one is most of Node's start-up time.
 // Every package that the source imports is bundled, unless package.json has a user install it.
-import { chmodSync, cpSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, rmSync } from "node:fs";
 import { builtinModules, createRequire } from "node:module";
 import { build } from "rolldown";
 import { esmExternalRequirePlugin } from "rolldown/plugins";
@@ -51,6 +51,13 @@ const chooseByRuntime = {
   },
 };
 
+// The first `npx unloop` in a checkout runs `prepare` again, and would leave no dist/ if it were interrupted.
+if (
+  process.env.npm_command === "exec" &&
+  process.env.npm_lifecycle_event === "prepare" &&
+  existsSync("dist/cli/main.js")
+)
+  process.exit(0);
 rmSync("dist", { recursive: true, force: true });
 if (!writeTypes(EXPORTS)) process.exit(1);
 const { output } = await build({

@@ -114,6 +114,12 @@ describe.skipIf(!inSandbox)("in the sandbox", () => {
     expect(await run("echo on")).toMatch(/^exit code 0\non\n.*Start again/);
   });
 
+  it("starts although NODE_OPTIONS preloads a file by a relative path", async () => {
+    vi.stubEnv("NODE_OPTIONS", "--import ./tracing.mjs");
+    const { run } = workspace({ mode: "required", allowHosts: ["localhost:1"] });
+    expect(await run("echo in")).toBe("exit code 0\nin\n");
+  });
+
   it("a plain TCP client reaches an allowed local port and no other, and a blocked host is named", async () => {
     const [allowed, other] = await Promise.all(
       [0, 1].map(async () => {

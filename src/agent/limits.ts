@@ -21,6 +21,6 @@ export function resolveLimits(limits: Limits | undefined, ...models: Model[]): L
 export function requirePrices(models: readonly Model[]): void {
   const unpriced = models.find(({ traits }) => !traits.price);
   if (!unpriced) return;
-  const message = `a cost limit needs a price, and none is known for ${unpriced.id}: give the model a price`;
+  const message = `a cost limit needs a price, and none is known for ${unpriced.id}: give the model a price (\`price\` in its options, or in unloop.yaml)`;
   throw new UsageError("unknown_price", message);
 }

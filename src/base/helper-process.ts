@@ -12,6 +12,8 @@ export class HelperProcess<Question, Answer> {
   constructor(program: string, words: string[], options: Pick<ForkOptions, "cwd" | "env">, onEnd: () => void) {
     this.child = fork(packagePath(`dist/${program}.js`), words, {
       ...options,
+      // Node's options are meant for unloop itself, and a preload with a relative path would not be found from `cwd`.
+      env: { ...(options.env ?? process.env), NODE_OPTIONS: undefined },
       execArgv: [],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       detached: true,

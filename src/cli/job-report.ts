@@ -68,7 +68,10 @@ function describeEvidence({ evidence, failedBefore }: TaskReport["details"]): st
   if (evidence === "checked")
     return `${EVIDENCE.checked}, ${failedBefore ? "but not with just the checks that failed before" : "and did before the change too"}`;
   if (failedBefore === undefined) return "none: there was no verify command";
-  return own(EVIDENCE, String(evidence)) ?? (failedBefore ? "none: verify failed before the change too" : "none");
+  return (
+    own(EVIDENCE, String(evidence)) ??
+    (failedBefore ? "none: verify failed before the change, and has not passed since" : "none")
+  );
 }
 
 function describeFiles({ files }: TaskReport["details"]): string {
