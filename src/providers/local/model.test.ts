@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -53,6 +54,15 @@ describe.skipIf(lacksLlama)("on the real runtime, with a model whose weights hol
       ["text", "Caf"],
       ["text", "é"],
     ]);
+  });
+
+  test("it takes no more threads than there are cores, unless it is told to", async () => {
+    const threadsFor = async (threads) => {
+      const { model } = modelSaying(["Hello."], { threads });
+      return (await runtimeFor({ path: model.id }, { ...SETTINGS, threads }, {})).sequence.context.idealThreads;
+    };
+    expect(await threadsFor(undefined)).toBeLessThanOrEqual(availableParallelism());
+    expect(await threadsFor(availableParallelism() + 1)).toBe(availableParallelism() + 1);
   });
 
   test("a template that leaves its system turn open is closed, and thinking that it has closed stays so", async () => {

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import type { LlamaContextSequence } from "node-llama-cpp";
 import PQueue from "p-queue";
 import { messageOf, UsageError } from "../../base/errors.js";
@@ -64,7 +65,8 @@ async function load(source: ModelFile, { contextWindow, threads }: RuntimeSettin
     const model = await llama.loadModel({ modelPath: source.path });
     const context = await model.createContext({
       contextSize: Math.min(contextWindow, model.trainContextSize),
-      threads,
+      // The library would take at least four. Threads spin while they wait, so more than there are cores all but stop it.
+      threads: threads ?? Math.min(llama.cpuMathCores, availableParallelism()),
     });
     const template = model.fileInfo.metadata.tokenizer.chat_template;
     const wrapper = template

@@ -16,6 +16,7 @@ export function getLlama(options: {
 }): Promise<Llama>;
 
 interface Llama {
+  cpuMathCores: number;
   loadModel(options: { modelPath: string }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<object>;
   dispose(): Promise<void>;
