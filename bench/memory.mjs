@@ -45,9 +45,11 @@ const exchange = () =>
 
 /** Runs in a process of its own, so that the peak is the extraction's. Every chunk is journalled and committed. */
 async function extractLog(folder) {
-  const model = scriptedModel((_, count) => {
+  const model = scriptedModel(({ messages }, count) => {
     model.requests.length = 0;
-    const operation = { op: "create", kind: "event", title: words(6), body: `${count} ${words(30)}`, sources: [0] };
+    // The prompt ends with the chunk's last message, and only a message that was shown may be cited.
+    const { index } = JSON.parse(messages[0].text.split("\n").at(-1));
+    const operation = { op: "create", kind: "event", title: words(6), body: `${count} ${words(30)}`, sources: [index] };
     return JSON.stringify({ operations: [operation] });
   });
   const journal = await openJournal({ home: join(folder, "home") });
