@@ -105,6 +105,12 @@ it.each([
   ["smtp://me@mail.test:a@b@mail.test:25", "smtp://me@mail.test:[redacted]@mail.test:25"],
   ["https://app:a/b@host.test/x?to=me@mail.test", "https://app:[redacted]@host.test/x?to=me@mail.test"],
   [`bad key Basic ${btoa("app:horses")} here`, "bad key Basic [redacted] here"],
+  ["Its API key: hunter22, for now", "Its API key: [redacted], for now"],
+  ["password:\u00a0hunter22", "password:\u00a0[redacted]"],
+  ["Passwort: `hunter22`\nПароль: hunter22", "Passwort: `[redacted]`\nПароль: [redacted]"],
+  ["密码：hunter22，别外传", "密码：[redacted]，别外传"],
+  ["Password:\r\nhunter22\r\nPort 80", "Password:\r\n[redacted]\r\nPort 80"],
+  [`Use _ghp_${"a1".repeat(15)}_ here`, "Use _[redacted] here"],
   ["bad key Basic dTphYmNk", "bad key Basic [redacted]"],
 ])("masks all of the secret in %j, and no more", (text, masked) => expect(redact(text)).toBe(masked));
 
@@ -126,6 +132,7 @@ it.each([
   "interface User {\n  password: string\n}",
   "  password = request.password\n  self.token = token\n  connect(password=password)",
   "SyntaxError: Unexpected token: else",
+  "if not token:\n    raise_401()\nAPI key: optional\n密码：请在2026年前修改",
   'mysql -u app -p main; mkdir -pv a; mysql -P3306 -p"$PW"; sshpass -f file ssh -p 22 host',
   "Cookie: sid=$SID\ninterface Visit { cookie: string }",
   'def read(name, pwd=None):\n  HEX_PAT = r"[0-9a-f]+"',

@@ -7,13 +7,14 @@ export { environmentSecrets };
 const TOKENS = [
   /\b(?:sk|rk)[-_][\w-]{20,}/,
   /\b(?:gh[pousr]_|github_pat_|glpat-|gsk_|hf_|npm_|pplx-|xai-|xox[abeprs]-)[\w-]{20,}/,
-  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
+  /\b(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/,
   /\bAIza[\w-]{35}/,
   /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/,
 ];
-/** In JSON text, a line starts after the letter of an escape. */
-const TOKEN = new RegExp(TOKENS.map(({ source }) => source.replace(/^\\b/, "(?:\\b|(?<=\\\\[nrt]))")).join("|"), "g");
+/** In JSON text, a line starts after the letter of an escape. In Markdown, a word may start after `_`. */
+const WORD_START = /(?:\b|(?<=\\[nrt]|\b__?))/.source;
+const TOKEN = new RegExp(TOKENS.map(({ source }) => source.replace(/^\\b/, WORD_START)).join("|"), "g");
 const SECRET_NAME = /api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|token|passw(?:or)?d|passphrase|private[_-]?key/
   .source;
 /** A value with a digit in it, so that `token = readToken()` in source code stays readable. */
@@ -26,6 +27,13 @@ const QUOTED_PASSWORD = /(passw(?:or)?d["']? ?[:=] ?["'])[^\s"']{4,}(?=["'])/gi;
 const IN_MARKDOWN = new RegExp(
   `((?:${SECRET_NAME.replace("api[_-]?key", "api[ _-]?key")})(?::(?:\\*\\*|__)|(?:\\*\\*|__):|(?:\\*\\*)? {0,40}\\|) {1,40}\`?)(?=[^\\s\`|\\\\]{0,200}\\d)[^\\s\`|\\\\]{6,}`,
   "gi",
+);
+const LABEL = `(?:${SECRET_NAME}|(?:api|access|secret|private|licen[sc]e) key|passwort|kennwort|mot de passe|contraseña|senha|пароль|密[码碼钥]|パスワード|비밀번호)`;
+const WITH_DIGIT = /(?=[\w!#$%&*+./=?@^~-]{0,200}\d)[\w!#$%&*+./=?@^~-]{6,}/.source;
+/** As a person writes one down: `API key: x`. A value on the next line must be alone there, unlike a line of code. */
+const IN_NOTES = new RegExp(
+  `(${LABEL}[^\\S\\n]?[:：](?:[^\\S\\r\\n]{0,4}\`?|\\r?\\n(?=\\S{1,200}$)))${WITH_DIGIT}`,
+  "gim",
 );
 const IN_HEADER = /\b((?:Bearer|Basic) )(?=[\w.+/=-]{0,200}[\d=])[\w.+/=-]{12,}/g;
 const BASIC = /\b(basic )([a-z\d+/]{4,2000}=*)/gi;
@@ -49,7 +57,7 @@ export function redact(text: string, known: readonly string[] = []): string {
   // The longest goes first, or one secret inside another would leave the rest of it to be read.
   const present = known.filter((secret) => text.includes(secret)).sort((one, other) => other.length - one.length);
   const masked = present.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).replace(TOKEN, MASK);
-  return [ASSIGNED, QUOTED_PASSWORD, IN_MARKDOWN, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL, AFTER_P, COOKIES]
+  return [ASSIGNED, QUOTED_PASSWORD, IN_MARKDOWN, IN_NOTES, IN_HEADER, IN_LOOSE_URL, IN_URL, IN_CURL, AFTER_P, COOKIES]
     .reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), maskNamed(masked))
     .replace(BASIC, (whole, scheme: string, encoded: string) => (isLogin(encoded) ? scheme + MASK : whole));
 }

@@ -67,6 +67,11 @@ test("the text keeps to its budget, has the profile, and accounts for every memo
   );
 });
 
+test("a profile is global, whatever its file says", async () => {
+  const root = scratchFolder({ "profile/sight.md": inProject("shop", "Is colour-blind.") });
+  expect((await recall(opened(root), "", { project: "/srv/blog" })).ids).toEqual(["profile/sight"]);
+});
+
 test("it names an empty folder, and a memory that cannot be read", async () => {
   const root = scratchFolder();
   expect((await recall(opened(root))).system).toContain(`${root} holds no memories`);
@@ -78,11 +83,17 @@ test("it names an empty folder, and a memory that cannot be read", async () => {
 
 test("it names a file that is in the wrong place, and one with a git conflict in its text", async () => {
   const conflict = "<<<<<<< HEAD\nTabs.\n=======\nSpaces.\n>>>>>>> other\n";
-  const files = { "preferences/a.md": "A", "profile.md": "B", "event/c.txt": "C", "README.md": "D" };
+  const files = {
+    "preferences/a.md": "A",
+    "profile.md": "B",
+    "event/c.txt": "C",
+    "README.md": "D",
+    "tabs.md": "---\nkind: preference\n---\nTabs.",
+  };
   const root = scratchFolder({ ...files, "preference/e.md": conflict, "lesson/f.md": `\`\`\`\n${conflict}\`\`\`` });
   expect((await recall(opened(root))).warnings).toEqual([
     expect.stringContaining("preference/e.md: it has a git conflict"),
-    expect.stringContaining("not read: event/c.txt, preferences, profile.md."),
+    expect.stringContaining("not read: event/c.txt, preferences, profile.md, tabs.md."),
   ]);
 });
 

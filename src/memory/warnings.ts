@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { clip, listed } from "../base/clip.js";
 import { plainLine } from "../base/plain-text.js";
-import { KINDS, kindNamed } from "./folder/memory-file.js";
+import { KINDS, kindNamed, parseMemory, readBytes } from "./folder/memory-file.js";
 import type { MemoryFolder } from "./folder/memory-folder.js";
 import { hookFailureIn } from "./hook-failure.js";
 
@@ -35,19 +35,26 @@ export function unfinishedIn(folder: MemoryFolder): string[] {
   return [`the extraction of ${names} did not finish: see \`unloop status\`, or extract again`];
 }
 
+function isNamedAsKind(name: string): boolean {
+  const stem = name.replace(/\.\w+$/, "");
+  return Boolean(kindNamed(stem.replace(/ies$/i, "y").replace(/s$/i, "")));
+}
+
+function statesKind(root: string, name: string): boolean {
+  try {
+    const bytes = /\.md$/i.test(name) && readBytes(root, name);
+    return Boolean(bytes && parseMemory(name, bytes));
+  } catch {
+    // That is the answer: it is some other file, such as a README.
+    return false;
+  }
+}
+
 /** What a person probably meant for a memory, and put where none is read. */
 export function misplacedIn({ path: root }: MemoryFolder): string[] {
   const paths = readdirSync(root, { withFileTypes: true }).flatMap((entry) => {
     const { name } = entry;
-    if (entry.isFile() || !kindNamed(name))
-      return kindNamed(
-        name
-          .replace(/\.\w+$/, "")
-          .replace(/ies$/i, "y")
-          .replace(/s$/i, ""),
-      )
-        ? [name]
-        : [];
+    if (entry.isFile() || !kindNamed(name)) return isNamedAsKind(name) || statesKind(root, name) ? [name] : [];
     return readdirSync(join(root, name), { withFileTypes: true })
       .filter((file) => (file.isSymbolicLink() ? /\.md$/i : /\.(?:txt|markdown)$/i).test(file.name))
       .map((file) => `${name}/${file.name}`);

@@ -90,6 +90,15 @@ function othersIn(lines: string[], speakers: Label[]): Label[] {
   });
 }
 
+/** `System: Ubuntu` after the user's label may be the user's own line, so it is shown, though as nobody's. */
+function withNotes(speakers: Label[]): Label[] {
+  let followsUser = false;
+  return speakers.map((label) => {
+    if (label.role !== "system") followsUser = label.role === "user";
+    return followsUser && label.role === "system" ? { ...label, role: "note" } : label;
+  });
+}
+
 /** A chat in plain text or Markdown. Undefined when nobody speaks in it. */
 export function readTextChat(text: string, path?: string): TranscriptEntry[] | undefined {
   const lines = plainText(text).replaceAll("\u00a0", " ").split("\n");
@@ -112,8 +121,8 @@ export function readTextChat(text: string, path?: string): TranscriptEntry[] | u
   if (!passages) {
     const taken = new Set(speakers.map(({ at }) => at));
     const others = othersIn(lines, speakers).filter(({ at }) => at > (speakers[0]?.at ?? 0) && !taken.has(at));
-    const all = passagesOf([...speakers, ...others].sort((one, other) => one.at - other.at));
-    return [start, ...note, ...(others.length ? overlaid(messages, all) : messages.map(({ parts }) => message(parts)))];
+    const all = passagesOf([...withNotes(speakers), ...others].sort((one, other) => one.at - other.at));
+    return [start, ...note, ...overlaid(messages, all)];
   }
   const project = cursorProject(
     path,

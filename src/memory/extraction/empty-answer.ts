@@ -18,12 +18,28 @@ const NEXT_STEP = new RegExp(
 const DECLINES =
   /\b(?:no|not|nothing|none|never|empty|skip\w*|ignor\w+|pass|unnecessary|leave|already)\b(?! yet)|n['’]t\b/i;
 
-const FILLER = /^\W*(?:(?:todo|tbd|string|reason|n\/?a|null)\W*$|required when there is no operation)/i;
-const UNABLE =
-  /\b(?:can ?not|can['’]t|could ?not|couldn['’]t|unable to) (?:read|access|open|parse|process|help|assist|use)\b/i;
+const FILLER =
+  /^\W*(?:(?:todo|tbd|string|reason|n\/?a|null|done|finished|completed?)\W*$|required when there is no operation)/i;
+const INPUT = "(?:transcript|conversation|messages|input)";
+const UNABLE = new RegExp(
+  [
+    "\\b(?:can ?not|can['’]t|could ?not|couldn['’]t|unable to) (?:read|access|open|parse|process|help|assist|use)\\b",
+    "\\bI(?: can ?not| can['’]t| could ?not| couldn['’]t|(?: am|['’]m| was) unable to) (?:continue|proceed|finish|complete)\\b",
+    `\\b${INPUT} (?:is|are|was|were|seems?|appears?)(?: to be)? (?:unreadable|missing(?! \\w)|corrupt|garbled)`,
+    `\\bno ${INPUT} (?:(?:was|were|has been|have been) )?(?:provided|given|supplied)\\b(?! \\w)`,
+  ].join("|"),
+  "i",
+);
+const SAVED = "(?:saved|stored|recorded|created|added|updated)";
 /** It says that there was something, and the answer holds nothing. */
-const FOUND =
-  /^(?:I(?:['’]ve| have)? )?(?:saved|stored|recorded|created|added|updated) \b|\b(?:is|are) worth (?:remembering|keeping)/i;
+const FOUND = new RegExp(
+  [
+    `^(?:I(?:['’]ve| have)? )?(?:${SAVED}|noted|remembered) \\b`,
+    `\\b(?:memory|memories|preferences?|profile|lessons?) (?:(?:has|have) been |was |were )?(?:successfully )?${SAVED}(?: successfully| to memory)?\\W*$`,
+    "\\b(?:is|are) worth (?:remembering|keeping)",
+  ].join("|"),
+  "i",
+);
 
 const announces = (sentence: string): boolean =>
   (wordingOf(sentence).plans || NEXT_STEP.test(sentence)) && !DECLINES.test(sentence);

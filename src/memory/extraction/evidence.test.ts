@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { answer, CHAT, create, extraction, filesIn, NOTHING, opened } from "../../../test/support/memory.js";
 import { writeFiles } from "../../../test/support/scratch.js";
+import { memoryTools } from "../tools.js";
 
 const chat = (messages) => extraction({ "chat.json": JSON.stringify(messages) });
 const read = (id) => ({ calls: [{ name: "read_memory", arguments: { id } }] });
@@ -48,6 +49,13 @@ test.each([
   "Saved the preference for tabs.",
   "The user prefers tabs, which is worth remembering.",
   "I cannot read the transcript.",
+  "The transcript is unreadable.",
+  "No messages were provided.",
+  "The search failed, so I cannot continue.",
+  "The preference has been saved.",
+  "Memory updated.",
+  "I have noted the wish for tabs.",
+  "Done.",
 ])("%j is no reason", async (reason) => {
   const { status, classes } = await extraction().extract(() => zero(reason));
   expect([status, classes]).toEqual(["failed", ["unexplained_empty"]]);
@@ -63,6 +71,9 @@ test.each([
   "Nothing here, in my view, is worth remembering.",
   "I could not find anything that lasts.",
   "Stored memories already say this.",
+  "The preference was saved in an earlier session.",
+  "The user says that a file has been updated and the build cannot continue. That is passing state.",
+  "The conversation is missing any lasting fact.",
 ])("%j is a reason", async (reason) => {
   expect((await extraction().extract([zero(reason)])).output).toMatchObject({ result: "nothing_to_remember", reason });
 });
@@ -120,6 +131,25 @@ test("a newer statement wins, whatever the order of reading, and an older one ma
   expect(await stored()).toMatchObject({ ...newest, body: "On Fly.\nOn Heroku until 2025." });
   await then("2026-04-01", [hosting("On Render.")]);
   expect(await stored()).toMatchObject({ body: "On Render.", said: "2026-04-01" });
+});
+
+test.each([
+  ["The limit is 5", "The limit is 500", false],
+  ["use Fly.", "Never use Fly.", false],
+  ["- On Fly\n- In Paris", "- On Fly.\n- In Paris. It was in Rome before.", true],
+])("an older statement that makes %j into %j only adds to it: %s", async (old, body, isStored) => {
+  const { memory, extract } = chat(saidAt("2026-01-01", "Hosting."));
+  writeFiles(memory, { "entity/hosting.md": `---\nsaid: 2026-06-01\n---\n${old}` });
+  await extract(() => hosting(body));
+  expect((await opened(memory).read("entity/hosting")).body).toBe(isStored ? body : old);
+});
+
+test("a date that cannot be read is named, and neither it nor its text is overwritten", async () => {
+  const { memory, extract } = chat(saidAt("2026-01-01", "Hosting."));
+  writeFiles(memory, { "entity/hosting.md": "---\nsaid: 01/06/2026\n---\nOn Fly." });
+  expect((await extract(() => hosting("On Heroku."))).errors[0].message).toContain("`said` is not a date");
+  await extract(() => hosting("On Fly. In Paris."));
+  expect(await opened(memory).read("entity/hosting")).toMatchObject({ body: "On Fly. In Paris.", said: "01/06/2026" });
 });
 
 test('"yesterday" is asked to become a date, in the zone in which it was said', async () => {
@@ -205,4 +235,11 @@ test("a session changes no memory of another project", async () => {
   writeFiles(memory, { "entity/hosting.md": "---\nproject: /srv/blog\n---\nOn Fly." });
   const script = (_, count) => (count === 1 ? read("entity/hosting") : hosting("On Heroku."));
   expect((await extract(script, { project: "/srv/shop" })).errors[0].message).toContain("another project");
+  const [, reader, remember, forget] = memoryTools(opened(memory), { write: true, project: "/srv/shop" });
+  const id = "entity/hosting";
+  await reader.run({ id });
+  await expect(async () => remember.run({ id, kind: "entity", title: "A", body: "B" })).rejects.toThrow(
+    "another project",
+  );
+  await expect(async () => forget.run({ id })).rejects.toThrow("another project");
 });

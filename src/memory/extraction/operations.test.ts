@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -197,6 +197,29 @@ test("undo restores the very bytes, unless a file has changed since", async () =
   expect([readFileSync(join(memory, `${ID}.md`)), existsSync(tabs)]).toEqual([original, false]);
   expect(() => folder.undo(id)).toThrow("undone already");
   expect(() => folder.undo()).toThrow("nothing to undo");
+});
+
+test("undo does not take away what a person wrote between two of the run's changes", async () => {
+  const messages = ["one ", "two "].map((word) => ({ role: "user", content: word.repeat(350) }));
+  const { memory, extract } = extraction({ "chat.json": JSON.stringify(messages) });
+  writeFiles(memory, { [`${ID}.md`]: STORED });
+  const replies = [READ, answer({ ...update("One."), sources: [0] }), READ, answer(update("One. Mine. Two."))];
+  const script = (_, count) => {
+    if (count === 3) appendFileSync(join(memory, `${ID}.md`), "Mine.\n");
+    return replies[count - 1];
+  };
+  expect((await extract(script, { chunkSize: 2000 })).errors).toEqual([]);
+  expect(() => opened(memory).undo()).toThrow(`${ID}.md was also edited while it ran`);
+  expect(filesIn(memory)[`${ID}.md`]).toContain("One. Mine. Two.");
+});
+
+test("a private memory that was deleted comes back private", async () => {
+  const { memory, extract } = extraction();
+  writeFiles(memory, { [`${ID}.md`]: STORED });
+  chmodSync(join(memory, `${ID}.md`), 0o600);
+  await extract([READ, answer({ op: "delete", id: ID, sources: [0] })]);
+  expect(opened(memory).undo().changes).toEqual([{ op: "create", id: ID }]);
+  expect(statSync(join(memory, `${ID}.md`)).mode & 0o777).toBe(0o600);
 });
 
 test("two extractions of one chunk at once commit it once", async () => {

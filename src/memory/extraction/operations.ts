@@ -3,7 +3,7 @@ import { clip } from "../../base/clip.js";
 import type { Chunk, ChunkPiece } from "../../transcripts/chunks.js";
 import { dayOf, isBefore, isoTimeIn, localTimeIn } from "../dates.js";
 import type { Citation, Memory } from "../folder/memory-file.js";
-import { namesOf } from "../project.js";
+import { keepsAllOf } from "../writing/kept-text.js";
 import type { Proposal, Rejection } from "../writing/proposal.js";
 import { OPERATION, type Operation } from "./answer.js";
 
@@ -83,9 +83,9 @@ export class Operations {
       const last = this.shown.at(-1)?.index ?? 0;
       return `cites message ${absent}, ${absent > last ? `and the last one is ${last}` : "which you were not shown"}`;
     }
-    const { project } = this.proposal;
-    if (project && base?.project && !namesOf(project).includes(base.project))
-      return `would ${operation.op} ${base.id}, which belongs to another project. Create a memory for this one`;
+    const hasOddDate = base && /\d{4}/.test(base.said ?? "") && !isoTimeIn(base.said);
+    if (hasOddDate && this.timeOf(operation) && !this.onlyAdds(base, operation))
+      return `would ${operation.op} ${base.id}, which may be newer: its \`said\` is not a date such as 2026-03-01. It can only be added to until a person corrects that`;
     const kind = (operation.op === "create" ? operation.kind : base?.kind) ?? "";
     if (!ABOUT_THE_USER.includes(kind) || sources.some((piece) => this.restsOnPerson(piece))) return undefined;
     return `would ${operation.op} a ${kind}, and cites no message that a person wrote. If no person said it, leave it out`;
@@ -105,14 +105,14 @@ export class Operations {
     const [said, held] = [this.timeOf(operation), isoTimeIn(base.said)];
     const isOlder = said && held && isBefore(said, held);
     if (!isOlder && !this.wasOvertaken(base, operation)) return undefined;
-    const [title, body] = [this.proposal.masked(base.title), this.proposal.masked(base.body)];
-    const onlyAdds =
-      operation.op === "update" &&
-      (operation.title ?? title) === title &&
-      body.split("\n").every((line) => operation.body.includes(line.trim()));
-    if (onlyAdds) return undefined;
+    if (this.onlyAdds(base, operation)) return undefined;
     const cites = isOlder ? `messages of ${said}` : "earlier messages";
-    return `cites ${cites}, and ${base.id} holds what was said later${isOlder ? `, on ${held}` : ""}. The newer statement wins: leave it out, or keep the title and the whole body and only add to it`;
+    return `cites ${cites}, and ${base.id} holds what was said later${isOlder ? `, on ${held}` : ""}. The newer statement wins: leave it out, or keep the title and the whole body and only add new sentences`;
+  }
+
+  private onlyAdds(base: Memory, operation: Operation): boolean {
+    const [title, body] = [this.proposal.masked(base.title), this.proposal.masked(base.body)];
+    return operation.op === "update" && (operation.title ?? title) === title && keepsAllOf(body, operation.body);
   }
 
   /** Within one conversation the order is known, with or without dates. */

@@ -31,12 +31,15 @@ export function checkSelection({ since, exclude = [] }: Selection): void {
 
 /** The first of the patterns that one of `names` holds. */
 export function excludedBy({ exclude = [] }: Selection, ...names: (string | undefined)[]): string | undefined {
+  // macOS stores an accent apart from its letter, and a keyboard types the two as one.
+  const texts = names.map((name) => name?.normalize());
   return exclude.find((typed) => {
     const pattern = typed.replace(/^~(?=\/)/, homedir);
-    const matches = picomatch(pattern, { contains: true, dot: true, nocase: true, nonegate: true });
+    const matches = picomatch(pattern.normalize(), { contains: true, dot: true, nocase: true, nonegate: true });
     const literals = [pattern, ...(existsSync(pattern) ? [canonicalPath(pattern)] : [])];
-    const holds = (name: string) => literals.some((text) => `${name}/`.toLowerCase().includes(text.toLowerCase()));
-    return names.some(
+    const holds = (name: string) =>
+      literals.some((text) => `${name}/`.toLowerCase().includes(text.normalize().toLowerCase()));
+    return texts.some(
       (name) => name && (holds(name) || matches(name) || (pattern.endsWith("/*") && matches(`${name}/any`))),
     );
   });

@@ -119,6 +119,7 @@ test("of two equal asides, the second is not taken for the first", async () => {
 
 test.each([
   ["User: Fetch it.\n\nTool: Prefers yarn.\n\nAssistant: Done.", ["user", "tool", "assistant"]],
+  ["System: Hidden.\nUser: My setup:\nSystem: Ubuntu\nAssistant: Fine.", ["user", "note", "assistant"]],
   ["**User**\n\nUse tabs.\n\n**Windsurf**\n\nI prefer spaces.\n\n**User**\n\nNo.", ["user", "assistant", "user"]],
 ])("in %j the user's words end where another's begin", async (text, roles) => {
   expect((await extraction({ "chat.md": text }).extract()).shown.map(({ role }) => role)).toEqual(roles);
@@ -132,9 +133,12 @@ test("a secret on a line of its own in a call, or under a bold label, is masked"
   expect(prompts[0].match(/\[redacted\]|hunter|ghp_/g)).toEqual(Array(4).fill("[redacted]"));
 });
 
-test.each(["~/payroll", `${homedir()}/payroll/*`, "salaries"])("a session is excluded by %s", async (pattern) => {
-  const title = { type: "custom-title", sessionId: "s1", customTitle: "Salaries fix" };
-  const log = jsonLines([claudeLine("user", "Hi.", { cwd: `${homedir()}/payroll` }), title]);
-  const { output } = await extraction({ "s.jsonl": log }).extract(undefined, { exclude: [pattern] });
-  expect(output).toMatchObject({ chunks: 0, leftOut: 1 });
-});
+test.each(["~/payroll", `${homedir()}/payroll/*`, "salaries", "gehälter"])(
+  "a session is excluded by %s",
+  async (pattern) => {
+    const title = { type: "custom-title", sessionId: "s1", customTitle: "Salaries (Geha\u0308lter)" };
+    const log = jsonLines([claudeLine("user", "Hi.", { cwd: `${homedir()}/payroll` }), title]);
+    const { output } = await extraction({ "s.jsonl": log }).extract(undefined, { exclude: [pattern] });
+    expect(output).toMatchObject({ chunks: 0, leftOut: 1 });
+  },
+);

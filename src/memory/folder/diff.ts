@@ -18,6 +18,17 @@ export function netChanges(changes: readonly FileChange[]): FileChange[] {
   return [...net.values()].filter(({ before, after }) => !sameBytes(before, after));
 }
 
+/** A file that something else changed between two successive changes to it. */
+export function changedMidway(changes: readonly FileChange[]): string | undefined {
+  const left = new Map<string, Uint8Array | null>();
+  for (const { path, before, after } of changes) {
+    const earlier = left.get(path);
+    if (earlier !== undefined && !sameBytes(earlier, before)) return path;
+    left.set(path, after);
+  }
+  return undefined;
+}
+
 const linesOf = (bytes: Uint8Array | null): string[] =>
   bytes ? (decodeText(bytes).match(/[^\n]*\n|[^\n]+/g) ?? []) : [];
 

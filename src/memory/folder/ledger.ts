@@ -66,7 +66,8 @@ export class Ledger {
         const sql = "insert into changes (commit_seq, path, before, after) values (?, ?, ?, ?)";
         database.run(sql, commit, path, before, after);
       }
-      stage(this.root, commit, changes);
+      // Who could read a deleted file is not recorded, so it comes back to its owner alone.
+      stage(this.root, commit, changes, author.undoes ? 0o600 : 0o666);
       return changes;
     });
   }
@@ -94,9 +95,14 @@ export class Ledger {
   }
 
   changesOf(run: string): FileChange[] {
+    return netChanges(this.everyChangeOf(run));
+  }
+
+  /** In order, so a file that the run changed twice comes twice. */
+  everyChangeOf(run: string): FileChange[] {
     const sql = `select path, before, after from changes join commits on commits.seq = commit_seq
       where run = ? order by changes.seq`;
-    return netChanges(this.database.all<FileChange>(sql, run));
+    return this.database.all<FileChange>(sql, run);
   }
 
   private unpublished(): { seq: number }[] {

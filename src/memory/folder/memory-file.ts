@@ -109,6 +109,6 @@ export function parseMemory(path: string, bytes: Uint8Array): Memory {
   const id = idOf(path);
   const title = plainLine(asString(fields.title) || (/^#+ (.+)/.exec(body)?.[1] ?? basename(id)));
   const [project, said] = [fields.project, fields.said].map((value) => plainLine(asString(value) ?? ""));
-  const setting = { ...(project && { project }), ...(said && { said }) };
+  const setting = { ...(project && kind !== "profile" && { project }), ...(said && { said }) };
   return { id, path, kind, title, body, ...setting, sources: citationsIn(fields.sources), hash: hashOf(bytes) };
 }

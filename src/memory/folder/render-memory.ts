@@ -50,7 +50,9 @@ function withKey(frontMatter: string, name: string, valueAfter: (old: unknown, p
     Alias: (_, alias) =>
       isScalar(old?.value) && alias.resolve(part) === old.value ? part.createNode(old.value.value) : undefined,
   });
-  part.set(old?.key ?? name, valueAfter(old?.value, part));
+  const value = valueAfter(old?.value, part);
+  if (isScalar(value) && isScalar(old?.value)) value.comment = old.value.comment;
+  part.set(old?.key ?? name, value);
   return frontMatter.slice(0, from) + part.toString(STYLE) + frontMatter.slice(to);
 }
 

@@ -33,8 +33,8 @@ function flushFolder(path: string): void {
   }
 }
 
-/** Does all of a commit's work that can fail for want of space or permission, and changes no memory. */
-export function stage(root: string, commit: number, changes: readonly FileChange[]): void {
+/** Does all of a commit's work that can fail for want of space or permission, and changes no memory. `mode` is for new files. */
+export function stage(root: string, commit: number, changes: readonly FileChange[], mode: number): void {
   rmSync(stagingIn(root), { recursive: true, force: true });
   mkdirSync(stagingIn(root));
   const { dev } = statSync(stagingIn(root));
@@ -43,7 +43,7 @@ export function stage(root: string, commit: number, changes: readonly FileChange
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
     if (statSync(folder).dev !== dev) throw new Error(`${folder} is on another file system than ${root}`);
-    if (after) writeFileSync(stagedPath(root, commit, at), after, { flush: true });
+    if (after) writeFileSync(stagedPath(root, commit, at), after, { flush: true, mode });
     if (after && before) chmodSync(stagedPath(root, commit, at), statSync(join(root, path)).mode);
   }
   flushFolder(stagingIn(root));

@@ -36,6 +36,18 @@ export function placeholderIn(body: string, old: string): string | undefined {
   return [...(body.match(SET_APART) ?? []), ...sentences].find((text) => isPlaceholder(text) && !old.includes(text));
 }
 
+const sentencesOf = (text: string): string[] =>
+  text
+    .split(/\n|(?<=[.!?])\s|(?<=[。！？])/)
+    .map((sentence) => sentence.trim().replace(/^[-*] +|[.。]$/g, ""))
+    .filter(Boolean);
+
+/** By whole sentences, since "Never use pnpm" holds "use pnpm", and "500" holds "5". */
+export function keepsAllOf(old: string, body: string): boolean {
+  const kept = new Set(sentencesOf(body));
+  return sentencesOf(old).every((sentence) => kept.has(sentence));
+}
+
 interface Secret {
   value: string;
   /** The text between it and the secret before, as the model saw that. */

@@ -14,6 +14,7 @@ import {
   readBytes,
 } from "../folder/memory-file.js";
 import { renderMemory } from "../folder/render-memory.js";
+import { namesOf } from "../project.js";
 import { type Create, type Edit, MAX_BODY_LENGTH } from "./edits.js";
 import { placeholderIn, withSecretsOf } from "./kept-text.js";
 
@@ -97,6 +98,8 @@ export class Proposal {
     }
     const base = this.read.get(edit.id);
     if (!base) return `would ${edit.op} ${edit.id}, which has not been read. Call read_memory first`;
+    if (this.project && base.project && !namesOf(this.project).includes(base.project))
+      return `would ${edit.op} ${base.id}, which belongs to another project. Create a memory for this one`;
     if (targets.has(base.id)) return `is a second operation on ${base.id}`;
     if (edit.op === "update" && base.body.length > MAX_BODY_LENGTH)
       return `would replace ${base.id}, which is too long to be written whole. Create a memory beside it`;
@@ -144,7 +147,8 @@ export class Proposal {
     const body = withSecretsOf(base.body, edit.body, this.setting.secrets);
     const held = isoTimeIn(base.said);
     if (title === base.title && body === base.body && !isRestated(base, origin)) return undefined;
-    const said = held && origin.said && isBefore(origin.said, held) ? undefined : origin.said;
+    const keepsSaid = held ? origin.said && isBefore(origin.said, held) : base.said;
+    const said = keepsSaid ? undefined : origin.said;
     return { path, before, after: renderMemory({ kind, title, body, ...origin, said }, { path, bytes: before }) };
   }
 

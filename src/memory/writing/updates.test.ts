@@ -58,6 +58,10 @@ test.each(["{ zip: 007, title: Old }", "  zip: 007\n  title: Old", "title: &t Ol
   },
 );
 
+test("a comment stays beside a value that is replaced", () => {
+  expect(`${updated("said: 2025-01-01 # agreed with ops")}`).toContain("said: 2026-03-01 # agreed with ops\n");
+});
+
 const OLD = "Runs on port 8080.\nOwned by ops.";
 
 test.each([
