@@ -100,12 +100,13 @@ const READ_LENGTH = 3000;
 const NOT_OWN_WORDS =
   /```[\s\S]*?(?:```|$)|^[ \t]*>.*$|"[^"\n]{12,400}"|“[^”\n]{12,400}”|(?<!\w)'[^'\n]{12,400}'(?!\w)/gm;
 const TAGS = /<\/?[a-z_]{1,40}>/g;
+export const SENTENCE_BREAK = /(?<=[.!?])\s+|(?<=[。！？])|\n+/;
 
 function sentencesOf(text: string): string[] {
   const own = text.replace(NOT_OWN_WORDS, "(quoted)").replace(TAGS, "\n").replaceAll("**", "");
   const read = own.length > READ_LENGTH * 2 ? `${own.slice(0, READ_LENGTH)}\n${own.slice(-READ_LENGTH)}` : own;
   return read
-    .split(/(?<=[.!?])\s+|(?<=[。！？])|\n+/)
+    .split(SENTENCE_BREAK)
     .map((sentence) => sentence.replace(/^[\s*_#-]+/, "").trimEnd())
     .filter((sentence) => /\p{L}/u.test(sentence));
 }

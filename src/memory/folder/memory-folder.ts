@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../../base/errors.js";
 import { makeFolders } from "../../journal/home.js";
 import { environmentSecrets } from "../../journal/redact.js";
 import type { Embedder } from "../../providers/embedder.js";
-import { changedMidway, type FileChange, sameBytes, unifiedDiff } from "./diff.js";
+import { changedMidway, type FileChange, netChanges, sameBytes, unifiedDiff } from "./diff.js";
 import { checkEmbedder, Embedding } from "./embedding.js";
 import { type Author, Ledger, type LedgerEntry } from "./ledger.js";
 import { idOf, type Memory, readBytes } from "./memory-file.js";
@@ -105,9 +105,10 @@ export class MemoryFolder {
       if (!entry) throw new UsageError("nothing_to_undo", `there is nothing to undo in ${this.path}`);
       author.undoes = entry.run;
       const refusal = (cause: string) => new UsageError("cannot_undo", `cannot undo run ${entry.run}: ${cause}`);
-      const edited = changedMidway(this.ledger.everyChangeOf(entry.run));
+      const changes = this.ledger.everyChangeOf(entry.run);
+      const edited = changedMidway(changes);
       if (edited) throw refusal(`${edited} was also edited while it ran, and that edit would be lost`);
-      return this.ledger.changesOf(entry.run).map(({ path, before, after }) => {
+      return netChanges(changes).map(({ path, before, after }) => {
         if (sameBytes(readBytes(this.path, path), after)) return { path, before: after, after: before };
         throw refusal(entry.isUndone ? "it was undone already" : `${path} has changed since`);
       });

@@ -2,6 +2,7 @@
 
 import { MASK } from "../../journal/mask-named.js";
 import { redact } from "../../journal/redact.js";
+import { SENTENCE_BREAK } from "../../recovery/wording.js";
 
 const SET_APART =
   /\([^()\n]{1,120}\)|\[[^\][\n]{1,120}\]|\{\{[^{}\n]{1,120}\}\}|<[^<>\n]{1,120}>|(?:\.{3}|…)[^\n.…]{1,120}|（[^）\n]{1,40}）/g;
@@ -38,7 +39,7 @@ export function placeholderIn(body: string, old: string): string | undefined {
 
 const sentencesOf = (text: string): string[] =>
   text
-    .split(/\n|(?<=[.!?])\s|(?<=[。！？])/)
+    .split(SENTENCE_BREAK)
     .map((sentence) => sentence.trim().replace(/^[-*] +|[.。]$/g, ""))
     .filter(Boolean);
 
